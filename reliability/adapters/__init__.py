@@ -1,0 +1,1 @@
+"""Raw labels in, `Ratings` on one scale out, with every label accounted for."""

@@ -1,0 +1,101 @@
+"""What all rater adapters share."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from reliability.adapters.layout import Layout
+from reliability.adapters.matrix import from_matrix
+from reliability.adapters.options import ReadOptions
+from reliability.adapters.raw import RawLabels
+from reliability.adapters.roles import assign_roles
+from reliability.adapters.sources import describe, require_columns
+from reliability.adapters.vocabulary import Key, label_key
+from reliability.core.errors import ReliabilityError, plural
+from reliability.core.names import Names, as_names
+from reliability.core.scale import Scale
+from reliability.readers.files import read_file
+from reliability.readers.frames import is_table, read_frame
+from reliability.readers.table import text_frame
+
+
+class RaterAdapter:
+    """Labels from raters of one kind, ready for `combine`. This base class gives them no role.
+
+    `data` is an items x raters matrix (lists or an array, with None or NaN for gaps), a long or
+    wide data frame, or the path of a file. For a matrix, `raters` names the columns and `items`
+    gives the rows ids. For a table, `raters` selects raters, and `item`, `rater` and `label`
+    name the columns.
+    """
+
+    role: ClassVar[str | None] = None
+    flag: ClassVar[str] = "raters"
+
+    def __init__(
+        self,
+        data: Any,
+        *,
+        raters: Names = None,
+        items: Any = None,
+        item: Names = None,
+        rater: str | None = None,
+        label: str | None = None,
+    ) -> None:
+        self.options = ReadOptions(item=item, rater=rater, label=label)
+        self.sources: list[Mapping[str, Any]] = []
+        source = f"the {self.role or 'label'} matrix"
+        if isinstance(data, str | PathLike) or is_table(data):
+            self.parts = self._from_tables(data, source.replace("matrix", "table"), raters)
+        else:
+            self.parts = [from_matrix(data, source, self.role or "rater", as_names(raters))]
+        if items is not None:
+            self.parts = [_with_ids(part, items) for part in self.parts]
+
+    @classmethod
+    def of(cls, raw: RawLabels, options: ReadOptions) -> Self:
+        """Adapt labels that have already been taken out of their source."""
+        adapter = cls.__new__(cls)
+        adapter.options, adapter.parts, adapter.sources = options, [raw], []
+        return adapter
+
+    def key(self, spelling: Any) -> Key:
+        """What a spelling says, before the scale is known."""
+        return label_key(spelling)
+
+    def off_scale(self, spelling: Any, scale: Scale, codes: Mapping[Key, int]) -> int | None:
+        """The code for an answer that is not a label as it stands. None makes it an error."""
+        return None
+
+    def _from_tables(self, data: Any, source: str, raters: Names) -> list[RawLabels]:
+        path = Path(data) if isinstance(data, str | PathLike) else None
+        tables = read_file(path) if path else [read_frame(data, source)]
+        chosen: dict[str, Any] = {self.flag: raters}
+        options = replace(self.options, **chosen)
+        layouts = [Layout.of(table, options) for table in tables]
+        require_columns(layouts, options)
+        assigned, notes = assign_roles(layouts, options)
+        parts = []
+        for layout, roles in zip(layouts, assigned, strict=True):
+            mine = {self.role} if as_names(raters) else {self.role, None}
+            own = [name for name, role in roles.items() if role in mine or self.role is None]
+            if own:
+                parts.append(layout.extract(own))
+                self.sources.append(describe(layout, path))
+        if not parts:
+            raise ReliabilityError(f"{tables[0].source} gives no rater the role {self.role}.")
+        if not as_names(raters):
+            parts[0] = replace(parts[0], notes=(*parts[0].notes, *notes))
+        return parts
+
+
+def _with_ids(raw: RawLabels, items: Any) -> RawLabels:
+    ids = text_frame({"item": items}).to_series().str.strip_chars()
+    rows = raw.cells.shape[0]
+    if len(ids) != rows or ids.drop_nulls().n_unique() != rows:
+        raise ReliabilityError(
+            f"{raw.source} has {plural(rows, 'row')}, but `items` holds "
+            f"{plural(ids.drop_nulls().n_unique(), 'different id')}. Give each row its own id."
+        )
+    return replace(raw, items=ids, in_order=False)

@@ -1,0 +1,238 @@
+"""Finds the items, raters and labels in a table: long, wide, or one rater's own."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from reliability.adapters.options import ReadOptions
+from reliability.adapters.raw import RawLabels, encode
+from reliability.core.arrays import Array
+from reliability.core.cells import Sparse
+from reliability.core.errors import ReliabilityError, listing, quote, suggestion
+from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
+from reliability.core.ratings import ROLES
+from reliability.readers.table import ITEM_COLUMNS, Table
+
+# Where a table that holds one rater keeps the answers, in order of preference.
+ANSWER_COLUMNS = ("label", "verdict", "reply", "response")
+_ASIDE = re.compile(r"(unnamed: \d+|index|#|row|text|(.*[ _])?(comment|note|remark)s?)")
+_DECIMAL_COMMA = re.compile(r"([-+]?\d+),(\d+)")
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A table's key columns. With no `label` it is wide; with no `rater` it holds one rater."""
+
+    table: Table
+    item: tuple[str, ...]
+    rater: str | None
+    label: str | None
+    reserved: tuple[str, ...]
+
+    @classmethod
+    def of(cls, table: Table, options: ReadOptions) -> "Layout":
+        columns = table.frame.columns
+        item = _item_columns(table, options)
+        named = [lookup(name, columns) for name in options.describing_items()]
+        reserved = (*item, *(name for name in named if name is not None))
+        free = [name for name in columns if name not in reserved]
+        rater = lookup(options.rater or "rater", free) or lookup("rater", free)
+        label = lookup(options.label or "label", free) or lookup("label", free)
+        if rater is not None and label is None:
+            raise unknown("label", options.label or "label", columns, "column", table.source)
+        if rater is None:
+            chosen = (options.humans, options.judges, options.gold, options.raters)
+            patterns = [p for names in chosen for p in as_names(names) if p != "*"]
+            rest = [name for name in free if not _ASIDE.fullmatch(fold(name))]
+            if any(matching(pattern, free) for pattern in patterns):
+                label = None
+            elif label is None and len(rest) == 1 and fold(rest[0]) in ANSWER_COLUMNS:
+                label = rest[0]
+        return cls(table, item, rater, label, reserved)
+
+    @property
+    def wide(self) -> bool:
+        return self.label is None
+
+    @property
+    def shape(self) -> str:
+        return "wide" if self.wide else "long" if self.rater else "one rater"
+
+    @cached_property
+    def raters(self) -> list[str]:
+        """Everyone who could be a rater. In a wide table that is every column without a job."""
+        if self.wide:
+            return [name for name in self.table.frame.columns if name not in self.reserved]
+        return self._rater_codes[1]
+
+    def aside(self, rater: str) -> bool:
+        """Whether a column's name says that it is an index or a comment."""
+        return self.wide and bool(_ASIDE.fullmatch(fold(rater)))
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The roles that the table's own `role` column gives."""
+        column = lookup("role", self.table.frame.columns)
+        if self.wide or column is None or column in self.reserved:
+            return {}
+        codes, spelled = encode(self.table.frame[column])
+        raters, names = self._rater_codes
+        _, rows = np.unique(raters.astype(np.int64) * (len(spelled) + 1) + codes, return_index=True)
+        roles: dict[str, str] = {}
+        for row in np.sort(rows[codes[rows] >= 0]):
+            name, text = names[raters[row]], spelled[int(codes[row])]
+            if (role := fold(text)) not in ROLES:
+                raise ReliabilityError(
+                    f"{self.table.place(row, column)}: {quote(text)} is not one of "
+                    f"{listing(ROLES)}.{suggestion(text, ROLES)} Correct it, or rename the column."
+                )
+            if roles.setdefault(name, role) != role:
+                raise ReliabilityError(
+                    f"{self.table.place(row, column)}: {quote(name)} is a {role} here but a "
+                    f"{roles[name]} above. Give each rater one role."
+                )
+        return roles
+
+    def extract(self, raters: Sequence[str]) -> RawLabels:
+        """The answers of some of the raters."""
+        frame = self.table.frame
+        item_of_row, items = self._items()
+        if self.wide:
+            row = np.tile(np.arange(frame.height), len(raters))
+            rater = np.repeat(np.arange(len(raters), dtype=np.int32), frame.height)
+            code, spelled = encode(pl.concat([frame[name] for name in raters]))
+            own = set(raters)
+        else:
+            position = {name: i for i, name in enumerate(raters)}
+            codes, names = self._rater_codes
+            row = self._oldest_first()
+            rater = np.array([position.get(name, -1) for name in names], dtype=np.int32)[codes[row]]
+            code, spelled = encode(frame[str(self.label)])
+            code = code[row]
+            own = {str(self.rater), str(self.label)}
+        keep = (code >= 0) & (rater >= 0)
+        row, shape = row[keep], (int(item_of_row.max()) + 1, len(raters))
+        cells = Sparse(item_of_row[row], rater[keep], code[keep], shape)
+
+        def places(item: int, name: str) -> list[str]:
+            found = row[(cells.item == item) & (cells.rater == list(raters).index(name))]
+            return [self.table.place(r, name if self.wide else self.label) for r in found]
+
+        spellings = spelled.to_list()
+        if self.table.decimal_comma:
+            spellings = [
+                s.replace(",", ".") if _DECIMAL_COMMA.fullmatch(s) else s for s in spellings
+            ]
+        raw = RawLabels(
+            self.table.source,
+            cells,
+            spellings,
+            tuple(raters),
+            places,
+            items,
+            notes=(*self.table.notes, *self._rater_codes_notes()),
+            numbered_repeats=self._repeat_column is not None,
+            in_order=self.table.in_memory and not self.item,
+        )
+        return self._with_columns(raw, item_of_row, own)
+
+    @cached_property
+    def _repeat_column(self) -> str | None:
+        return None if self.wide else lookup("repeat", self.table.frame.columns)
+
+    def _oldest_first(self) -> Array:
+        if self._repeat_column is None:
+            return np.arange(self.table.frame.height)
+        number = self.table.frame[self._repeat_column].cast(pl.Float64, strict=False)
+        return np.argsort(number.fill_null(0).to_numpy(), kind="stable")
+
+    @cached_property
+    def _spelled_raters(self) -> tuple[Array, list[str]]:
+        if self.rater is None:
+            return np.zeros(self.table.frame.height, dtype=np.int32), [self.table.name]
+        codes, spelled = encode(self._filled(self.rater, "rater"))
+        return codes, [tidy(name) for name in spelled]
+
+    @cached_property
+    def _rater_codes(self) -> tuple[Array, list[str]]:
+        """Each row's rater, and the names. Names that differ only in form are one rater."""
+        codes, spelled = self._spelled_raters
+        names: dict[str, str] = {}
+        for code in np.argsort(-np.bincount(codes), kind="stable"):
+            names.setdefault(fold(spelled[code]), spelled[code])
+        position = {key: i for i, key in enumerate(names)}
+        return np.array([position[fold(s)] for s in spelled], np.int32)[codes], list(names.values())
+
+    def _rater_codes_notes(self) -> list[str]:
+        others = [] if self.wide else sorted(set(self._spelled_raters[1]) - set(self.raters))
+        return [
+            f"{self.table.source}: rater {quote(name)} was read as "
+            f"{quote(lookup(name, self.raters))}."
+            for name in others
+        ]
+
+    def _filled(self, column: str, job: str) -> pl.Series:
+        values = self.table.frame[column]
+        if values.has_nulls():
+            raise ReliabilityError(
+                f"{self.table.place(values.is_null().arg_true()[0], column)} is blank, so the row "
+                f"has no {job}. Fill it in, or delete the row."
+            )
+        return values
+
+    def _items(self) -> tuple[Array, pl.Series | None]:
+        table = self.table
+        if self.item:
+            parts = pl.DataFrame([self._filled(name, "item") for name in self.item])
+            ids = parts.select(pl.concat_str(pl.all(), separator="/")).to_series()
+            if len(self.item) > 1 and ids.n_unique() != parts.n_unique():
+                raise ReliabilityError(
+                    f'{table.source}: joined with "/", the columns {listing(self.item)} give two '
+                    'items the same id. Replace the "/" in their values.'
+                )
+            codes, names = encode(ids.str.normalize("NFC"))
+            return codes, names
+        if self.rater is not None:
+            raise unknown("item", "item", table.frame.columns, "column", table.source)
+        unique = table.ids is not None and table.ids.drop_nulls().n_unique() == len(table.ids)
+        return np.arange(table.frame.height), table.ids if unique else None
+
+    def _with_columns(self, raw: RawLabels, item_of_row: Array, own: set[str]) -> RawLabels:
+        """Keep every other column that has one value per item."""
+        columns, unusable = {}, {}
+        for values in self.table.frame.iter_columns():
+            if values.name in own:
+                continue
+            rows = values.is_not_null().arg_true().to_numpy()[::-1]
+            first = np.full(raw.cells.shape[0], -1)
+            first[item_of_row[rows]] = rows
+            per_item = values.gather(pl.Series(first).replace(-1, None))
+            clashes = (per_item.gather(item_of_row) != values).arg_true()
+            if clashes.is_empty():
+                columns[values.name] = per_item
+                continue
+            row, item = clashes[0], int(item_of_row[clashes[0]])
+            unusable[values.name] = (
+                f"{self.table.place(row, values.name)} is {quote(values[row])}, but row "
+                f"{self.table.row_number(first[item])} has {quote(per_item[item])} for the same "
+                "item. Correct one, or add the column to --item if they are different items."
+            )
+        return replace(raw, columns=columns, unusable=unusable)
+
+
+def _item_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
+    columns = table.frame.columns
+    asked = as_names(options.item)
+    found = [name for wanted in asked if (name := lookup(wanted, columns)) is not None]
+    if asked and len(found) == len(asked):
+        return tuple(found)
+    usual = next((name for wanted in ITEM_COLUMNS if (name := lookup(wanted, columns))), None)
+    # With several files, --item may be meant for another one. `read` checks that one has it.
+    if asked and (found or usual is None):
+        lacking = next(name for name in asked if lookup(name, columns) is None)
+        raise unknown("item", lacking, columns, "column", table.source)
+    return () if usual is None else (usual,)

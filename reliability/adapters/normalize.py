@@ -1,0 +1,175 @@
+"""Puts every adapter's spellings on one scale, and keeps the account of what that changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from reliability.adapters.base import RaterAdapter
+from reliability.adapters.options import ReadOptions
+from reliability.adapters.raw import RawLabels
+from reliability.adapters.scales import declared_labels, not_on_scale, scale_codes, settle_scale
+from reliability.adapters.strays import rare, strays
+from reliability.adapters.vocabulary import GAPS, PASSES, Key, Unusable, key_text, label_key
+from reliability.core.cells import INVALID, MISSING, Cells
+from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.scale import Scale
+
+_EXAMPLES = 5
+_SHORT = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One source's answers for one role, with the key of each spelling in use."""
+
+    adapter: RaterAdapter
+    raw: RawLabels
+    keys: dict[int, Key]
+
+    @classmethod
+    def of(cls, adapter: RaterAdapter, raw: RawLabels) -> "Part":
+        used = np.flatnonzero(raw.uses).tolist()
+        return cls(adapter, raw, {i: adapter.key(raw.spellings[i]) for i in used})
+
+
+@dataclass
+class Account:
+    mapped: Counter[tuple[str, str | None]] = field(default_factory=Counter)
+    invalid: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def normalize(
+    parts: Sequence[Part], options: ReadOptions, *, strict: bool
+) -> tuple[Scale, list[Cells], Account]:
+    """The scale, and each part's cells on it. Unless `strict`, a likely typo is only noted."""
+    declared = declared_labels(options)
+    trusted, judged = (_usage(parts, declared, judges) for judges in (False, True))
+    if not trusted and not judged:
+        sources = listing(dict.fromkeys(part.raw.source for part in parts))
+        raise ReliabilityError(f"{sources}: there is no label to analyse; every answer is missing.")
+    account = Account()
+    if not declared:
+        _check_strays(parts, trusted, account, strict)
+    scale = settle_scale(trusted, judged, options)
+    codes = scale_codes(scale)
+    cells = [_recode(part, scale, codes, account) for part in parts]
+    account.notes += _range_notes(scale, trusted, judged)
+    account.notes += _mapping_notes(account)
+    return scale, cells, account
+
+
+def _usage(
+    parts: Sequence[Part], declared: dict[Key, str], judges: bool
+) -> dict[Key, Counter[str]]:
+    usage: dict[Key, Counter[str]] = defaultdict(Counter)
+    for part in parts:
+        if (part.adapter.role == "judge") != judges:
+            continue
+        for i, key in part.keys.items():
+            spelling = part.raw.spellings[i]
+            if key == "" or (key in GAPS and key not in declared) or isinstance(spelling, Unusable):
+                continue
+            own = isinstance(spelling, str) and label_key(spelling) == key
+            usage[key][spelling if own else key_text(key)] += int(part.raw.uses[i])
+    return usage
+
+
+def _where(parts: Sequence[Part], key: Key) -> tuple[str, Any]:
+    return next(
+        (part.raw.first_use(i), part.raw.spellings[i])
+        for part in parts
+        for i, own in part.keys.items()
+        if own == key and part.adapter.role != "judge"
+    )
+
+
+def _check_strays(
+    parts: Sequence[Part], usage: dict[Key, Counter[str]], account: Account, strict: bool
+) -> None:
+    uses = {key: own.total() for key, own in usage.items()}
+    if endless := next((key for key in ("inf", "-inf") if key in uses), None):
+        raise ReliabilityError(
+            f"{_where(parts, endless)[0]}: {endless} is no score. Leave it blank."
+        )
+    odd = strays(uses)
+    if odd and strict:
+        place, spelling = _where(parts, odd[0])
+        rest = {key: own for key, own in usage.items() if key not in odd}
+        labels = settle_scale(rest, {}, ReadOptions()).labels
+        raise ReliabilityError(
+            f"{place}: {not_on_scale(spelling, labels)} Correct the cell, or, if it is a real "
+            "label, declare the whole scale with --labels."
+        )
+    for key in dict.fromkeys([*odd, *rare(uses)][:_EXAMPLES]):
+        place, spelling = _where(parts, key)
+        account.notes.append(
+            f"{quote(spelling)} counts as a label of its own, though it is used only "
+            f"{plural(uses[key], 'time')} ({place}). If it is a slip, correct it."
+        )
+
+
+def _recode(part: Part, scale: Scale, codes: dict[Key, int], account: Account) -> Cells:
+    raw = part.raw
+    # An unused spelling keeps its own number where it can, which spares a pass over the cells.
+    table = np.arange(len(raw.spellings))
+    invalid = []
+    for i, key in part.keys.items():
+        spelling, uses = raw.spellings[i], int(raw.uses[i])
+        code = INVALID if isinstance(spelling, Unusable) else codes.get(key)
+        if code is None and (key == "" or key in GAPS):
+            code = MISSING
+        elif code is None:
+            code = part.adapter.off_scale(spelling, scale, codes)
+        if code is None:
+            raise ReliabilityError(
+                f"{raw.first_use(i)}: {not_on_scale(spelling, scale.labels)} Correct the cell, or "
+                "add the label to --labels."
+            )
+        table[i] = code
+        label = scale.labels[code] if code >= 0 else None
+        if code == INVALID:
+            invalid.append(i)
+        elif key != "" and (isinstance(spelling, str) or label_key(label) != key):
+            text = str(spelling)
+            if text != label:
+                account.mapped[text if len(text) <= _SHORT else "(a longer reply)", label] += uses
+    for i in sorted(invalid, key=lambda i: -raw.uses[i])[:_EXAMPLES]:
+        answer = quote(raw.spellings[i], 80)[1:-1]
+        account.invalid.append(
+            {"answer": answer, "count": int(raw.uses[i]), "first": raw.first_use(i)}
+        )
+    return raw.cells.recoded(table)
+
+
+def _range_notes(
+    scale: Scale, trusted: dict[Key, Counter[str]], judged: dict[Key, Counter[str]]
+) -> Iterator[str]:
+    human = [key for key in trusted if isinstance(key, float)]
+    if scale.values and human and not scale.declared:
+        low, high = min(human), max(human)
+        if outside := [v for v in scale.values if v in judged and not low <= v <= high]:
+            yield (
+                f"A judge gave {listing(map(key_text, outside), 5)}, outside the humans' range of "
+                f"{low:g} to {high:g}, and that widens the scale. To count such answers as "
+                "invalid, declare the scale with --labels."
+            )
+
+
+def _mapping_notes(account: Account) -> Iterator[str]:
+    gaps = {text: n for (text, label), n in account.mapped.items() if label is None}
+    if gaps:
+        yield (
+            f"{plural(sum(gaps.values()), 'answer')} spelled {listing(map(quote, gaps))} counted "
+            "as missing. If that is a real label, declare the scale with --labels."
+        )
+    synonyms = [
+        f"{quote(text)} as {label}"
+        for text, label in account.mapped
+        if label is not None and label_key(text) in PASSES and label_key(text) != label_key(label)
+    ]
+    if synonyms:
+        yield f"Read {listing(synonyms, 8)}."

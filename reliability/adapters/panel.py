@@ -1,0 +1,102 @@
+"""Whatever a caller passes to a coefficient, as the ratings of one panel."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reliability.adapters.base import RaterAdapter
+from reliability.adapters.combine import assemble
+from reliability.adapters.join import Joined, given_column
+from reliability.adapters.options import ReadOptions
+from reliability.adapters.scales import label_code, settle_scale
+from reliability.adapters.vocabulary import known_pair, label_key
+from reliability.core.errors import ReliabilityError, listing
+from reliability.core.names import Names, as_names, matching, unknown
+from reliability.core.ratings import Ratings
+
+
+def as_ratings(
+    data: Any, labels: Names = None, level: str | None = None, clusters: Any = None
+) -> Ratings:
+    """Ratings from a matrix or a frame, or existing ratings with these settings applied."""
+    options = ReadOptions(labels=labels, level=level)
+    if not isinstance(data, Ratings):
+        adapter = data if isinstance(data, RaterAdapter) else RaterAdapter(data)
+        given = {} if clusters is None else {"cluster": clusters}
+        return assemble([adapter], options, given, strict=False)
+    if labels is not None:
+        passing = None if data.scale.positive is None else data.scale.labels[data.scale.positive]
+        scale = settle_scale(
+            {}, {}, replace(options, level=level or data.scale.level, positive=passing)
+        )
+        codes = np.array([label_code("labels", label, scale) for label in data.scale.labels])
+        data = _recoded(data, codes, scale)
+    elif level is not None:
+        data = replace(data, scale=replace(data.scale, level=level))
+    if clusters is None or isinstance(clusters, str):
+        return data.arranged(cluster=clusters)
+    everything = Joined(data.cells.shape[0], data.items, [slice(None)], [])
+    column = given_column("clusters", clusters, everything.size, data.items, everything)
+    return replace(data, columns={**data.columns, "cluster": column}, cluster=("cluster",))
+
+
+def as_pair(
+    first: Any, second: Any, names: tuple[str, str], options: ReadOptions, clusters: Any
+) -> Ratings:
+    """Two raters' labels, in the order given."""
+    adapters = []
+    for data, name in zip((first, second), names, strict=True):
+        raw = RaterAdapter(data).parts[0]
+        if len(raw.raters) != 1:
+            raise ReliabilityError(f"`{name}` must hold one label per item, not {len(raw.raters)}.")
+        own, places = raw.raters[0], raw.places
+        raw = replace(raw, source=f"`{name}`", raters=(name,), places=_renamed(places, own))
+        adapters.append(RaterAdapter.of(raw, options))
+    given = {} if clusters is None else {"cluster": clusters}
+    ratings = assemble(adapters, options, given, strict=False)
+    return ratings.of_raters([ratings.raters.index(name) for name in names])
+
+
+def _renamed(places: Any, own: str) -> Any:
+    return lambda item, _: places(item, own)
+
+
+def select_panel(ratings: Ratings, raters: Names = None) -> tuple[Ratings, str]:
+    """The named raters; else the humans; else everyone but gold. Also, what to call them."""
+    chosen: list[int] = []
+    for pattern in as_names(raters) or as_names(ratings.reading.settings.get("raters")):
+        if not (found := matching(pattern, ratings.raters)):
+            raise unknown("raters", pattern, ratings.raters, "rater", "the ratings")
+        chosen += [ratings.raters.index(name) for name in found]
+    everyone = [i for i, role in enumerate(ratings.roles) if role != "gold"]
+    chosen = sorted(set(chosen)) or ratings.with_role("human") or everyone
+    panel = ratings.of_raters(chosen)
+    if panel is not ratings:
+        panel = _on_own_labels(panel)
+        others = [name for name in ratings.raters if name not in set(panel.raters)]
+        panel = panel.noting(f"Not part of this panel: {listing(others)}.")
+    return panel, "judges" if set(panel.roles) == {"judge"} else "humans"
+
+
+def _on_own_labels(panel: Ratings) -> Ratings:
+    """Drop undeclared labels that only others used: some coefficients count the labels."""
+    scale, code = panel.scale, panel.cells.code
+    used = np.bincount(code[code >= 0], minlength=len(scale)) > 0
+    if panel.repeats is not None:
+        used[panel.repeats.code[panel.repeats.code >= 0]] = True
+    if scale.declared or used.all() or not used.any() or known_pair(map(label_key, scale.labels)):
+        return panel
+    kept = np.flatnonzero(used).tolist()
+    smaller = replace(
+        scale,
+        labels=tuple(scale.labels[i] for i in kept),
+        values=scale.values and tuple(scale.values[i] for i in kept),
+        positive=kept.index(scale.positive) if scale.positive in kept else None,
+    )
+    return _recoded(panel, np.cumsum(used) - 1, smaller)
+
+
+def _recoded(ratings: Ratings, codes: Any, scale: Any) -> Ratings:
+    repeats = None if ratings.repeats is None else ratings.repeats.recoded(codes)
+    return replace(ratings, cells=ratings.cells.recoded(codes), repeats=repeats, scale=scale)

@@ -1,0 +1,68 @@
+"""Labels as they were spelled, before they are put on a scale."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reliability.core.arrays import Array
+from reliability.core.cells import Cells, Sparse
+
+
+@dataclass(frozen=True, eq=False)
+class RawLabels:
+    """One source's answers. A cell's code is a position in `spellings`.
+
+    `items` holds the ids, or is None if the items are only rows. `places(item, rater)` lists
+    where that rater's answers to that item stand in the source.
+    """
+
+    source: str
+    cells: Cells
+    spellings: Sequence[Any]
+    raters: tuple[str, ...]
+    places: Callable[[int, str], list[str]]
+    items: pl.Series | None = None
+    columns: Mapping[str, pl.Series] = field(default_factory=dict)
+    unusable: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    # The source numbers its repeated answers, so they are no accident.
+    numbered_repeats: bool = False
+    # Rows of a matrix or frame in memory, which the caller can line up with another's.
+    in_order: bool = False
+
+    @cached_property
+    def uses(self) -> Array:
+        """How often each spelling occurs."""
+        codes, size = self.cells.code, len(self.spellings)
+        if size <= 12:  # comparing small integers is several times faster than binning them
+            return np.array([np.count_nonzero(codes == code) for code in range(size)], dtype=int)
+        return np.bincount(codes[codes >= 0], minlength=size)
+
+    def of_raters(self, raters: Sequence[int]) -> "RawLabels":
+        if list(raters) == list(range(len(self.raters))):
+            return self
+        names = tuple(self.raters[i] for i in raters)
+        return replace(self, cells=self.cells.of_raters(raters), raters=names)
+
+    def first_use(self, spelling: int) -> str:
+        """Where a spelling first occurs."""
+        cells: Sparse = self.cells.sparse()
+        found = np.flatnonzero(cells.code == spelling)
+        entry = found[np.argmin(cells.item[found])]
+        item, rater = cells.item[entry], cells.rater[entry]
+        earlier = np.count_nonzero((cells.item[:entry] == item) & (cells.rater[:entry] == rater))
+        return self.places(int(item), self.raters[rater])[earlier]
+
+
+def encode(column: pl.Series, *, sort: bool = False) -> tuple[Array, pl.Series]:
+    """Each cell's position among the column's distinct values (-1 for null), and those values."""
+    column = column.alias("value")
+    distinct = column.drop_nulls().unique(maintain_order=not sort)
+    distinct = distinct.sort() if sort else distinct
+    numbered = distinct.to_frame().with_row_index("code")
+    joined = column.to_frame().join(numbered, on="value", how="left", maintain_order="left")
+    return joined["code"].cast(pl.Int32).fill_null(-1).to_numpy(), distinct

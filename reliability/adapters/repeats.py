@@ -1,0 +1,44 @@
+"""One rater, one item, several answers: which of them counts."""
+
+import numpy as np
+
+from reliability.core.arrays import Array
+from reliability.core.cells import INVALID, Sparse
+
+
+def _cell_keys(cells: Sparse) -> Array:
+    return cells.item.astype(np.int64) * cells.shape[1] + cells.rater
+
+
+def runs(cells: Sparse) -> tuple[Array, Array]:
+    """An order that puts each rater's answers to an item together, and where each run starts."""
+    keys = _cell_keys(cells)
+    order = np.argsort(keys, kind="stable")
+    return order, np.flatnonzero(np.diff(keys[order], prepend=-1))
+
+
+def settle_repeats(cells: Sparse, policy: str) -> tuple[Sparse, Sparse | None, int]:
+    """One answer per rater and item, all the repeated answers, and the number of tied majorities.
+
+    `first` and `last` take the answer as it is, even an invalid one. A `majority` is among the
+    usable answers; a tie leaves the cell invalid.
+    """
+    if np.diff(np.sort(_cell_keys(cells))).all():
+        return cells, None, 0
+    order, starts = runs(cells)
+    lengths = np.diff(starts, append=len(order))
+    repeats = cells.where(order[np.repeat(lengths > 1, lengths)])
+    settled = cells.where(order[starts + (lengths - 1) * (policy == "last")])
+    if policy != "majority":
+        return settled, repeats, 0
+    run = np.repeat(np.arange((lengths > 1).sum()), lengths[lengths > 1])
+    usable = repeats.code >= 0
+    pairs, votes = np.unique(np.array([run, repeats.code])[:, usable], axis=1, return_counts=True)
+    most = np.zeros(run[-1] + 1, dtype=int)
+    np.maximum.at(most, pairs[0], votes)
+    lead = pairs[:, votes == most[pairs[0]]]
+    winner = np.full(len(most), INVALID)
+    winner[lead[0]] = lead[1]
+    tied = np.bincount(lead[0], minlength=len(most)) > 1
+    settled.code[lengths > 1] = np.where(tied, INVALID, winner)
+    return settled, repeats, int(tied.sum())

@@ -1,0 +1,90 @@
+"""Decides who is a human, a judge or the gold standard."""
+
+from collections.abc import Sequence
+
+from reliability.adapters.layout import Layout
+from reliability.adapters.options import ReadOptions
+from reliability.adapters.rater_columns import doubts
+from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.names import as_names, fold, matching, unknown
+
+Roles = dict[str, str | None]
+
+_FLAGS: Roles = {"humans": "human", "judges": "judge", "gold": "gold", "raters": None}
+
+
+def assign_roles(layouts: Sequence[Layout], options: ReadOptions) -> tuple[list[Roles], list[str]]:
+    """The raters to read from each table, with their roles, and notes on what was assumed.
+
+    Flags come first, then a table's `role` column. If only the humans or only the judges are
+    known, everyone else is taken for the other kind.
+    """
+    named = _named(layouts, options)
+    flagged = {role for flag, role in _FLAGS.items() if as_names(getattr(options, flag))}
+    stated = {role for layout in layouts for role in layout.roles.values()} | flagged
+    unknown_kinds = [role for role in ("human", "judge") if role not in stated]
+    assumed = unknown_kinds[0] if len(unknown_kinds) == 1 else None
+    assigned, notes = [], []
+    for layout in layouts:
+        roles: Roles = {}
+        guessed = []
+        for name in layout.raters:
+            own = layout.roles.get(name) or ("gold" if fold(name) == "gold" else None)
+            if name in named:
+                roles[name] = named[name] or own
+            elif own is not None:
+                if own not in flagged and (None not in flagged or own == "gold"):
+                    roles[name] = own
+            elif unknown_kinds and None not in flagged and not layout.aside(name):
+                roles[name] = assumed
+                guessed.append(name)
+        if layout.wide:
+            _drop_doubtful(layout, roles, guessed)
+        source = layout.table.source
+        if assumed and (taken := [name for name in guessed if name in roles]):
+            notes.append(f"{source}: taken as {assumed}s, having no other role: {listing(taken)}.")
+        left = [name for name in layout.raters if name not in roles]
+        if left:
+            kind = "columns not read as raters" if layout.wide else "raters left out"
+            notes.append(f"{source}: {kind}: {listing(left)}.")
+        assigned.append(roles)
+    if not any(assigned):
+        raise ReliabilityError(
+            f"{listing(layout.table.source for layout in layouts)}: no rater was found. A long "
+            "table has the columns item, rater and label; a wide one has a column per rater."
+        )
+    return assigned, notes
+
+
+def _named(layouts: Sequence[Layout], options: ReadOptions) -> Roles:
+    everyone = list(dict.fromkeys(name for layout in layouts for name in layout.raters))
+    aside = {name for layout in layouts for name in layout.raters if layout.aside(name)}
+    named: Roles = {}
+    for flag, role in _FLAGS.items():
+        for pattern in as_names(getattr(options, flag)):
+            found = matching(pattern, everyone)
+            found = [name for name in found if "*" not in pattern or name not in aside]
+            if not found:
+                where = listing(layout.table.source for layout in layouts)
+                raise unknown(flag, pattern, everyone, "rater", where)
+            for name in found:
+                if named.setdefault(name, role) != role and role is not None:
+                    raise ReliabilityError(
+                        f"--{flag}: {quote(name)} is already named as a {named[name]}. "
+                        "Give each rater one role."
+                    )
+    return named
+
+
+def _drop_doubtful(layout: Layout, roles: Roles, guessed: list[str]) -> None:
+    """A judge may reply in prose. Any other column must look like labels."""
+    checked = [name for name, role in roles.items() if role != "judge" or name in guessed]
+    for name, reason in doubts(layout.table, checked).items():
+        if name in guessed and roles[name] is not None:
+            del roles[name]
+        else:
+            raise ReliabilityError(
+                f"{layout.table.source}: column {quote(name)} was taken for a rater, but {reason}. "
+                "If it identifies items, name it with --item; if it groups them, with --by or "
+                "--cluster. Otherwise list the raters with --raters, or --humans and --judges."
+            )

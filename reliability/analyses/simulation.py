@@ -1,0 +1,93 @@
+"""A model of rubric grading, for planning a study and for checking the methods by simulation.
+
+A question has several responses and a rubric that all of them share. An item's true quality, and
+each rater's error, is a sum of normal effects of the question, the response, the rubric item and
+the item itself. Some items are harder for every rater. A rater passes an item above a cut.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reliability.core.arrays import Array
+
+
+class Clustering(NamedTuple):
+    """Each for the question, the response and the rubric item."""
+
+    truth_variance: tuple[float, ...]
+    error_variance: tuple[float, ...]
+    log_difficulty_sd: tuple[float, ...]
+
+
+CLUSTERINGS = {
+    "none": Clustering((0, 0, 0), (0, 0, 0), (0, 0, 0)),
+    "moderate": Clustering((0.10, 0.15, 0.15), (0.10, 0.05, 0.10), (0.25, 0.15, 0.25)),
+    "strong": Clustering((0.25, 0.25, 0.20), (0.25, 0.15, 0.20), (0.50, 0.30, 0.40)),
+}
+_CALIBRATION_ITEMS = 400_000
+
+
+class Draw(NamedTuple):
+    """Simulated items. `error` is items x raters, before it is scaled by a rater's noise."""
+
+    question: Array
+    response: Array
+    truth: Array
+    error: Array
+
+    def scores(self, noise: float | Array) -> Array:
+        return self.truth[:, None] + noise * self.error
+
+
+@dataclass(frozen=True)
+class Model:
+    clustering: str = "moderate"
+    rubric_length: float = 7.58
+    responses: int = 3
+    noise: float = 0.376
+    cut: float = -0.507
+
+    def draw(self, rng: np.random.Generator, questions: int, raters: int) -> Draw:
+        shortest = min(3, int(self.rubric_length))
+        length = shortest + rng.poisson(self.rubric_length - shortest, questions)
+        response = np.repeat(
+            np.arange(questions * self.responses), np.repeat(length, self.responses)
+        )
+        question = response // self.responses
+        position = np.arange(len(response)) - np.searchsorted(response, response)
+        units = (question, response, (np.cumsum(length) - length)[question] + position)
+        truth, error, difficulty = CLUSTERINGS[self.clustering]
+
+        def effects(variances: tuple[float, ...], own: float, width: int) -> Array:
+            total = rng.normal(0, own**0.5, (len(response), width))
+            for unit, variance in zip(units, variances, strict=True):
+                total += rng.normal(0, variance**0.5, (unit[-1] + 1, width))[unit]
+            return total
+
+        size = np.exp(effects(tuple(sd**2 for sd in difficulty), 0, 1))
+        quality = effects(truth, 1 - sum(truth), 1)[:, 0]
+        return Draw(question, response, quality, size * effects(error, 1 - sum(error), raters))
+
+    def labels(self, draw: Draw, relative_noise: float | Array = 1) -> Array:
+        """Items x raters, 1 for a pass."""
+        return (draw.scores(self.noise * relative_noise) > self.cut).astype(np.int8)
+
+    def calibrated(self, pass_rate: float, kappa: float, seed: int = 0) -> "Model":
+        """The noise and cut that give a pass rate, and a kappa between two humans."""
+        from scipy.optimize import brentq
+
+        # Two raters' labels of an item do not depend on what else shares its question.
+        single = replace(self, rubric_length=1, responses=1)
+        draw = single.draw(np.random.default_rng(seed), _CALIBRATION_ITEMS, 2)
+
+        def cut(noise: float) -> float:
+            return float(np.quantile(draw.scores(noise), 1 - pass_rate))
+
+        def surplus(noise: float) -> float:
+            first, second = (draw.scores(noise) > cut(noise)).T
+            return (1 - kappa) * 2 * pass_rate * (1 - pass_rate) - float(np.mean(first != second))
+
+        noise = brentq(surplus, 1e-4, 100, xtol=1e-4)
+        return replace(self, noise=noise, cut=cut(noise))

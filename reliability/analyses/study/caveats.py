@@ -1,0 +1,119 @@
+"""What a reader must know before trusting a study's answer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from reliability.analyses.findings import HUMANS, REFERENCE, Figure
+from reliability.analyses.study.bench import Bench
+from reliability.analyses.study.gates import DEFAULT_MIN_KAPPA, WEAK_FLOOR, weak_floor
+from reliability.core.cells import INVALID, MISSING
+from reliability.core.errors import listing, plural
+
+
+def design_caveats(bench: Bench) -> Iterator[str]:
+    """What this panel of humans can and cannot show."""
+    options = bench.options
+    if not bench.definitions:
+        cause = (
+            "No human labelled an item that has a gold label"
+            if bench.against_gold
+            else "There is only one human"
+            if len(bench.humans) == 1
+            else "No two humans labelled the same item"
+        )
+        bar = DEFAULT_MIN_KAPPA if options.min_kappa is None else options.min_kappa
+        gate = f" The gate is a fixed bar of kappa {bar:g} (--min-kappa), which is a convention."
+        yield (
+            f"{cause}, so there is no human floor and no human-level test."
+            + (gate if options.gate == "floor" else "")
+            + " Have two humans label some of the same items to get both."
+        )
+    elif (weak := weak_floor(bench, bench.definition)) is not None:
+        yield (
+            f"The humans barely agree (floor {weak:.3f}, below {WEAK_FLOOR}). The rubric is the "
+            "first problem: make it clearer and label again before choosing a judge."
+        )
+    if bench.definitions and not bench.against_gold and bench.votes.sum(axis=1).max() == 2:
+        yield (
+            "With two humans per item, a judge exactly as good as they are clears the floor only "
+            "half the time. Rely on the human-level test (--gate human-level)."
+        )
+
+
+def pick_caveats(
+    bench: Bench, decision: Mapping[str, Any], others: Sequence[Mapping[str, Any]]
+) -> Iterator[str]:
+    """Where the picked judge falls short, although the pooled items admit it."""
+    if (pick := decision["pick"]) is None:
+        return
+    short = [v for v in others if v["judge"] == pick and not v["admitted"]]
+    chosen = [v for v in short if v["floor"] in (bench.definition, None)]
+    for verdict in chosen:
+        if verdict["unit"] == "response":
+            yield f"Per response, {pick} falls short: {verdict['reason']}. The gate is on items."
+    if groups := [v["group"] for v in chosen if v["group"]]:
+        yield f"{pick} falls short in {plural(len(groups), 'group')}: {listing(groups, 6)}."
+    if floors := [v["floor"] for v in short if v["unit"] == "item" and not v["group"]]:
+        yield f"The floor's definition matters: {listing(floors)} would not admit {pick}."
+    scored = bench.items(bench.scored(bench.ratings.raters.index(pick)))
+    if scored < 0.95 * (total := bench.items(bench.referenced)):
+        yield f"{pick} was scored on only {scored:,} of {total:,} items; the rest may be harder."
+    if decision["runner_up"] and decision["compared_on"] < 0.9 * scored:
+        yield (
+            f"The admitted judges share only {plural(decision['compared_on'], 'item')}, so the "
+            "choice among them is weak. Run them all on the same items."
+        )
+
+
+def account_notes(bench: Bench) -> Iterator[str]:
+    """Every item and label that was not simply scored."""
+    options = bench.options
+    effects = {"wrong": "counted as wrong", "drop": "left out"}
+    for flag, mark in (("invalid", INVALID), ("missing", MISSING)):
+        counts = {bench.name(j): bench.items(bench.unanswered(j, mark)) for j in bench.judges}
+        if any(counts.values()):
+            policy = getattr(options, flag)
+            effect = effects.get(policy, f"counted as {policy.removeprefix('as:')}")
+            who = listing(f"{name} {n:,}" for name, n in counts.items() if n)
+            yield f"{flag.capitalize()} judge answers were {effect}: {who}."
+    if unseen := bench.items(~bench.seen):
+        who = "gold" if bench.against_gold else "human"
+        yield f"Left out, having no {who} label: {plural(unseen, 'item')}."
+    if tied := bench.items(bench.tied):
+        rule = {"split": "split between the tied labels", "drop": "left out"}
+        effect = rule.get(options.ties, f"counted as a {options.ties}")
+        yield f"The reference is tied on {plural(tied, 'item')}, {effect} (--ties)."
+    if bench.definitions and not bench.floor(bench.definition).per_human:
+        yield (
+            "The floor comes from one pooled table, since not every human has a usable kappa of "
+            "their own" + ("; no weakest is named." if options.floor_summary == "weakest" else ".")
+        )
+    if bench.ratings.response and not bench.ratings.cluster:
+        yield (
+            "The intervals treat items as independent, but items of one response rarely are. "
+            "Name the question, or at least the response, with --cluster."
+        )
+
+
+def pooling_caveats(
+    figures: Sequence[Figure], columns: Sequence[str], judges: Sequence[str] = ()
+) -> Iterator[str]:
+    """Pooling groups with different base rates makes raters look better than they are in any."""
+    values: dict[tuple[str, str | None], list[float]] = {}
+    for f in figures:
+        panel = (f.statistic, f.versus) == ("fleiss_kappa", HUMANS)
+        judge = (f.statistic, f.versus) == ("cohen_kappa", REFERENCE) and f.rater in judges
+        if f.unit == "item" and f.estimate is not None and (panel or judge):
+            column = next((c for c in columns if (f.group or "").startswith(f"{c}=")), None)
+            values.setdefault((f.rater or "the humans", column), []).append(f.estimate)
+    for column in columns:
+        inflated = [
+            f"{who} {values[who, None][0]:.2f} against at most {max(own):.2f}"
+            for (who, by), own in values.items()
+            if by == column and len(own) > 1 and values[who, None][0] > max(own) + 1e-9
+        ]
+        if inflated:
+            yield (
+                f"Pooling inflates agreement: kappa over all items is above that in every {column} "
+                f"({listing(inflated, 3)}). Part of it comes from telling the groups apart."
+            )

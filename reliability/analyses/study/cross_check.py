@@ -1,0 +1,139 @@
+"""Recomputes a study's figures with scikit-learn, statsmodels and krippendorff.
+
+The libraries get the same labels and the same reference, and do their own counting.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from reliability.analyses.findings import HUMANS, JUDGES, REFERENCE, Figures, finite
+from reliability.analyses.study.bench import Bench
+from reliability.analyses.study.figures import named_humans
+from reliability.core.arrays import Array
+from reliability.counts.matrices import dense
+from reliability.counts.pairs import Pairs
+from reliability.estimators.classifier import class_variant
+
+TOLERANCE = 1e-9
+_LARGEST_ARRAY = 50_000_000
+
+# statistic, rater, versus, variant, library, value
+Check = tuple[str, str | None, str, str | None, str, float]
+
+
+def cross_check(out: Figures, bench: Bench) -> list[dict[str, Any]]:
+    """A row for each defined figure of this bench that one of the libraries can compute."""
+    ours = {f[:6]: f for f in out.rows if (f.unit, f.group) == (out.unit, out.group)}
+    rows = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the libraries warn about each 0/0
+        for statistic, rater, versus, variant, library, value in _checks(bench):
+            figure = ours.get((statistic, out.unit, rater, versus, out.group, variant))
+            if figure is not None and figure.estimate is not None:
+                row = dict(zip(figure._fields[:7], figure, strict=False))
+                difference = finite(figure.estimate - value)
+                rows.append(
+                    row | {"library": library, "theirs": finite(value), "difference": difference}
+                )
+    return rows
+
+
+def _checks(bench: Bench) -> Iterator[Check]:
+    variant = bench.weights.variant
+    yield from _panel(bench, bench.humans, HUMANS)
+    yield from _panel(bench, bench.judges, JUDGES)
+    columns = {human: bench.patterns.column(human) for human in named_humans(bench)}
+    columns |= {judge: bench.answers(judge) for judge in bench.judges}
+    for rater, codes in columns.items():
+        if len((pairs := Pairs.of_shares(bench.reference, codes)).row):
+            yield "cohen_kappa", bench.name(rater), REFERENCE, variant, *_kappa(bench, pairs)
+            yield from _classifier(bench, pairs, bench.name(rater)) if rater in bench.judges else ()
+    for first, second in combinations(columns, 2):
+        if len((pairs := Pairs.of_codes(columns[first], columns[second])).row):
+            yield (
+                "cohen_kappa",
+                bench.name(first),
+                bench.name(second),
+                variant,
+                *_kappa(bench, pairs),
+            )
+    for definition in bench.definitions:
+        humans = bench.humans_on()
+        pooled = not bench.floor(definition).per_human
+        tables = (
+            [[humans.pooled_table(definition)]]
+            if pooled
+            else humans.own_tables(definition).values()
+        )
+        results = [[_kappa(bench, pairs) for pairs in own if len(pairs.row)] for own in tables]
+        if all(results):
+            each = [np.mean([kappa for _, kappa in own]) for own in results]
+            value = min(each) if bench.options.floor_summary == "weakest" else np.mean(each)
+            yield "floor_kappa", None, HUMANS, definition, results[0][0][0], float(value)
+
+
+def _kappa(bench: Bench, pairs: Pairs) -> tuple[str, float]:
+    from sklearn.metrics import cohen_kappa_score, confusion_matrix
+    from statsmodels.stats.inter_rater import cohens_kappa
+
+    wrong, weight = len(bench.scale), pairs.share * bench.sample.weight[pairs.row]
+    second = pairs.second + (pairs.second == wrong)  # two invalid answers do not agree
+    if bench.weights.variant is None:
+        return "scikit-learn", cohen_kappa_score(pairs.first, second, sample_weight=weight)
+    # scikit-learn weighs labels by position only, so statsmodels takes the table of distances.
+    table = confusion_matrix(pairs.first, second, labels=range(wrong + 2), sample_weight=weight)
+    distance = np.pad(bench.weights.distance, (0, 2), constant_values=1)
+    return "statsmodels", cohens_kappa(table, weights=distance, return_results=False)
+
+
+def _classifier(bench: Bench, pairs: Pairs, name: str) -> Iterator[Check]:
+    from sklearn import metrics
+
+    sides, scale = (pairs.first, pairs.second), bench.scale
+    weight = {"sample_weight": pairs.share * bench.sample.weight[pairs.row]}
+    found: dict[tuple[str, str | None], float] = {
+        ("accuracy", None): metrics.accuracy_score(*sides, **weight),
+        ("balanced_accuracy", None): metrics.balanced_accuracy_score(*sides, **weight),
+        ("mcc", None): metrics.matthews_corrcoef(*sides, **weight),
+    }
+    for average in (None, "macro", "weighted"):
+        scores = metrics.precision_recall_fscore_support(
+            *sides, labels=range(len(scale)), average=average, zero_division=np.nan, **weight
+        )
+        for statistic, score in zip(("precision", "recall", "f1"), scores, strict=False):
+            if average is not None:
+                found[statistic, average] = score
+                continue
+            found |= {
+                (statistic, class_variant(k)): s for k, s in zip(scale.labels, score, strict=True)
+            }
+            if scale.positive is not None:
+                found[statistic, None] = score[scale.positive]
+    for (statistic, variant), value in found.items():
+        yield statistic, name, REFERENCE, variant, "scikit-learn", value
+
+
+def _panel(bench: Bench, raters: Sequence[int], panel: str) -> Iterator[Check]:
+    import krippendorff
+    from statsmodels.stats.inter_rater import fleiss_kappa
+
+    scale = bench.scale
+    if len(raters) < 2 or bench.ratings.n_items * len(scale) ** 2 > _LARGEST_ARRAY:
+        return
+    votes: Array = np.repeat(
+        dense(bench.patterns.votes(raters)), bench.sample.weight.astype(int), 0
+    )
+    votes = votes[votes.any(axis=1)].astype(int)
+    paired = votes[votes.sum(axis=1) >= 2]
+    if np.count_nonzero(paired.sum(axis=0)) < 2:
+        return
+    if bench.weights.variant is None and np.ptp(votes.sum(axis=1)) == 0:
+        yield "fleiss_kappa", None, panel, None, "statsmodels", fleiss_kappa(votes)
+    domain = scale.points() if scale.ordered else np.arange(len(scale))
+    level: Any = scale.level
+    alpha = krippendorff.alpha(value_counts=paired, value_domain=domain, level_of_measurement=level)
+    yield "krippendorff_alpha", None, panel, level, "krippendorff", alpha

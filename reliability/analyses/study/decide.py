@@ -1,0 +1,69 @@
+"""From a bench to its verdicts and its pick."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reliability.analyses.findings import REFERENCE, Figures
+from reliability.analyses.study.bench import Bench
+from reliability.analyses.study.gates import Verdict, gap_of, verdict
+from reliability.analyses.study.pick import choose
+from reliability.core.cells import INVALID, MISSING
+from reliability.core.estimate import Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    bench: Bench
+    gaps: dict[int, Estimate | None]
+    verdicts: dict[int, Verdict]
+
+    @classmethod
+    def of(cls, bench: Bench) -> "Outcome":
+        gaps = {judge: gap_of(bench, judge) for judge in bench.judges}
+        return cls(bench, gaps, {j: verdict(bench, j, bench.definition, gaps[j]) for j in gaps})
+
+    def decision(self) -> dict[str, Any]:
+        return choose(self.bench, [judge for judge, own in self.verdicts.items() if own.admitted])
+
+    def exit_status(self) -> int:
+        if any(own.admitted for own in self.verdicts.values()):
+            return 0
+        return 3 if any(own.undecided for own in self.verdicts.values()) else 1
+
+    def under_each_floor(self, unit: str, group: str | None) -> Iterator[dict[str, Any]]:
+        for definition in self.bench.definitions or (None,):
+            for judge, gap in self.gaps.items():
+                own = verdict(self.bench, judge, definition or self.bench.definition, gap)
+                yield {**own.row(), "unit": unit, "group": group, "floor": definition}
+
+
+def other_policies(out: Figures, outcome: Outcome, pick: str | None) -> list[dict[str, Any]]:
+    """What the study would say if invalid or missing answers were treated the other way."""
+    bench, found = outcome.bench, []
+    for flag, mark in (("invalid", INVALID), ("missing", MISSING)):
+        affected = [judge for judge in bench.judges if bench.unanswered(judge, mark).any()]
+        if not affected:
+            continue
+        policy = "drop" if getattr(bench.options, flag) == "wrong" else "wrong"
+        change: dict[str, Any] = {flag: policy}
+        other = Outcome.of(Bench(bench.ratings, replace(bench.options, **change)))
+        for judge in affected:
+            kappa = other.bench.kappa(judge).estimate()
+            out.add("kappa_other_policy", kappa, bench.name(judge), REFERENCE, f"{flag}={policy}")
+        changed = [
+            own.judge
+            for j, own in other.verdicts.items()
+            if own.admitted != outcome.verdicts[j].admitted
+        ]
+        other_pick = other.decision()["pick"]
+        found.append(
+            {
+                "setting": flag,
+                "policy": policy,
+                "pick": other_pick,
+                "admission_changes": changed,
+                "matters": bool(changed) or other_pick != pick,
+            }
+        )
+    return found

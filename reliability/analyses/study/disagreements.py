@@ -1,0 +1,56 @@
+"""The items on which a judge and the reference differ."""
+
+from typing import Any
+
+import numpy as np
+
+from reliability.analyses.study.bench import Bench
+from reliability.core.cells import INVALID
+from reliability.core.names import natural
+from reliability.counts.matrices import dense, reciprocal
+
+
+def disagreements(bench: Bench, text: str | None) -> list[dict[str, Any]]:
+    """One row per item and judge. The more humans side against the judge, the earlier it comes.
+
+    Where the reference is a split tie, any of the tied labels counts as agreeing.
+    """
+    ratings, labels = bench.ratings, bench.scale.labels
+    votes = dense(bench.patterns.votes(bench.humans))
+    humans = votes.sum(axis=1)
+    backing = (votes * (bench.reference > 0)).max(axis=1) * reciprocal(humans)
+    credit = np.pad(bench.reference, ((0, 0), (0, 1)))
+    column = None if text is None else ratings.columns[text]
+    found = []
+    for judge in bench.judges:
+        answers, given = bench.answers(judge), bench.patterns.column(judge)
+        wrong = bench.scored(judge) & (credit[np.arange(len(answers)), answers] == 0)
+        for item in np.flatnonzero(wrong[bench.patterns.of_item]).tolist():
+            row = bench.patterns.of_item[item]
+            entry = {
+                "item": ratings.item_name(item),
+                "judge": bench.name(judge),
+                "label": labels[given[row]] if given[row] >= 0 else None,
+                "status": "ok"
+                if given[row] >= 0
+                else "invalid"
+                if given[row] == INVALID
+                else "missing",
+                "reference": [labels[code] for code in np.flatnonzero(bench.reference[row])],
+                "votes": {
+                    labels[code]: int(votes[row, code]) for code in np.flatnonzero(votes[row])
+                },
+                "unanimous": bool(humans[row] > 1 and backing[row] > 1 - 1e-9),
+            }
+            if column is not None:
+                entry["text"] = (
+                    column.names[int(code)] if (code := column.codes[item]) >= 0 else None
+                )
+            rank = (
+                not entry["unanimous"],
+                -backing[row],
+                -humans[row],
+                natural(ratings.item_name(item)),
+            )
+            found.append((rank, judge, entry))
+    return [entry for *_, entry in sorted(found, key=lambda f: f[:2])]

@@ -1,0 +1,108 @@
+"""The two tests of a judge: the floor gate and the human-level test."""
+
+from dataclasses import dataclass
+from math import isnan
+
+from reliability.analyses.study.bench import Bench
+from reliability.core.estimate import Estimate
+from reliability.estimators.human_gap import human_gap
+
+DEFAULT_MIN_KAPPA = 0.6
+WEAK_FLOOR = 0.2
+# Figures that are equal as fractions may differ by this much as floats.
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`clears_floor` and `human_level` are None where the humans give nothing to compare with."""
+
+    judge: str
+    clears_floor: bool | None
+    human_level: str | None
+    admitted: bool
+    reason: str
+    undecided: bool = False
+
+    def row(self) -> dict[str, object]:
+        fields = ("judge", "clears_floor", "human_level", "admitted", "reason")
+        return {name: getattr(self, name) for name in fields}
+
+
+def gap_of(bench: Bench, judge: int) -> Estimate | None:
+    if not bench.definitions:
+        return None
+    answers = bench.answers(judge)
+    return human_gap(bench.humans_on(answers >= 0), answers).estimate()
+
+
+def margin_test(estimate: Estimate, margin: float) -> str:
+    """Non-inferiority: is the whole interval above -margin, below it, or neither?"""
+    if estimate.low > -margin:
+        return "pass"
+    return "fail" if estimate.high < -margin else "inconclusive"
+
+
+def weak_floor(bench: Bench, definition: str) -> float | None:
+    """The humans' agreement, if it is too low to hold a judge to.
+
+    `inclusive` and `loo-drop` flatter even humans who guess, so `loo-split` is checked as well.
+    """
+    checked = [d for d in (definition, "loo-split") if d in bench.definitions]
+    values = [bench.floor(d).kappa.value for d in checked]
+    return next((value for value in values if value < WEAK_FLOOR - ROUNDING), None)
+
+
+def verdict(bench: Bench, judge: int, definition: str, gap: Estimate | None) -> Verdict:
+    options, kappa = bench.options, bench.kappa(judge).value
+    level = None if gap is None else margin_test(gap, options.margin)
+    floor, shortfall = _against_floor(bench, judge, definition)
+    clears = None if isnan(floor) else shortfall is None
+
+    def result(reason: str, admitted: bool = False, undecided: bool = False) -> Verdict:
+        return Verdict(bench.name(judge), clears, level, admitted, reason, undecided)
+
+    bar = options.min_kappa
+    if isnan(kappa):
+        return result("its kappa is undefined", undecided=True)
+    if bar is None and (weak_floor(bench, definition) is not None or floor < WEAK_FLOOR - ROUNDING):
+        return result("the humans barely agree, so matching them proves nothing")
+    if kappa <= ROUNDING:
+        return result("it is no better than chance")
+    if bar is None and clears is None and options.gate == "floor":
+        bar = DEFAULT_MIN_KAPPA
+    if bar is not None and kappa < bar - ROUNDING:
+        return result(f"its kappa of {kappa:.3f} is below the fixed bar of {bar:g}")
+    if options.gate == "floor" and clears is False:
+        return result(str(shortfall))
+    if level == "fail":
+        return result("it fails the human-level test")
+    if options.gate == "human-level":
+        if level == "pass":
+            return result("it passes the human-level test", admitted=True)
+        state = "is inconclusive" if level else "needs items that two humans labelled"
+        return result(f"the human-level test {state}", undecided=True)
+    if clears is None:
+        return result(f"its kappa of {kappa:.3f} meets the fixed bar of {bar:g}", admitted=True)
+    return result(f"its kappa of {kappa:.3f} clears the human floor of {floor:.3f}", admitted=True)
+
+
+def _against_floor(bench: Bench, judge: int, definition: str) -> tuple[float, str | None]:
+    """The floor on the judge's own items, and how the judge falls short of it, if it does.
+
+    Where only some items have a second human, the floor comes from those alone. They may be the
+    hard ones, so the judge must clear it on them as well as overall.
+    """
+    if definition not in bench.definitions:
+        return float("nan"), None
+    scored = bench.scored(judge)
+    floor = bench.floor(definition, scored).kappa.value
+    overall = bench.kappa(judge).value
+    if not (overall >= floor - ROUNDING and overall > ROUNDING):
+        return floor, f"its kappa of {overall:.3f} is below the human floor of {floor:.3f}"
+    shared = bench.kappa(judge, bench.humans_on(scored).compared).value
+    if shared < floor - ROUNDING:
+        return floor, (
+            f"on the items that set the human floor of {floor:.3f}, its kappa is only {shared:.3f}"
+        )
+    return floor, None

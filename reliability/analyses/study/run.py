@@ -1,0 +1,193 @@
+"""Runs a study from ratings to findings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from reliability.analyses.findings import REFERENCE, Figure, Figures, Findings
+from reliability.analyses.protocol import (
+    interval_notes,
+    label_counts,
+    protocol,
+    rater_accounts,
+    scale_notes,
+)
+from reliability.analyses.study import caveats
+from reliability.analyses.study.bench import Bench
+from reliability.analyses.study.cross_check import TOLERANCE
+from reliability.analyses.study.cross_check import cross_check as recompute
+from reliability.analyses.study.decide import Outcome, other_policies
+from reliability.analyses.study.disagreements import disagreements
+from reliability.analyses.study.figures import add_differences, add_figures
+from reliability.analyses.study.options import StudyOptions
+from reliability.analyses.study.requirements import require_overlap, require_roles
+from reliability.analyses.study.responses import add_zeroed, response_bench
+from reliability.core.errors import listing, plural
+from reliability.core.estimate import whole
+from reliability.core.names import Names
+from reliability.core.ratings import Ratings
+from reliability.estimators.classifier import class_variant
+from reliability.inference.method import Method
+
+
+def study(
+    ratings: Ratings,
+    *,
+    cluster: Names = None,
+    response: Names = None,
+    by: Names = None,
+    weights: Any = None,
+    invalid: str = "wrong",
+    missing: str = "drop",
+    floor: str = "loo-split",
+    floor_summary: str = "mean",
+    ties: str = "split",
+    gate: str = "floor",
+    margin: float = 0.10,
+    min_kappa: float | None = None,
+    pick: str = "balanced",
+    cost_ratio: float | None = None,
+    interval: str = "jackknife",
+    confidence: float = 0.95,
+    seed: int = 0,
+    draws: int = 2_000,
+    text: str | None = None,
+    cross_check: bool = False,
+) -> Findings:
+    """Which judge can stand in for the humans? Keywords mirror the flags of `reliability study`.
+
+    Each judge is scored against the humans' consensus, or gold. It is admitted if it does at
+    least as well as the humans do against each other. Of those admitted, the pick is the one
+    whose labels are distributed most like the reference's.
+
+    >>> import reliability as rel
+    >>> rel.study(rel.read(rel.dataset("toy"), humans="A,B,C", judges="J*")).pick
+    'J1'
+    """
+    ratings = require_roles(ratings).arranged(cluster, response, by)
+    text = None if text is None else ratings.column_name("text", text)
+    pick = "cost" if cost_ratio is not None and pick == "balanced" else pick
+    options = StudyOptions(
+        *(weights, invalid, missing, floor, floor_summary, ties, gate, margin, min_kappa),
+        *(pick, cost_ratio, Method(interval, confidence, seed, draws)),
+    )
+    bench = Bench(ratings, options)
+    require_overlap(bench)
+    out = Figures()
+    others: list[dict[str, Any]] = []
+    checks: list[dict[str, Any]] = []
+    confusion: list[dict[str, Any]] = []
+
+    def analyse(part: Bench, view: Figures) -> Outcome:
+        outcome = Outcome.of(part)
+        add_figures(view, part, outcome.gaps)
+        others.extend(outcome.under_each_floor(view.unit, view.group))
+        if view.group is None:
+            add_differences(view, part)
+            confusion.extend(_confusion(part, view.unit))
+        if cross_check:
+            checks.extend(recompute(view, part))
+        return outcome
+
+    outcome = analyse(bench, out)
+    decision = outcome.decision()
+    policies = other_policies(out, outcome, decision["pick"])
+    responses = None
+    if ratings.response:
+        per_response, length = response_bench(bench)
+        analyse(per_response, out.within("response"))
+        responses = add_zeroed(out.within("response"), bench, per_response, length)
+    for group, items in ratings.groups():
+        analyse(Bench(replace(ratings.of_items(items), by=()), options), out.within(group=group))
+
+    record = _protocol(bench, {"text": text, "cross_check": cross_check})
+    details = {
+        "verdicts": [own.row() for own in outcome.verdicts.values()],
+        "pick": decision.pop("pick"),
+        "decision": decision,
+        "other_verdicts": others,
+        "other_policies": policies,
+        "weakest": [_weakest(bench, bench.name(judge), out.rows) for judge in bench.judges],
+        "confusion": confusion,
+        "responses": responses,
+        "disagreements": cache(lambda: disagreements(bench, text)),
+        "cross_check": checks if cross_check else None,
+    }
+    warnings = (
+        *_mismatches(checks),
+        *caveats.design_caveats(bench),
+        *caveats.pick_caveats(bench, {**decision, "pick": details["pick"]}, others),
+        *_policy_caveats(policies),
+        *caveats.pooling_caveats(out.rows, ratings.by, [bench.name(j) for j in bench.judges]),
+        *interval_notes(record, options.method),
+    )
+    notes = (
+        *ratings.reading.notes,
+        *scale_notes(ratings.scale, bench.weights.variant is not None),
+        *caveats.account_notes(bench),
+    )
+    return Findings(
+        "study", record, tuple(out.rows), details, warnings, notes, outcome.exit_status()
+    )
+
+
+def _protocol(bench: Bench, more: Mapping[str, Any]) -> dict[str, Any]:
+    ratings, scale, weight = bench.ratings, bench.scale, bench.sample.weight
+    kind = "median" if scale.ordered else "plurality"
+    return protocol(
+        ratings,
+        {**bench.options.settings(), "weights": bench.weights.setting(), **more},
+        rater_accounts(ratings, bench.patterns.cells, weight),
+        weights=bench.weights.name,
+        floor=bench.definition if bench.definitions else None,
+        reference={
+            "kind": "gold" if bench.against_gold else kind,
+            "items": bench.items(bench.referenced),
+            "tied": bench.items(bench.tied),
+            "counts": label_counts(scale, weight @ bench.reference),
+        },
+    )
+
+
+def _confusion(bench: Bench, unit: str) -> Iterator[dict[str, Any]]:
+    for judge in bench.judges:
+        table = bench.table(judge).table(bench.sample.weight, len(bench.scale))
+        yield {
+            "judge": bench.name(judge),
+            "unit": unit,
+            "labels": list(bench.scale.labels),
+            "counts": [[whole(cell) for cell in row] for row in table[:, :-1].tolist()],
+            "unusable": [whole(cell) for cell in table[:, -1].tolist()],
+        }
+
+
+def _weakest(bench: Bench, judge: str, figures: Sequence[Figure]) -> dict[str, Any]:
+    """The class that a judge recalls worst, and the groups in which its kappa is lowest."""
+    own = [f for f in figures if f[1:4] == ("item", judge, REFERENCE) and f.estimate is not None]
+    labels = {class_variant(label): label for label in bench.scale.labels}
+    recalls = [f for f in own if f.statistic == "recall" and f.variant in labels and not f.group]
+    groups = [f for f in own if f.statistic == "cohen_kappa" and f.group]
+    worst = min(recalls, key=lambda f: f.estimate or 0, default=None)
+    return {
+        "judge": judge,
+        "class": None if worst is None else labels[str(worst.variant)],
+        "groups": [f.group for f in sorted(groups, key=lambda f: round(f.estimate or 0, 12))[:3]],
+    }
+
+
+def _policy_caveats(policies: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    for other in policies:
+        if other["matters"]:
+            changes = listing(other["admission_changes"])
+            yield (
+                f"The treatment of {other['setting']} answers matters: with --{other['setting']} "
+                f"{other['policy']}, the pick is {other['pick'] or 'nobody'}"
+                + (f" and admission changes for {changes}." if changes else ".")
+            )
+
+
+def _mismatches(checks: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    wrong = [c for c in checks if c["difference"] is None or abs(c["difference"]) > TOLERANCE]
+    if wrong:
+        yield f"The cross-check disagrees on {plural(len(wrong), 'figure')}. Do not rely on them."

@@ -1,0 +1,1 @@
+"""The public functions: they take what users have, and return what users see."""

@@ -1,0 +1,128 @@
+"""Functions that return several estimates at once."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from reliability.adapters.options import ReadOptions
+from reliability.adapters.panel import as_pair, as_ratings
+from reliability.api.coefficients import Intervals
+from reliability.api.panel import Counted
+from reliability.core.errors import require_choice
+from reliability.core.estimate import Estimate, whole
+from reliability.core.names import Names
+from reliability.core.weights import default_weights
+from reliability.counts.pairs import Pairs
+from reliability.estimators.classifier import Key, classifier
+from reliability.estimators.cohen import cohen, overlapping
+from reliability.estimators.floor import SUMMARIES, Humans, floors_for
+from reliability.inference.method import Method
+
+
+def pairwise_kappa(
+    ratings: Any,
+    weights: Any = None,
+    labels: Names = None,
+    clusters: Any = None,
+    **method: Unpack[Intervals],
+) -> dict[tuple[str, str], Estimate]:
+    """Cohen's kappa for every two raters who share an item, each on the items that they share.
+
+    >>> import reliability as rel
+    >>> round(rel.pairwise_kappa(rel.read(rel.dataset("toy")))["A", "J1"].value, 4)
+    0.7368
+    """
+    counted = Counted.of(as_ratings(ratings, labels, None, clusters), Method(**method))
+    names, chosen = counted.ratings.raters, default_weights(counted.ratings.scale, weights)
+    return {
+        (names[first], names[second]): counted.noted(
+            cohen(counted.sample, pairs, chosen).estimate()
+        )
+        for first, second, pairs in overlapping(counted.patterns, range(len(names)))
+    }
+
+
+def human_floor(
+    ratings: Any,
+    floor: str = "loo-split",
+    floor_summary: str = "mean",
+    weights: Any = None,
+    labels: Names = None,
+    clusters: Any = None,
+    **method: Unpack[Intervals],
+) -> Estimate:
+    """How well does a human agree with a panel of the others? This is the bar for a judge.
+
+    The mean (or weakest) of each human's kappa against the panel that `floor` defines.
+    Undefined if every label is the same.
+
+    >>> import reliability as rel
+    >>> round(rel.human_floor(rel.read(rel.dataset("toy"), raters="A,B,C")).value, 4)
+    0.552
+    """
+    require_choice("floor-summary", floor_summary, SUMMARIES)
+    counted = Counted.panel(ratings, labels, None, clusters, Method(**method), named=True)
+    scale, raters = counted.ratings.scale, range(len(counted.ratings.raters))
+    require_choice("floor", floor, floors_for(scale))
+    humans = Humans(
+        *(counted.sample, counted.patterns, raters, scale, default_weights(scale, weights)),
+        rows=np.ones(len(counted.patterns), dtype=bool),
+        anonymous=counted.ratings.anonymous,
+    )
+    return counted.noted(humans.floor(floor, floor_summary).kappa.estimate())
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierMetrics(Mapping[str | Key, Estimate]):
+    """Estimates by statistic, as in `metrics["f1"]`, or by statistic and class or average, as in
+    `metrics["f1", "macro"]`. `confusion` has a row per label of the reference."""
+
+    labels: tuple[str, ...]
+    confusion: tuple[tuple[float, ...], ...]
+    _figures: Mapping[str | Key, Estimate]
+
+    def __getitem__(self, key: str | Key) -> Estimate:
+        return self._figures[key]
+
+    def __iter__(self) -> Iterator[str | Key]:
+        return iter(self._figures)
+
+    def __len__(self) -> int:
+        return len(self._figures)
+
+
+def classifier_metrics(
+    reference: Any,
+    predicted: Any,
+    labels: Names = None,
+    positive: Any = None,
+    clusters: Any = None,
+    **method: Unpack[Intervals],
+) -> ClassifierMetrics:
+    """How good a classifier is `predicted`, taking `reference` as the truth?
+
+    Accuracy, balanced accuracy and MCC; precision, recall, specificity and F1 per class and
+    averaged; and, given a passing label, the false passes and false fails. A figure that is 0/0
+    is undefined, and stays out of the averages.
+
+    >>> metrics = classifier_metrics([1, 1, 0, 0], [1, 0, 0, 0])
+    >>> metrics["false_fail_share"].value, metrics["false_fail_rate"].value, metrics.confusion
+    (0.25, 0.5, ((2, 0), (1, 1)))
+    """
+    options = ReadOptions(labels=labels, positive=positive)
+    ratings = as_pair(reference, predicted, ("reference", "predicted"), options, clusters)
+    counted = Counted.of(ratings, Method(**method))
+    pairs = Pairs.of_codes(counted.patterns.column(0), counted.patterns.column(1))
+    figures = classifier(counted.sample, pairs, ratings.scale)
+    notes = counted.noted(figures["accuracy", None]).notes
+    table = pairs.table(counted.sample.weight, len(ratings.scale))[:, :-1]
+    return ClassifierMetrics(
+        ratings.scale.labels,
+        tuple(tuple(whole(cell) for cell in row) for row in table.tolist()),
+        {
+            (key[0] if key[1] is None else key): replace(e, notes=notes)
+            for key, e in figures.items()
+        },
+    )

@@ -1,0 +1,40 @@
+"""The `reliability` command."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from io import TextIOWrapper
+
+from cyclopts import App, CycloptsError, Parameter
+
+from reliability.cli.emit import tell
+from reliability.cli.study import reproduce, study
+from reliability.core.errors import ReliabilityError
+from reliability.core.version import __version__
+
+BAD_INPUT = 2
+
+app = App(
+    name="reliability",
+    help="Tells whether raters, human or LLM, can be trusted.",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_value",
+)
+COMMANDS: tuple[Callable[..., int], ...] = (reproduce, study)
+for order, command in enumerate(COMMANDS):
+    app.command(command, sort_key=order)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return app(arguments, exit_on_error=False, print_error=False) or 0
+    except (ReliabilityError, CycloptsError) as error:
+        tell("error", str(error))
+        return BAD_INPUT
+    except BrokenPipeError:  # the reader, such as `head`, has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0

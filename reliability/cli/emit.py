@@ -1,0 +1,39 @@
+"""Results to stdout or a file; warnings and errors to stderr."""
+
+import sys
+import textwrap
+from collections.abc import Callable, Sequence
+
+from reliability.analyses.findings import Findings
+from reliability.cli.flags import Output
+from reliability.report import output
+from reliability.report.document import visible
+from reliability.report.renderers.text import WIDTH
+
+
+def tell(kind: str, message: str) -> None:
+    """A warning is wrapped. An error stays on one line, so that it can be searched for."""
+    line = f"{kind}: {visible(message)}"
+    wrapped = textwrap.fill(line, WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    print(line if kind == "error" else wrapped, file=sys.stderr)
+
+
+def emit(
+    analyse: Callable[[], Findings], flags: Output | None, files: Sequence[str], check: bool = False
+) -> int:
+    """Run an analysis and deliver its report. Returns the exit status."""
+    flags = flags or Output()
+    format = output.format_of(flags.output, flags.format)
+    if flags.output:
+        output.require_writable(flags.output, files)
+    found = analyse()
+    on_screen = flags.output is None and format == "text"
+    if flags.output:
+        output.write(flags.output, output.render(found, format), output.input_paths(found.protocol))
+        tell("note", f"{output.document(found).headline}. Wrote {flags.output}.")
+    else:
+        sys.stdout.write(output.render(found, format, styled=sys.stdout.isatty()))
+        sys.stdout.flush()
+    for warning in (*(() if on_screen else found.caveats), *found.notes):
+        tell("warning", warning)
+    return found.exit_status if check else 0

@@ -1,0 +1,81 @@
+"""Flags that several commands share. A flag that is not given leaves the Python default alone."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from cyclopts import Parameter
+
+from reliability.core.names import as_names
+
+# Comma-separated, and the flag may be repeated.
+Names: TypeAlias = Annotated[list[str] | None, Parameter(metavar="A,B")]
+Values: TypeAlias = Annotated[list[str] | None, Parameter(metavar="A,B", allow_leading_hyphen=True)]
+Files: TypeAlias = Annotated[
+    str, Parameter(metavar="FILE", help="Files of labels, joined on the item.")
+]
+
+
+def given(*groups: Any) -> dict[str, Any]:
+    """The flags that were given, as Python keywords."""
+    values = {name: value for group in groups if group for name, value in asdict(group).items()}
+    return {
+        name: list(as_names(",".join(value))) if isinstance(value, list) else value
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+@Parameter(name="*", group="Reading the labels")
+@dataclass(frozen=True)
+class Reading:
+    humans: Names = None
+    """The human raters. Names may contain *."""
+    judges: Names = None
+    """The LLM judges."""
+    gold: Names = None
+    """The rater whose labels are known to be right."""
+    raters: Names = None
+    """The raters to read, where roles don't matter."""
+    item: Names = None
+    """The column, or columns, that identify an item. Default: item."""
+    rater: str | None = None
+    """A long table's column of rater names. Default: rater."""
+    label: str | None = None
+    """A long table's column of labels. Default: label."""
+    response: Names = None
+    """The column that groups items into responses, for all-pass scoring."""
+    cluster: Names = None
+    """The column of independent units, such as the question."""
+    by: Names = None
+    """Columns to break the figures down by."""
+    labels: Values = None
+    """The whole scale, from lowest to highest."""
+    level: str | None = None
+    """nominal (default), ordinal, interval or ratio."""
+    positive: str | None = None
+    """The passing label. Pairs such as pass/fail, yes/no and 1/0 need none."""
+    repeats: str | None = None
+    """If a rater labelled an item twice: error (default), first, last or majority."""
+
+
+@Parameter(name="*", group="Intervals")
+@dataclass(frozen=True)
+class Intervals:
+    interval: str | None = None
+    """jackknife (default) or bootstrap."""
+    confidence: float | None = None
+    """The intervals' level. Default: 0.95."""
+    seed: int | None = None
+    """The seed of every random draw. Default: 0."""
+    draws: int | None = None
+    """The number of bootstrap draws. Default: 2000."""
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True)
+class Output:
+    format: str | None = None
+    """text (default) or json."""
+    output: Path | None = None
+    """A file to write. Its extension implies the format."""

@@ -1,0 +1,100 @@
+"""Two ways to store who gave which code to which item."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from reliability.core.arrays import Array
+
+MISSING = -1
+INVALID = -2
+
+
+def code_type(size: int) -> type[np.signedinteger]:
+    """The smallest integer type that holds the codes of `size` labels, with room to spare."""
+    return np.int8 if size < 120 else np.int16 if size < 32_000 else np.int32
+
+
+def _renumbering(kept: Array, size: int) -> Array:
+    position = np.full(size, -1, dtype=np.int32)
+    position[kept] = np.arange(len(kept))
+    return position
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """One entry per answer. A missing answer has no entry."""
+
+    item: Array
+    rater: Array
+    code: Array
+    shape: tuple[int, int]
+    time: Array | None = None
+
+    def sparse(self) -> "Sparse":
+        return self
+
+    def grid(self) -> Array:
+        codes = np.full(self.shape, MISSING, dtype=self.code.dtype, order="F")
+        codes[self.item, self.rater] = self.code
+        return codes
+
+    def where(self, keep: Array) -> "Sparse":
+        time = None if self.time is None else self.time[keep]
+        return Sparse(self.item[keep], self.rater[keep], self.code[keep], self.shape, time)
+
+    def of_raters(self, raters: Sequence[int]) -> "Sparse":
+        position = _renumbering(np.array(raters, dtype=int), self.shape[1])
+        kept = self.where(position[self.rater] >= 0)
+        shape = (self.shape[0], len(raters))
+        return Sparse(kept.item, position[kept.rater], kept.code, shape, kept.time)
+
+    def of_items(self, items: Array) -> "Sparse":
+        position = _renumbering(items, self.shape[0])
+        kept = self.where(position[self.item] >= 0)
+        shape = (len(items), self.shape[1])
+        return Sparse(position[kept.item], kept.rater, kept.code, shape, kept.time)
+
+    def recoded(self, codes: Array) -> "Sparse":
+        code = _translate(self.code, codes)
+        return Sparse(self.item, self.rater, code, self.shape, self.time).where(code != MISSING)
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """An items x raters matrix. It stays one, since spreading it costs more than counting it."""
+
+    code: Array
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.code.shape[0], self.code.shape[1]
+
+    def sparse(self) -> Sparse:
+        item, rater = np.nonzero(self.code != MISSING)
+        return Sparse(item, rater, self.code[item, rater], self.shape)
+
+    def grid(self) -> Array:
+        return self.code
+
+    def of_raters(self, raters: Sequence[int]) -> "Dense":
+        return Dense(self.code[:, list(raters)])
+
+    def of_items(self, items: Array) -> "Dense":
+        return Dense(self.code[items])
+
+    def recoded(self, codes: Array) -> "Dense":
+        return Dense(_translate(self.code, codes))
+
+
+Cells: TypeAlias = Dense | Sparse
+
+
+def _translate(old: Array, codes: Array) -> Array:
+    """`codes[old]`, leaving the missing and invalid marks as they are."""
+    kind = code_type(int(codes.max(initial=0)))
+    if np.array_equal(codes, np.arange(len(codes))):
+        return old.astype(kind, copy=False)
+    return np.append(codes, [INVALID, MISSING]).astype(kind)[old]

@@ -1,0 +1,52 @@
+"""The one error that bad input raises, and helpers that word it."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class ReliabilityError(ValueError):
+    """Input that cannot be analysed. The message names the place, the value and the remedy."""
+
+
+def quote(value: object, width: int = 60) -> str:
+    """Quote a user's value on one line, shortened if it is long."""
+    text = " ".join(str(value)[: 4 * width].split())
+    return f'"{text}"' if len(text) <= width else f'"{text[: width - 3]}..."'
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Join names with commas, counting those that do not fit."""
+    shown = [str(name) for name in names]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
+
+
+def plural(count: float, noun: str, many: str | None = None) -> str:
+    """Write a count with its noun: `1 item`, `1,200 items`."""
+    return f"{count:,.10g} {noun if count == 1 else many or noun + 's'}"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that proposes the nearest known name, or nothing if none is near."""
+    folded = {option.casefold(): option for option in known}
+    near = get_close_matches(name.casefold()[:200], folded, n=1, cutoff=0.5)
+    return f" Did you mean {quote(folded[near[0]])}?" if near else ""
+
+
+def require_choice(flag: str, value: object, allowed: Sequence[str]) -> None:
+    """Refuse a setting that is not one of the allowed words."""
+    if value not in allowed:
+        raise ReliabilityError(
+            f"--{flag}: {quote(value)} is not one of {listing(allowed)}."
+            + suggestion(str(value), allowed)
+        )
+
+
+def require_between(
+    flag: str, value: float, low: float, high: float, *, ends: bool = False
+) -> None:
+    """Refuse a number outside a range. With `ends`, the limits themselves are allowed."""
+    number = isinstance(value, int | float) or hasattr(value, "dtype")
+    if not (number and (low <= value <= high if ends else low < value < high)):
+        span = f"from {low:g} to {high:g}" if ends else f"above {low:g} and below {high:g}"
+        raise ReliabilityError(f"--{flag}: {quote(value)} is out of range. Give a number {span}.")

@@ -1,0 +1,58 @@
+"""How names typed by a user are matched against names found in the data."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from reliability.core.errors import ReliabilityError, listing, quote, suggestion
+
+Names: TypeAlias = str | Iterable[object] | None
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+
+
+def tidy(text: str) -> str:
+    """Text in one Unicode form, with single spaces and no invisible characters."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+
+
+def fold(text: str) -> str:
+    """The form in which two spellings of one name are equal."""
+    return tidy(unicodedata.normalize("NFKC", text)).casefold()
+
+
+def natural(name: str) -> tuple[list[tuple[int, str]], str]:
+    """A sort key that puts `rater2` before `rater10`."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [(len(p) if i % 2 else 0, p) for i, p in enumerate(parts)], name
+
+
+def as_names(names: Names) -> tuple[str, ...]:
+    """A list of names, given as a list or as comma-separated text."""
+    if names is None:
+        return ()
+    parts = names.split(",") if isinstance(names, str) else names
+    return tuple(name for part in parts if (name := tidy(str(part))))
+
+
+def lookup(name: str, known: Iterable[str]) -> str | None:
+    """The known name that is meant: the same one, or else one that differs only in form."""
+    options = list(known)
+    return name if name in options else next((k for k in options if fold(k) == fold(name)), None)
+
+
+def matching(pattern: str, known: Sequence[str]) -> list[str]:
+    """The known names that a pattern selects. Only `*` is special."""
+    if (same := lookup(pattern, known)) is not None:
+        return [same]
+    shape = re.compile(".*".join(map(re.escape, fold(pattern).split("*"))))
+    return [name for name in known if shape.fullmatch(fold(name))]
+
+
+def unknown(flag: str, name: str, known: Sequence[str], kind: str, where: str) -> ReliabilityError:
+    """The error for a name that matches nothing."""
+    found = f"The {kind}s are: {listing(known)}." if known else f"There are no {kind}s to choose."
+    return ReliabilityError(
+        f"--{flag}: there is no {kind} {quote(name)} in {where}.{suggestion(name, known)} {found}"
+    )

@@ -1,0 +1,168 @@
+"""Labels from several raters, on one scale."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from reliability.core.arrays import Array
+from reliability.core.cells import Cells, Sparse
+from reliability.core.errors import ReliabilityError, listing, plural
+from reliability.core.names import Names, as_names, lookup, unknown
+from reliability.core.scale import Scale
+
+ROLES = ("human", "judge", "gold")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Something known about each item, such as its question. Code -1 is a blank."""
+
+    codes: Array
+    names: Any  # indexed by code: a list, or a Polars series where there are very many
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """How the input was read: the part of a result that lets someone check and rerun it."""
+
+    sources: tuple[Mapping[str, Any], ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    mapped: tuple[Mapping[str, Any], ...] = ()
+    invalid: tuple[Mapping[str, Any], ...] = ()
+    notes: tuple[str, ...] = ()
+    # Why a column cannot describe items, by name: raised only if someone asks for the column.
+    unusable: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ratings:
+    """Who gave which label to which item. Made by `read` or `combine`, and never changed.
+
+    `raters`, `roles` and `scale.labels` are for users. `cells` holds one code per rater and item.
+    Where a rater answered an item more than once, `repeats` holds all those answers, oldest first.
+    A row may stand for several identical items (`copies`), and its raters may be mere slots
+    (`anonymous`), as when the labels arrive as a table of counts.
+    """
+
+    cells: Cells
+    raters: tuple[str, ...]
+    roles: tuple[str | None, ...]
+    scale: Scale
+    items: Any = None
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    cluster: tuple[str, ...] = ()
+    response: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+    copies: Array | None = None
+    anonymous: bool = False
+    repeats: Sparse | None = None
+    unsettled: str | None = None
+    reading: Reading = field(default_factory=Reading)
+
+    def __post_init__(self) -> None:
+        self.cells.code.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return (
+            f"<Ratings: {plural(self.n_items, 'item')}; raters {listing(self.raters, 6)}; "
+            f"{self.scale.level} labels {listing(self.scale.labels, 6)}>"
+        )
+
+    @property
+    def n_items(self) -> int:
+        return self.cells.shape[0] if self.copies is None else round(self.copies.sum())
+
+    @property
+    def source(self) -> str:
+        """Where the labels came from, for messages."""
+        return listing(source["name"] for source in self.reading.sources) or "the ratings"
+
+    def item_name(self, item: int) -> str:
+        """An item's id, or its row number from 0 if the items have no ids."""
+        return str(item if self.items is None else self.items[int(item)])
+
+    def with_role(self, role: str | None) -> list[int]:
+        return [i for i, own in enumerate(self.roles) if own == role]
+
+    def of_raters(self, raters: Sequence[int]) -> "Ratings":
+        if list(raters) == list(range(len(self.raters))):
+            return self
+        repeats = None if self.repeats is None else self.repeats.of_raters(raters)
+        repeated = repeats is not None and len(repeats.code) > 0
+        return replace(
+            self,
+            cells=self.cells.of_raters(raters),
+            raters=tuple(self.raters[i] for i in raters),
+            roles=tuple(self.roles[i] for i in raters),
+            repeats=repeats if repeated else None,
+            unsettled=self.unsettled if repeated else None,
+        )
+
+    def of_items(self, items: Array) -> "Ratings":
+        return replace(
+            self,
+            cells=self.cells.of_items(items),
+            items=items if self.items is None else self.items[items],
+            columns={n: Column(c.codes[items], c.names) for n, c in self.columns.items()},
+            copies=None if self.copies is None else self.copies[items],
+            repeats=None if self.repeats is None else self.repeats.of_items(items),
+        )
+
+    def arranged(
+        self, cluster: Names = None, response: Names = None, by: Names = None
+    ) -> "Ratings":
+        """The same labels with the named columns as clusters, responses or groups."""
+        changes: dict[str, Any] = {
+            flag: tuple(self.column_name(flag, name) for name in as_names(names))
+            for flag, names in (("cluster", cluster), ("response", response), ("by", by))
+            if as_names(names)
+        }
+        return replace(self, **changes) if changes else self
+
+    def column_name(self, flag: str, name: str) -> str:
+        """The column that a flag names."""
+        if (faulty := lookup(name, self.reading.unusable)) is not None:
+            raise ReliabilityError(f"--{flag}: {self.reading.unusable[faulty]}")
+        if (found := lookup(name, self.columns)) is None:
+            raise unknown(flag, name, list(self.columns), "column", self.source)
+        return found
+
+    def units(self, names: Sequence[str]) -> Array | None:
+        """Each item's number among the combinations of some columns, such as the clusters."""
+        key = None
+        for name in names:
+            codes = self.columns[name].codes
+            if codes.min(initial=0) < 0:
+                blank = np.flatnonzero(codes < 0)
+                raise ReliabilityError(
+                    f'Column "{name}" is blank for {plural(len(blank), "item")} '
+                    f"({listing(map(self.item_name, blank[:3]))}). It says which items belong "
+                    "together, so fill it in for every item."
+                )
+            if key is None:
+                key = codes
+            else:
+                joint = key.astype(np.int64) * len(self.columns[name].names) + codes
+                key = np.unique(joint, return_inverse=True)[1]
+        return key
+
+    def groups(self) -> list[tuple[str, Array]]:
+        """Each `column=value` of the `by` columns, with its items."""
+        found = []
+        for name in self.by:
+            column = self.columns[name]
+            order = np.argsort(column.codes, kind="stable")
+            for items in np.split(order, np.flatnonzero(np.diff(column.codes[order])) + 1):
+                code = int(column.codes[items[0]])
+                found.append((f"{name}={column.names[code] if code >= 0 else '(blank)'}", items))
+        return found
+
+    def noting(self, *notes: str) -> "Ratings":
+        return replace(self, reading=replace(self.reading, notes=(*self.reading.notes, *notes)))
+
+    def require_settled(self) -> None:
+        """Refuse ratings in which nobody has said which of a rater's repeated answers counts."""
+        if self.unsettled:
+            raise ReliabilityError(self.unsettled)

@@ -1,0 +1,63 @@
+"""The labels that raters may give, and what their order means."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reliability.core import limits
+from reliability.core.arrays import Array
+from reliability.core.errors import ReliabilityError, listing
+
+LEVELS = ("nominal", "ordinal", "interval", "ratio")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Labels in order. A label's code is its position here.
+
+    `values` holds the numbers of a numeric scale, and `positive` the code of the passing label.
+    """
+
+    labels: tuple[str, ...]
+    values: tuple[float, ...] | None = None
+    level: str = "nominal"
+    positive: int | None = None
+    declared: bool = False
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def ordered(self) -> bool:
+        return self.level != "nominal"
+
+    @property
+    def pass_fail(self) -> bool:
+        """Whether there are two labels, one of which passes."""
+        return len(self) == 2 and self.positive is not None
+
+    def points(self) -> Array:
+        """Where each label lies: at its value if it is a number, else at its declared position."""
+        if self.values is not None:
+            values = np.array(self.values, dtype=float)
+            if len(set(np.sign(np.diff(values)))) > 1:
+                raise ReliabilityError(
+                    f"--labels: {listing(self.labels)} are out of order. List them from lowest "
+                    "to highest."
+                )
+            return values
+        if not self.declared and len(self) > 2:
+            raise ReliabilityError(
+                f"The labels {listing(self.labels)} are text, so they have no order of their own. "
+                "Give them from lowest to highest with --labels (in Python, labels=[...])."
+            )
+        return np.arange(1.0, len(self) + 1)
+
+    def require_categories(self, most: int = limits.CATEGORIES) -> None:
+        """Refuse a scale with too many labels to be treated as categories."""
+        if len(self) > most:
+            raise ReliabilityError(
+                f"There are {len(self):,} different labels ({listing(self.labels, 4)}), and the "
+                f"limit here is {most:,}. Check that no id or free-text column was taken for "
+                "labels. For measurements, use `compare --level interval`, or round them."
+            )

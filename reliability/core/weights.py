@@ -1,0 +1,83 @@
+"""How much each pair of labels disagrees."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reliability.core.arrays import Array
+from reliability.core.errors import ReliabilityError, listing, require_choice
+from reliability.core.scale import Scale
+
+NAMES = ("identity", "linear", "quadratic", "ordinal", "ratio")
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """`distance[k, l]` is one minus the agreement weight: 0 on the diagonal and at most 1."""
+
+    name: str
+    distance: Array
+
+    @property
+    def variant(self) -> str | None:
+        """The name as figures carry it: nothing for plain, unweighted figures."""
+        return None if self.name == "identity" else self.name
+
+    def setting(self) -> Any:
+        """What to pass as `weights` to get these again."""
+        return (1 - self.distance).tolist() if self.name == "custom" else self.name
+
+
+def ratio_distance(first: Array, second: Array) -> Array:
+    """((x - y) / (x + y))^2 for every pair, and 0 where both are 0."""
+    if first.min() < 0:
+        raise ReliabilityError(
+            f"A ratio scale has no negative values, but {first.min():g} is a label. "
+            "Use the interval level, or quadratic weights."
+        )
+    total = first[:, None] + second
+    return ((first[:, None] - second) / np.where(total > 0, total, 1)) ** 2
+
+
+def weights_for(scale: Scale, weights: Any = None) -> Weights:
+    """Named weights, or a user's matrix of agreement weights, on a scale."""
+    scale.require_categories()
+    if weights is not None and not isinstance(weights, str):
+        return Weights("custom", 1 - _checked_matrix(scale, weights))
+    name = "identity" if weights in (None, "none", "unweighted") else weights
+    require_choice("weights", name, NAMES)
+    if name == "identity":
+        return Weights(name, 1 - np.eye(len(scale)))
+    points = scale.points()
+    if name == "ratio":
+        distance = ratio_distance(points, points)
+    elif name == "ordinal":
+        steps = np.abs(np.subtract.outer(np.arange(len(scale)), np.arange(len(scale))))
+        distance = steps * (steps + 1.0)
+    else:
+        distance = np.abs(points[:, None] - points) ** (1 if name == "linear" else 2)
+    return Weights(name, distance / (distance.max() or 1))
+
+
+def default_weights(scale: Scale, weights: Any = None) -> Weights:
+    """The weights asked for; otherwise quadratic on an ordered scale and none on a nominal one."""
+    return weights_for(scale, "quadratic" if weights is None and scale.ordered else weights)
+
+
+def _checked_matrix(scale: Scale, weights: Any) -> Array:
+    size = len(scale)
+    rule = (
+        f"A weight matrix needs {size} rows of {size} numbers, in the order "
+        f"{listing(scale.labels)}: 1 on the diagonal (full agreement) and 0 to 1 elsewhere."
+    )
+    try:
+        matrix = np.array(weights, dtype=float)
+    except (TypeError, ValueError):
+        raise ReliabilityError(rule) from None
+    if matrix.shape != (size, size):
+        raise ReliabilityError(f"{rule} This one has the shape {matrix.shape}.")
+    if not (np.all(np.diag(matrix) == 1) and np.all((matrix >= 0) & (matrix <= 1))):
+        raise ReliabilityError(f"{rule} For disagreement weights d, pass 1 - d / max(d).")
+    scale.points()  # the rows mean nothing unless the labels have a known order
+    return matrix

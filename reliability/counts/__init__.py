@@ -1,0 +1,1 @@
+"""Ratings reduced to counts that add over items."""

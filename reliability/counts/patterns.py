@@ -1,0 +1,143 @@
+"""Items with the same labels collapse into one weighted row, and all later work is on rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reliability.core.arrays import Array, Matrix
+from reliability.core.cells import INVALID, MISSING, Cells, Dense, Sparse
+from reliability.core.ratings import Ratings
+from reliability.counts.matrices import gather
+
+_TABLE_KEYS = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """How many items each row stands for, in all and in each cluster (clusters x rows)."""
+
+    weight: Array
+    clusters: Matrix | None = None
+
+    @classmethod
+    def of(cls, size: int, row: Array, copies: Array | None, cluster: Array | None) -> "Rows":
+        """Count items, given each one's row and cluster."""
+        if cluster is None:
+            return cls(np.bincount(row, copies, size).astype(float))
+        clusters = gather(cluster, row, copies, (int(cluster.max(initial=0)) + 1, size))
+        present = np.flatnonzero(clusters.sum(axis=1))
+        return cls(clusters.sum(axis=0), clusters[present])
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """The distinct rows of a set of ratings. `cells` is rows x raters, on `size` labels."""
+
+    cells: Sparse
+    size: int
+    rows: Rows
+    _keys: Array
+    _kept: Array
+
+    def __len__(self) -> int:
+        return self.cells.shape[0]
+
+    @cached_property
+    def of_item(self) -> Array:
+        """Each item's row."""
+        return np.searchsorted(self._kept, self._keys)
+
+    @cached_property
+    def _by_rater(self) -> list[Array]:
+        order = np.argsort(self.cells.rater, kind="stable")
+        edges = np.searchsorted(self.cells.rater[order], np.arange(1, self.cells.shape[1]))
+        return np.split(order, edges)
+
+    def column(self, rater: int) -> Array:
+        """One rater's code in every row."""
+        own = self._by_rater[rater]
+        codes = np.full(len(self), MISSING)
+        codes[self.cells.item[own]] = self.cells.code[own]
+        return codes
+
+    def votes(self, raters: Sequence[int] | None = None) -> Matrix:
+        """Rows x labels: how many of the raters gave each label."""
+        cells = self.cells if raters is None else self.cells.of_raters(raters)
+        usable = cells.where(cells.code >= 0)
+        return gather(usable.item, usable.code, None, (len(self), self.size))
+
+
+def count(ratings: Ratings, *, named: bool = True) -> Patterns:
+    """Collapse identical items. Unless `named`, it does not matter who gave which label."""
+    cells, size = ratings.cells, len(ratings.scale)
+    keys, span = _keys(cells, size, named)
+    cluster = ratings.units(ratings.cluster)
+    if span <= _TABLE_KEYS and cluster is None:
+        totals = np.bincount(keys, ratings.copies)
+        kept = np.flatnonzero(totals)
+        rows = Rows(totals[kept].astype(float))
+    else:
+        kept, row = _distinct(keys, span)
+        rows = Rows.of(len(kept), row, ratings.copies, cluster)
+    return Patterns(_decode(kept, cells, size, named), size, rows, keys, kept)
+
+
+def _distinct(keys: Array, span: int) -> tuple[Array, Array]:
+    if span > _TABLE_KEYS:
+        return np.unique(keys, return_inverse=True)
+    present = np.bincount(keys) > 0
+    return np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
+
+
+def _fits(base: int, digits: int) -> bool:
+    return digits * np.log2(max(base, 2)) <= 52
+
+
+def _vote_base(cells: Cells) -> int:
+    most = cells.shape[1] if isinstance(cells, Dense) else np.bincount(cells.item).max(initial=0)
+    return int(most) + 1
+
+
+def _keys(cells: Cells, size: int, named: bool) -> tuple[Array, int]:
+    """A number per item that spells out its labels, and how many such numbers there could be.
+
+    The digits are the raters' codes, or else the votes for each label. If neither fits in one
+    number, every item keeps its own row.
+    """
+    items, raters = cells.shape
+    base = size - INVALID
+    if _fits(base, raters):
+        span = base**raters
+        keys = np.zeros(items, np.int16 if span < 1 << 15 else np.int32 if span < 1 << 31 else int)
+        for codes in cells.grid().T:
+            keys *= base
+            keys += codes
+            keys -= INVALID
+        return keys, span
+    if not named and _fits(base := _vote_base(cells), size):
+        entries = cells.sparse()
+        digit = np.append(float(base) ** np.arange(size), [0, 0])
+        return np.bincount(entries.item, digit[entries.code], items).astype(np.int64), base**size
+    return np.arange(items), items
+
+
+def _decode(kept: Array, cells: Cells, size: int, named: bool) -> Sparse:
+    """The labels that each key spells."""
+    raters = cells.shape[1]
+    if _fits(base := size - INVALID, raters):
+        return Dense(kept[:, None] // base ** np.arange(raters)[::-1] % base + INVALID).sparse()
+    if not named and _fits(base := _vote_base(cells), size):
+        return spread(kept[:, None] // base ** np.arange(size) % base)
+    entries = cells.sparse()
+    return entries if len(kept) == cells.shape[0] else entries.of_items(kept)
+
+
+def spread(votes: Array) -> Sparse:
+    """Turn rows of votes per label into labels from numbered, interchangeable raters."""
+    item, code = np.nonzero(votes)
+    times = votes[item, code]
+    item, code = np.repeat(item, times), np.repeat(code, times)
+    slot = np.arange(len(item)) - np.searchsorted(item, item)
+    return Sparse(item, slot, code, (len(votes), int(slot.max(initial=0)) + 1))

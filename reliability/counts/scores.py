@@ -1,0 +1,56 @@
+"""Counts for numeric scores: sums and sums of squares, never a table of value against value."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reliability.core.arrays import Array, Matrix
+from reliability.counts.matrices import reciprocal
+
+
+class Moments(NamedTuple):
+    """Each row's number of scores, their sum, and the sum of their squares."""
+
+    raters: Array
+    total: Array
+    squares: Array
+
+    @classmethod
+    def of_votes(cls, votes: Matrix, points: Array) -> "Moments":
+        return cls(votes.sum(axis=1), votes @ points, votes @ points**2)
+
+    @classmethod
+    def of_scores(cls, scores: Array) -> "Moments":
+        """From an items x raters matrix with NaN for gaps."""
+        low, high = np.nanmin(scores), np.nanmax(scores)
+        moments = cls(*np.zeros((3, len(scores))))
+        for column in scores.T:
+            given = ~np.isnan(column)
+            unit = np.where(given, standardized(column, low, high), 0)
+            for total, amount in zip(moments, (given, unit, unit * unit), strict=True):
+                total += amount
+        return moments
+
+    def scatter(self) -> Array:
+        """Each row's sum of squares about its own mean."""
+        return np.maximum(self.squares - self.total**2 * reciprocal(self.raters), 0)
+
+
+def standardized(points: Array, low: float, high: float) -> Array:
+    """Scores centred and brought to a range of 1. Raw squares lose all digits near 1e8."""
+    return (points - (low + high) / 2) / ((high - low) or 1)
+
+
+def mid_ranks(counts: Array) -> Array:
+    """Where each label's block of scores is centred, when all scores are lined up in order."""
+    return np.cumsum(counts) - counts / 2
+
+
+def rank_effect(slope: Array) -> Array:
+    """What one more score of each label does to a figure by moving the other labels' ranks.
+
+    `slope` is the figure's derivative by each label's mid-rank. A new score lifts the labels
+    above it by 1 and its own by a half. Carrying this as one more total makes a rank statistic
+    respond to resampling as if the ranks were rebuilt, to first order.
+    """
+    return slope.sum() - mid_ranks(slope)

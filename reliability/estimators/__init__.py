@@ -1,0 +1,1 @@
+"""One module per statistic. Each is a small formula on additive counts."""

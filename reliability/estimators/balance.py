@@ -1,0 +1,40 @@
+"""How a judge's errors lean, and what they cost: the figures that decide a pick."""
+
+import numpy as np
+
+from reliability.core.arrays import Array
+from reliability.core.scale import Scale
+from reliability.core.weights import weights_for
+from reliability.counts.pairs import Pairs, PairTotals, pair_tally
+from reliability.counts.tally import Tally
+from reliability.estimators.classifier import NO_ITEMS, errors
+from reliability.inference.derivative import ratio
+from reliability.inference.sample import Sample
+from reliability.inference.trace import Trace
+
+
+def label_distance(sample: Sample, pairs: Pairs, scale: Scale) -> Trace:
+    """The total variation distance between the two sides' label shares.
+
+    It is the judge's surplus on the labels that it overuses. Resampling keeps those labels fixed,
+    since the distance has no derivative where a surplus changes sign.
+    """
+    tally = pair_tally(pairs, sample.weight, weights_for(scale))
+
+    def surplus(totals: Array) -> Array:
+        table = PairTotals.of(totals)
+        return ratio(table.second - np.concatenate([table.first, 0 * table.first[:1]]), table.n)
+
+    with np.errstate(invalid="ignore"):
+        overused = surplus(sample.totals(tally))[:, 0] > 1e-12
+    overused[0] |= not overused.any()
+    return sample.traces(tally, lambda totals: surplus(totals)[overused].sum(axis=0), [NO_ITEMS])[0]
+
+
+def error_cost(sample: Sample, pairs: Pairs, scale: Scale, cost_ratio: float) -> Trace:
+    """The cost per item if a false fail costs 1 and a false pass `cost_ratio`."""
+    false_pass, false_fail = errors(pairs, len(sample.weight), scale)
+    items = pairs.per_row(len(sample.weight))
+    tally = Tally(np.column_stack([cost_ratio * false_pass + false_fail, items]), items > 0)
+    bounds = (0, max(cost_ratio, 1))
+    return sample.traces(tally, lambda totals: ratio(totals[0], totals[1]), [NO_ITEMS], bounds)[0]

@@ -1,0 +1,46 @@
+"""The form that all chance-corrected coefficients share."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import isnan
+
+import numpy as np
+
+from reliability.core.arrays import Array
+from reliability.counts.tally import Tally
+from reliability.inference.derivative import evaluate, ratio
+from reliability.inference.sample import Sample
+from reliability.inference.trace import Trace
+
+CONSTANT = "every label is the same, so chance agreement is 1 and the ratio is 0/0"
+
+Disagreements = Callable[[Array], tuple[Array, Array]]
+
+
+def corrected(observed: Array, expected: Array) -> Array:
+    """1 - observed / expected disagreement, which is (pa - pe) / (1 - pe).
+
+    In this form constant labels give an exact 0/0 rather than a ratio of rounding errors.
+    """
+    return 1 - ratio(observed, expected)
+
+
+def expected_distance(first: Array, distance: Array, second: Array) -> Array:
+    """The mean distance between labels drawn independently from two sets of shares."""
+    return (first * (distance @ second)).sum(axis=0)
+
+
+def chance_corrected(
+    sample: Sample, tally: Tally, disagreements: Disagreements, why: str = CONSTANT
+) -> Trace:
+    """Trace a coefficient, given its observed and expected disagreement."""
+    (trace,) = sample.traces(tally, lambda totals: corrected(*disagreements(totals)), [why])
+    return with_agreements(trace, sample, tally, disagreements)
+
+
+def with_agreements(trace: Trace, sample: Sample, tally: Tally, parts: Disagreements) -> Trace:
+    """Attach the observed and the chance agreement."""
+    observed, chance = 1 - evaluate(lambda t: np.array(parts(t)), sample.totals(tally))[:, 0]
+    if isnan(observed):
+        return replace(trace, why="no item has two labels")
+    return replace(trace, observed=float(observed), chance=float(chance))

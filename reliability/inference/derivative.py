@@ -1,0 +1,35 @@
+"""Exact gradients of formulas, so that no statistic needs a variance formula of its own."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from reliability.core.arrays import Array
+from reliability.counts.matrices import batches
+
+# Maps totals x replicates to statistics x replicates (or to one statistic's replicates).
+# It is also called with complex totals, so it may compare only their real parts.
+Formula: TypeAlias = Callable[[Array], Array]
+
+_STEP = 1e-30
+
+
+def ratio(top: Array, bottom: Array) -> Array:
+    """top / bottom, and NaN where the bottom is zero or the rounding error of zero."""
+    return top / np.where(np.abs(bottom.real) > 1e-13, bottom, np.nan)
+
+
+def evaluate(formula: Formula, totals: Array) -> Array:
+    """Statistics x replicates."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.atleast_2d(formula(totals))
+
+
+def gradient(formula: Formula, totals: Array) -> Array:
+    """Statistics x totals, by the complex step: it has no subtraction to lose digits in."""
+    size, parts = len(totals), []
+    for part in batches(size, size):
+        nudged = totals[:, None] + np.eye(size, part.stop - part.start, -part.start) * (_STEP * 1j)
+        parts.append(evaluate(formula, nudged).imag / _STEP)
+    return np.concatenate(parts, axis=1)

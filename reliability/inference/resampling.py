@@ -1,0 +1,55 @@
+"""Totals with one cluster left out, or with clusters drawn again."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from reliability.core.arrays import Array, Matrix
+from reliability.counts.matrices import batches, dense
+from reliability.counts.patterns import Rows
+from reliability.inference.method import Method
+
+_KEPT_DRAWS = 20_000_000
+
+
+class Resampler:
+    """Resamples units: clusters if there are any, else rows, each `copies` identical items."""
+
+    def __init__(self, rows: Rows, method: Method) -> None:
+        self.rows, self.method = rows, method
+        self.copies = rows.weight if rows.clusters is None else np.ones(rows.clusters.shape[0])
+
+    def per_unit(self, per_row: Matrix) -> Matrix:
+        return per_row if self.rows.clusters is None else self.rows.clusters @ per_row
+
+    def replicates(self, per_row: Matrix, totals: Array) -> Iterator[Array]:
+        """Batches of totals x replicates. Every call replays the same draws, so they pair up."""
+        units = self.per_unit(per_row)
+        if self.method.bootstrap:
+            for draws in self._kept_draws or self._draws():
+                yield units.T @ draws
+        else:
+            for part in batches(*units.shape):
+                yield np.subtract(totals[:, None], dense(units[part]).T, order="C")
+
+    @cached_property
+    def _kept_draws(self) -> list[Array]:
+        return list(self._draws()) if len(self.copies) * self.method.draws <= _KEPT_DRAWS else []
+
+    def _draws(self) -> Iterator[Array]:
+        rng = np.random.default_rng(self.method.seed)
+        total = self.copies.sum()
+        for part in batches(self.method.draws, len(self.copies)):
+            drawn = rng.multinomial(round(total), self.copies / total, part.stop - part.start)
+            yield np.ascontiguousarray(drawn.T, dtype=float)
+
+
+def jackknife_variance(left_out: Array, copies: Array) -> float:
+    """(G - 1) / G times the sum of squares of the figure without each of G units."""
+    copies = copies * ~np.isnan(left_out)
+    left_out = np.where(copies > 0, left_out, 0)
+    units = copies.sum()
+    if units < 2:
+        return 0.0
+    return float((units - 1) / units * (copies @ (left_out - copies @ left_out / units) ** 2))

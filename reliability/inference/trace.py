@@ -1,0 +1,112 @@
+"""A figure together with how it moves when the data do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import isnan, nan, sqrt
+from typing import Any
+
+from reliability.core.arrays import Array
+from reliability.core.estimate import Estimate, whole
+from reliability.counts.tally import PSEUDO_ITEMS
+from reliability.inference.intervals import bounded, percentile, t_quantile
+from reliability.inference.resampling import Resampler, jackknife_variance
+
+KAPPA = (-1.0, 1.0)
+SHARE = (0.0, 1.0)
+ONE_CLUSTER = "There is no interval, since the figure rests on a single cluster or item."
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Traces from one sample can be averaged and subtracted, and their intervals stay paired.
+
+    `influence` is the change in the figure per extra item of each row. The fields from `smooth`
+    on describe the figure with the pseudo-items added, which only the interval uses.
+    """
+
+    resampler: Resampler
+    value: float
+    used: Array
+    influence: Array
+    replicates: Array
+    smooth: float
+    smooth_influence: Array
+    pseudo_mean: float
+    pseudo_variance: float
+    why: str
+    bounds: tuple[float, float] = KAPPA
+    observed: float | None = None
+    chance: float | None = None
+    # Two-rater table formulas divide the variance by n; all others by n - 1.
+    divide_by_n: bool = False
+
+    @property
+    def defined(self) -> bool:
+        return not isnan(self.value)
+
+    def __sub__(self, other: "Trace") -> "Trace":
+        width = self.bounds[1] - self.bounds[0]
+        return replace(_weighted_sum([self, other], [1, -1]), bounds=(-width, width))
+
+    def estimate(self) -> Estimate:
+        """The figure with its standard error and interval."""
+        resampler = self.resampler
+        n = whole(resampler.rows.weight @ self.used)
+        if not self.defined:
+            why = self.why if n else "no item has the labels that this figure needs"
+            return Estimate(nan, n=n, observed=self.observed, chance=self.chance, undefined=why)
+        copies = resampler.copies * (resampler.per_unit(self.used) > 0)
+        units = round(copies.sum())
+        se, low, high, notes = nan, nan, nan, (ONE_CLUSTER,) if units < 2 else ()
+        if units >= 2:
+            plain = self.divide_by_n and resampler.rows.clusters is None
+            variance = copies @ resampler.per_unit(self.influence) ** 2
+            se = sqrt(variance * (1 if plain else units / (units - 1)))
+            low, high = self._interval(copies, units)
+            low, high = min(low, self.value), max(high, self.value)
+        return Estimate(
+            self.value, se, low, high, n, self.observed, self.chance, clusters=units, notes=notes
+        )
+
+    def _interval(self, copies: Array, units: int) -> tuple[float, float]:
+        method = self.resampler.method
+        if method.bootstrap:
+            return percentile(self.replicates, method.confidence)
+        independent = self.resampler.rows.weight @ self.smooth_influence**2
+        independent += PSEUDO_ITEMS * (self.pseudo_variance + self.pseudo_mean**2)
+        se = sqrt(max(jackknife_variance(self.replicates, copies), independent))
+        return bounded(self.smooth, se, t_quantile(units, method.confidence), self.bounds)
+
+
+def mean_of(traces: Sequence[Trace]) -> Trace:
+    """The mean of several figures. It is undefined if any of them is."""
+    if len(traces) == 1:
+        return traces[0]
+    mean = _weighted_sum(traces, [1 / len(traces)] * len(traces))
+    observed = [t.observed for t in traces if t.observed is not None]
+    chance = [t.chance for t in traces if t.chance is not None]
+    return replace(
+        mean,
+        observed=sum(observed) / len(traces) if len(observed) == len(traces) else None,
+        chance=sum(chance) / len(traces) if len(chance) == len(traces) else None,
+    )
+
+
+def _weighted_sum(traces: Sequence[Trace], factors: Sequence[float]) -> Trace:
+    terms = list(zip(traces, factors, strict=True))
+    linear = ("value", "influence", "replicates", "smooth", "smooth_influence", "pseudo_mean")
+    sums: dict[str, Any] = {n: sum(factor * getattr(t, n) for t, factor in terms) for n in linear}
+    used = traces[0].used
+    for trace in traces[1:]:
+        used = used | trace.used
+    return replace(
+        traces[0],
+        **sums,
+        used=used,
+        # Pseudo-items answer at random, so their effects on different tables are uncorrelated.
+        pseudo_variance=sum(factor**2 * t.pseudo_variance for t, factor in terms),
+        why=next((t.why for t in traces if not t.defined), traces[0].why),
+        observed=None,
+        chance=None,
+        divide_by_n=False,
+    )

@@ -1,0 +1,1 @@
+"""One module per file format. Each gives a plain table of text."""

@@ -1,0 +1,49 @@
+"""CSV and TSV."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from io import StringIO
+from itertools import islice
+from pathlib import Path
+
+from reliability.core import limits
+from reliability.core.errors import ReliabilityError
+from reliability.readers.table import Row, Table, from_rows
+from reliability.readers.text import read_text
+
+_FORMATS = {"\t": "TSV", ";": "CSV (semicolons)", ",": "CSV"}
+
+
+def read_delimited(path: Path) -> Table:
+    text = read_text(path)
+    previous = csv.field_size_limit(limits.CELL_CHARACTERS)
+    try:
+        separator = max(_FORMATS, key=lambda mark: _regularity(text[:200_000], mark))
+        table = from_rows(str(path), path.stem, _FORMATS[separator], _rows(path, text, separator))
+    finally:
+        csv.field_size_limit(previous)
+    return replace(table, decimal_comma=separator == ";")
+
+
+def _regularity(text: str, separator: str) -> tuple[int, int]:
+    """How many of the first rows a separator splits into the same number of cells, and how many."""
+    rows = islice(csv.reader(StringIO(text, newline=""), delimiter=separator), 50)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return widths.total(), max(widths.values(), default=0)
+
+
+def _rows(path: Path, text: str, separator: str) -> Iterator[Row]:
+    number = 0
+    lines = StringIO(text, newline="")
+    try:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        for number, cells in enumerate(reader, 1):
+            yield number, cells
+    except csv.Error as error:
+        raise ReliabilityError(
+            f"{path}, row {number + 1} cannot be read ({error}). A quoted cell must end with a "
+            f'quote, a quote inside it is written "", and a cell holds at most '
+            f"{limits.CELL_CHARACTERS:,} characters."
+        ) from None

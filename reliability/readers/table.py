@@ -1,0 +1,150 @@
+"""The plain table that every reader gives."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reliability.core.arrays import Array
+from reliability.core.errors import ReliabilityError, plural, quote
+from reliability.core.names import fold, tidy
+
+# Columns taken for the item when none is named, in order of preference.
+ITEM_COLUMNS = ("item", "item_id", "item id", "custom_id", "id")
+UNNAMED = "Unnamed: "
+
+_HEAD_ROWS = 40
+_BATCH_ROWS = 50_000
+
+Row = tuple[int, Sequence[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns of text, with null for an empty cell.
+
+    `source` names the table in messages, and `name` is the rater's name if it holds only one.
+    `rows` has the row numbers that a spreadsheet would show. `ids` is a data frame's index.
+    An `export` has the standard columns of `readers.exports`.
+    """
+
+    source: str
+    name: str
+    format: str
+    frame: pl.DataFrame
+    rows: Array | None = None
+    notes: tuple[str, ...] = ()
+    decimal_comma: bool = False
+    ids: pl.Series | None = None
+    export: bool = False
+    in_memory: bool = False
+
+    def row_number(self, row: int) -> int:
+        return int(row) + 1 if self.rows is None else int(self.rows[row])
+
+    def place(self, row: int, column: str | None = None) -> str:
+        where = f"{self.source}, row {self.row_number(row)}"
+        return where if column is None else f"{where}, column {quote(column)}"
+
+
+def cell_text(value: Any) -> str | None:
+    """A typed cell as text. A whole number loses its `.0`, so that it matches as an id."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating):
+        if value != value:
+            return None
+        return str(int(value)) if value.is_integer() and abs(float(value)) < 2**53 else str(value)
+    return str(value)
+
+
+def text_frame(columns: Mapping[str, Iterable[Any]]) -> pl.DataFrame:
+    """A frame of text from columns of Python values."""
+    return pl.DataFrame(
+        [
+            pl.Series(name, [cell_text(v) for v in values], pl.String)
+            for name, values in columns.items()
+        ]
+    )
+
+
+def column_names(source: str, header: Sequence[str]) -> list[str]:
+    """Tidy names, one for each column."""
+    names = [tidy(name) or f"{UNNAMED}{i}" for i, name in enumerate(header)]
+    seen: dict[str, int] = {}
+    for i, name in enumerate(names):
+        if (first := seen.setdefault(fold(name), i)) != i:
+            raise ReliabilityError(
+                f"{source}: columns {first + 1} and {i + 1} are both named {quote(name)}. "
+                "Give each column its own name in the header row."
+            )
+    return names
+
+
+def from_rows(source: str, name: str, kind: str, numbered: Iterable[Row]) -> Table:
+    """A table from the rows of a sheet, which may have titles above it and empty rows in it."""
+    filled = (row for row in numbered if "".join(row[1]).strip())
+    head = list(islice(filled, _HEAD_ROWS))
+    if not head:
+        raise ReliabilityError(f"{source} is empty. It needs a header row and rows of labels.")
+    start = _header_position([cells for _, cells in head])
+    header = head[start][1]
+    names = column_names(source, header)
+    notes = []
+    if start:
+        notes.append(
+            f"{source}: row {head[start][0]} was read as the header, and the "
+            f"{plural(start, 'row')} of text above it as a title."
+        )
+    body = _body(source, header, chain(head[start + 1 :], filled), notes)
+    frames, numbers = [], []
+    while batch := list(islice(body, _BATCH_ROWS)):
+        numbers.append(np.array([number for number, _ in batch]))
+        columns = zip(*(cells for _, cells in batch), strict=True)
+        frames.append(pl.DataFrame(dict(zip(names, columns, strict=True))))
+    if not frames:
+        raise ReliabilityError(f"{source} has a header but no rows of labels under it.")
+    return Table(
+        source, name, kind, blanks_as_null(pl.concat(frames)), np.concatenate(numbers), tuple(notes)
+    )
+
+
+def blanks_as_null(frame: pl.DataFrame) -> pl.DataFrame:
+    stripped = frame.select(pl.all().str.strip_chars())
+    return stripped.select(pl.all().replace("", None))
+
+
+def _header_position(rows: Sequence[Sequence[str]]) -> int:
+    """The first row that names a known column, or else the first as full as the rows below it."""
+    filled = [{i for i, cell in enumerate(row) if cell.strip()} for row in rows]
+    widest = max(map(len, filled))
+    wide = [i for i, own in enumerate(filled) if len(own) >= min(widest, max(2, widest / 2))]
+    for i in wide:
+        if {fold(cell[:20]) for cell in rows[i]} & {*ITEM_COLUMNS, "rater"}:
+            return i
+    usual = {c for c in set().union(*filled) if sum(c in own for own in filled) > len(rows) / 2}
+    # The first column is exempt, since an index column has no name.
+    return next((i for i in wide if usual - {0} <= filled[i]), wide[0])
+
+
+def _body(
+    source: str, header: Sequence[str], rows: Iterator[Row], notes: list[str]
+) -> Iterator[Row]:
+    width = len(header)
+    for number, cells in rows:
+        if cells == header:
+            notes.append(f"{source}, row {number} repeats the header and was skipped.")
+        elif len(cells) == width:
+            yield number, cells
+        elif extra := "".join(cells[width:]).strip():
+            raise ReliabilityError(
+                f"{source}, row {number}: {quote(extra)} lies beyond the header's {width} columns. "
+                "Put quotes around any cell that contains the separator, or name the extra column."
+            )
+        else:
+            yield number, [*cells[:width], *[""] * (width - len(cells))]

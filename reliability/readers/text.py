@@ -1,0 +1,17 @@
+"""A file's bytes as text."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from reliability.core.errors import ReliabilityError
+
+
+def read_text(path: Path) -> str:
+    # Left to consider every encoding, the library misreads small files.
+    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    if (best := match.best()) is None:
+        raise ReliabilityError(
+            f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8."
+        )
+    return str(best)

@@ -1,0 +1,1 @@
+"""One document model: builders fill it from findings, renderers format it."""

@@ -1,0 +1,73 @@
+"""Sections that every analysis shares."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from reliability.analyses.findings import Figure, Findings
+from reliability.core.errors import listing, plural, quote
+from reliability.report import words
+from reliability.report.document import Block, Bullets, Paragraph, Section, Table
+
+_RATERS = 20
+
+
+def confidence(found: Findings) -> str:
+    return f"{100 * found.protocol['settings']['confidence']:g}%"
+
+
+def interval_note(found: Findings) -> str:
+    """What the brackets mean."""
+    record = found.protocol
+    if record["clusters"]:
+        units = (
+            f"{plural(record['clusters'], 'cluster')} ({listing(record['settings']['cluster'])})"
+        )
+        return f"Brackets are {confidence(found)} intervals over {units}."
+    return f"Brackets are {confidence(found)} intervals, taking items as independent."
+
+
+def label_account(found: Findings, extra: Iterable[list[str]] = (), where: str = "all") -> Section:
+    """Every rater's usable, missing and invalid labels."""
+    record = found.protocol
+    raters = sorted(record["raters"], key=lambda r: r["role"] != "judge")[:_RATERS]
+    rows = [
+        [r["name"], r["role"] or words.NONE]
+        + [words.count(r[kind]) for kind in ("usable", "missing", "invalid")]
+        + [words.counts(r["counts"])]
+        for r in raters
+    ]
+    header = ["rater", "role", "usable", "missing", "invalid", "labels"]
+    note = words.more_rows(len(record["raters"]), len(raters), "raters")
+    blocks: list[Block] = [Table(header, [*extra, *rows], note, left=(0, 1, 5))]
+    return Section("Labels", [*blocks, *reading_details(record)], where)
+
+
+def reading_details(record: Mapping[str, Any]) -> list[Block]:
+    lines = [
+        f"Invalid: {quote(e['answer'], 80)}, {plural(e['count'], 'time')}, first at {e['first']}."
+        for e in record["invalid_examples"][:5]
+    ]
+    mapped = [
+        f"{quote(m['from'])} as {m['to'] or 'missing'} ({m['count']:,})" for m in record["mapped"]
+    ]
+    if mapped:
+        lines.append(f"Read {listing(mapped, 10)}.")
+    return [Bullets(lines)] if lines else []
+
+
+def undefined_figures(figures: Iterable[Figure]) -> Section:
+    """Why each undefined figure is so."""
+    reasons: dict[tuple[str, str], dict[str, None]] = {}
+    for f in figures:
+        if f.undefined:
+            who = f.rater or f.versus or "all"
+            who += " per response" if f.unit == "response" else f" in {f.group}" if f.group else ""
+            reasons.setdefault((f.undefined, who), {})[f.statistic] = None
+    merged: dict[tuple[str, str], list[str]] = {}
+    for (why, who), statistics in reasons.items():
+        merged.setdefault((why, listing(statistics, 4)), []).append(who)
+    lines = [f"{what} of {listing(who, 3)}: {why}." for (why, what), who in merged.items()]
+    blocks: list[Block] = [Bullets(lines[:8])] if lines else []
+    if len(lines) > 8:
+        blocks.append(Paragraph("The JSON output gives the reason beside every undefined figure."))
+    return Section("Undefined figures", blocks)

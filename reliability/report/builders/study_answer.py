@@ -1,0 +1,108 @@
+"""A study's answer in plain words: which judge, why, and how sure."""
+
+from collections.abc import Iterator
+
+from reliability.analyses.findings import Findings
+from reliability.core.errors import plural
+from reliability.report import words
+from reliability.report.builders.common import confidence
+from reliability.report.builders.study_view import StudyView
+
+_LEVELS = {
+    "pass": "It passes the human-level test, being less than",
+    "fail": "It fails the human-level test, being more than",
+    "inconclusive": "The human-level test is inconclusive: it may or may not be more than",
+}
+_CRITERIA = {"balanced": "label distribution", "kappa": "kappa", "cost": "cost of errors"}
+
+
+def headline(found: Findings) -> str:
+    if found["pick"] is not None:
+        return f"Pick: {found['pick']}"
+    if any("barely agree" in verdict["reason"] for verdict in found["verdicts"]):
+        return "No pick: the humans barely agree, so the rubric is the first problem"
+    return (
+        "No pick: the evidence is inconclusive"
+        if found.exit_status == 3
+        else "No pick: no judge is admitted"
+    )
+
+
+def answer(found: Findings) -> list[str]:
+    view, pick = StudyView(found), found["pick"]
+    judge = pick or view.judges[0]
+    reason = next(v["reason"] for v in found["verdicts"] if v["judge"] == judge)
+    if pick is None:
+        who = (
+            f"{judge} comes closest, but"
+            if len(view.judges) > 1
+            else f"{judge} is not admitted, as"
+        )
+        why = f"Why: {who} {reason}."
+    else:
+        why = " ".join([f"Why: {reason}.", *_choice(view, pick)])
+    return [why, "How sure: " + " ".join(_certainty(view, judge))]
+
+
+def _choice(view: StudyView, pick: str) -> Iterator[str]:
+    found, decision = view.found, view.found["decision"]
+    admitted = len(decision["scores"])
+    if admitted == 1:
+        if len(view.judges) > 1:
+            yield "No other judge is admitted."
+        return
+    if aside := decision["set_aside"]:
+        yield f"Set aside as clearly lower in kappa: {words.joined(aside)}."
+    if admitted - len(aside) == 1:
+        return
+    field = f"Of the {admitted - len(aside)} {'remaining' if aside else 'admitted'} judges"
+    if decision["rule"] == "kappa":
+        yield f"{field} it has the highest kappa."
+    elif decision["rule"] == "cost":
+        ratio = found.protocol["settings"]["cost_ratio"]
+        yield f"{field} its errors cost least, with a false pass costing {ratio:g} false fails."
+    elif view.pass_fail and len(found.protocol["scale"]["labels"]) == 2:
+        yield f"{field} its errors are the most balanced ({_errors(view, pick)})."
+    else:
+        yield f"{field} its labels are distributed most like the reference's."
+    scores = decision["scores"]
+    if (
+        decision["runner_up"] not in aside
+        and abs(scores[pick] - scores[decision["runner_up"]]) < 1e-12
+    ):
+        yield f"{decision['runner_up']} ties on that, and has no higher kappa."
+    if (top := decision["highest_kappa"]) != pick:
+        errors = f" ({_errors(view, top)})" if view.pass_fail else ""
+        lopsided = errors and decision["rule"] == "balanced"
+        fault = "lopsided errors" if lopsided else _CRITERIA[decision["rule"]]
+        yield (
+            f"{top} has the highest kappa, {words.point(view.kappa(top))}, and is passed over for "
+            f"its {fault}{errors}."
+        )
+
+
+def _errors(view: StudyView, judge: str) -> str:
+    passes, fails = (view.get(f"false_{kind}_share", judge) for kind in ("pass", "fail"))
+    counts = [0 if f is None else round((f.estimate or 0) * f.n, 1) for f in (passes, fails)]
+    return f"{plural(counts[0], 'false pass', 'false passes')}, {plural(counts[1], 'false fail')}"
+
+
+def _certainty(view: StudyView, judge: str) -> Iterator[str]:
+    found, kappa = view.found, view.kappa(judge)
+    if kappa is not None and kappa.low is not None:
+        yield (
+            f"its kappa lies between {words.number(kappa.low, 2)} and "
+            f"{words.number(kappa.high, 2)} ({confidence(found)} interval, "
+            f"{plural(kappa.n, 'item')})."
+        )
+    else:
+        yield f"there is no interval, as {(kappa and kappa.undefined) or 'the data are too few'}."
+    level, margin = view.verdicts()[judge]["human_level"], found.protocol["settings"]["margin"]
+    gap = f"gap {words.ranged(view.get('human_gap', judge), sign=True)}"
+    if level:
+        yield f"{_LEVELS[level]} {margin:g} below a human in kappa ({gap})."
+    decision = found["decision"]
+    if other := decision["runner_up"]:
+        can = "can" if decision["separated"] else "cannot"
+        criterion = "kappa" if other in decision["set_aside"] else _CRITERIA[decision["rule"]]
+        yield f"On {criterion}, the data {can} tell it from the runner-up, {other}."

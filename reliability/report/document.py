@@ -1,0 +1,77 @@
+"""The document model. All its text is plain: renderers escape it, and nothing in it is markup."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+# What an empty cell shows.
+NONE = "-"
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The columns listed in `left` hold words. The others hold numbers, and are set right."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    left: Sequence[int] = (0,)
+
+    def without_empty_columns(self) -> "Table":
+        kept = [i for i in range(len(self.header)) if any(row[i] != NONE for row in self.rows)]
+        return Table(
+            [self.header[i] for i in kept],
+            [[row[i] for i in kept] for row in self.rows],
+            self.note,
+            [new for new, old in enumerate(kept) if old in self.left],
+        )
+
+
+Block: TypeAlias = Paragraph | Bullets | Table
+
+
+@dataclass(frozen=True)
+class Section:
+    """`where` is `all`, `terminal`, or `report` for detail that would bury the answer there."""
+
+    title: str
+    blocks: Sequence[Block]
+    where: str = "all"
+
+
+@dataclass(frozen=True)
+class Document:
+    """`headline` and `answer` say what was found; `caveats` must be read with them."""
+
+    title: str
+    headline: str
+    answer: Sequence[str]
+    caveats: Sequence[str]
+    sections: Sequence[Section]
+
+    def shown(self, place: str) -> list[Section]:
+        return [s for s in self.sections if s.blocks and s.where in ("all", place)]
+
+
+_REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+
+
+def visible(text: str) -> str:
+    """Text on one line, with characters that would steer a terminal or a page spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(c)[1:-1] if c in _REORDERING or unicodedata.category(c) in ("Cc", "Cs") else c
+        for c in " ".join(text.split())
+    )

@@ -1,0 +1,73 @@
+"""Findings in any format, as text or as a file."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from reliability.analyses.findings import Findings
+from reliability.core.errors import ReliabilityError, listing, require_choice
+from reliability.report.document import Document
+from reliability.report.renderers.text import render_text
+
+EXTENSIONS = {".txt": "text", ".json": "json"}
+FORMATS = tuple(dict.fromkeys(EXTENSIONS.values()))
+
+
+def document(found: Findings) -> Document:
+    return import_module(f"reliability.report.builders.{found.command}").build(found)
+
+
+def render(found: Findings, format: str = "text", *, styled: bool = False) -> str:
+    require_choice("format", format, FORMATS)
+    if format == "json":
+        return json.dumps(found.to_dict(), indent=1, allow_nan=False) + "\n"
+    return render_text(document(found), styled=styled)
+
+
+def format_of(path: Path | None, format: str | None) -> str:
+    """The format asked for, or else the one that the file's extension implies."""
+    if format is None and path is not None:
+        if path.suffix.lower() not in EXTENSIONS:
+            raise ReliabilityError(
+                f"{path}: the extension does not name a format. Use one of {listing(EXTENSIONS)}, "
+                "or give --format."
+            )
+        return EXTENSIONS[path.suffix.lower()]
+    require_choice("format", format or "text", FORMATS)
+    return format or "text"
+
+
+def require_writable(path: Path, inputs: Iterable[str | Path]) -> None:
+    if not path.parent.is_dir() or path.is_dir():
+        raise ReliabilityError(f"{path} cannot be written. Name a file in a folder that exists.")
+    if path.exists() and any(os.path.exists(own) and path.samefile(own) for own in inputs):
+        raise ReliabilityError(f"{path} is one of the inputs. Choose another name for the output.")
+
+
+def input_paths(protocol: Mapping[str, object]) -> list[str]:
+    inputs = protocol.get("inputs")
+    return [own["path"] for own in inputs if own.get("path")] if isinstance(inputs, list) else []
+
+
+def write(path: Path, content: str | bytes, inputs: Iterable[str | Path] = ()) -> None:
+    """Write a file whole or not at all."""
+    require_writable(path, inputs)
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+            path.write_bytes(data)
+            return
+        target = path.resolve()
+        with TemporaryDirectory(dir=target.parent, prefix=".reliability-") as folder:
+            draft = Path(folder, target.name)
+            draft.write_bytes(data)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+    except OSError as error:
+        raise ReliabilityError(
+            f"{path} was not written: {error.strerror}. Any earlier file there is unchanged."
+        ) from None

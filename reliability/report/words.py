@@ -1,0 +1,68 @@
+"""Numbers and names as a reader should see them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from reliability.analyses.findings import Figure
+from reliability.report.document import NONE
+
+
+def number(value: float | None, digits: int = 3, sign: bool = False) -> str:
+    if value is None:
+        return NONE
+    return f"{value:{'+' if sign else ''}z.{digits}f}"
+
+
+def percent(value: float | None, digits: int = 1) -> str:
+    return NONE if value is None else f"{value:z.{digits}%}"
+
+
+def count(value: float) -> str:
+    return f"{round(value, 2):,.12g}"
+
+
+def point(figure: Figure | None, share: bool = False) -> str:
+    """A figure without its interval."""
+    if figure is None:
+        return NONE
+    if figure.estimate is None:
+        return "undefined"
+    return percent(figure.estimate) if share else number(figure.estimate)
+
+
+def ranged(figure: Figure | None, share: bool = False, sign: bool = False) -> str:
+    """A figure with its interval."""
+    if figure is None or figure.estimate is None or figure.low is None or figure.high is None:
+        return point(figure, share)
+    if share:
+        return f"{percent(figure.estimate)} [{100 * figure.low:z.0f}, {100 * figure.high:z.0f}]"
+    return f"{number(figure.estimate, 3, sign)} [{number(figure.low, 2)}, {number(figure.high, 2)}]"
+
+
+def yes_no(value: bool | None) -> str:
+    return NONE if value is None else "yes" if value else "no"
+
+
+def joined(parts: Sequence[str], last: str = "and") -> str:
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} {last} {parts[-1]}"
+
+
+def counts(by_label: dict[str, Any] | None, most: int = 12) -> str:
+    """Label counts on one line."""
+    if by_label is None:
+        return "too many values to list"
+    parts = [f"{label}: {count(n)}" for label, n in by_label.items()]
+    return ", ".join(parts[:most]) + (", ..." if len(parts) > most else "")
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def more_rows(total: int, shown: int, noun: str) -> str:
+    """A note under a table that was cut short."""
+    return (
+        f"The first {shown:,} of {total:,} {noun}; the JSON output has them all."
+        if total > shown
+        else ""
+    )
