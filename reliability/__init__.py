@@ -2,14 +2,32 @@
 
 from reliability.adapters.base import RaterAdapter
 from reliability.adapters.combine import combine
+from reliability.adapters.counted import from_counts, from_table
 from reliability.adapters.human import GoldAdapter, HumanAdapter
 from reliability.adapters.judge import JudgeAdapter
 from reliability.adapters.read import read
 from reliability.analyses.datasets import dataset
-from reliability.api.analyses import reproduce, study
-from reliability.api.coefficients import cohen_kappa, fleiss_kappa, krippendorff_alpha
+from reliability.api.analyses import compare, reproduce, study
+from reliability.api.coefficients import (
+    brennan_prediger,
+    cohen_kappa,
+    conger_kappa,
+    fleiss_kappa,
+    gwet_ac,
+    icc,
+    kendall_w,
+    krippendorff_alpha,
+    light_kappa,
+    percent_agreement,
+    scott_pi,
+)
 from reliability.api.result import Result
-from reliability.api.tables import classifier_metrics, human_floor, pairwise_kappa
+from reliability.api.tables import (
+    category_agreement,
+    classifier_metrics,
+    human_floor,
+    pairwise_kappa,
+)
 from reliability.core.errors import ReliabilityError
 from reliability.core.estimate import Estimate
 from reliability.core.ratings import Ratings
@@ -25,15 +43,27 @@ __all__ = [
     "ReliabilityError",
     "Result",
     "__version__",
+    "brennan_prediger",
+    "category_agreement",
     "classifier_metrics",
     "cohen_kappa",
     "combine",
+    "compare",
+    "conger_kappa",
     "dataset",
     "fleiss_kappa",
+    "from_counts",
+    "from_table",
+    "gwet_ac",
     "human_floor",
+    "icc",
+    "kendall_w",
     "krippendorff_alpha",
+    "light_kappa",
     "pairwise_kappa",
+    "percent_agreement",
     "read",
     "reproduce",
+    "scott_pi",
     "study",
 ]

@@ -118,8 +118,8 @@ def test_scripts_make_the_bundled_files():
     script = runpy.run_path(str(folder / "make_legal_research_bench.py"))
     assert script["contents"]() == RECONSTRUCTION.read_text()
     script = runpy.run_path(str(folder / "make_prevalence.py"))
-    for name, counts in script["TABLES"].items():
-        assert script["contents"](counts) == rel.dataset(name).read_text()
+    for name, text in script["files"]().items():
+        assert text == rel.dataset(name).read_text()
 
 
 def test_json_is_repeatable_and_its_rows_are_identified(cli):

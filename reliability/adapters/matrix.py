@@ -61,7 +61,10 @@ def _of_lists(data: Any, source: str) -> Array:
     if isinstance(data, str | bytes | set) or not hasattr(data, "__iter__"):
         raise ReliabilityError(f"{source} must be a list, array or data frame, not {quote(data)}.")
     rows = list(data)
-    lengths = [len(row) if isinstance(row, list | tuple | np.ndarray) else 0 for row in rows]
+    lengths = [
+        len(row) if isinstance(row, list | tuple | np.ndarray) and row is not np.ma.masked else 0
+        for row in rows
+    ]
     for number, length in enumerate(lengths, 1):
         if length != lengths[0]:
             raise ReliabilityError(
@@ -101,6 +104,8 @@ def _encode(matrix: Array, source: str) -> tuple[Array, list[Any]]:
 
 
 def _scalar(value: Any) -> Any:
-    if isinstance(value, list | tuple | dict | set | np.ndarray):
+    if isinstance(value, list | tuple | dict | set) or (
+        isinstance(value, np.ndarray) and value.ndim
+    ):
         raise TypeError(f"{quote(value)} is a collection")
     return value.decode(errors="replace") if isinstance(value, bytes) else value

@@ -11,16 +11,23 @@ from reliability.adapters.join import Joined, given_column
 from reliability.adapters.options import ReadOptions
 from reliability.adapters.scales import label_code, settle_scale
 from reliability.adapters.vocabulary import known_pair, label_key
+from reliability.core.arrays import Array
+from reliability.core.cells import MISSING
 from reliability.core.errors import ReliabilityError, listing
 from reliability.core.names import Names, as_names, matching, unknown
 from reliability.core.ratings import Ratings
+from reliability.core.scale import Scale
 
 
 def as_ratings(
-    data: Any, labels: Names = None, level: str | None = None, clusters: Any = None
+    data: Any,
+    labels: Names = None,
+    level: str | None = None,
+    clusters: Any = None,
+    positive: Any = None,
 ) -> Ratings:
     """Ratings from a matrix or a frame, or existing ratings with these settings applied."""
-    options = ReadOptions(labels=labels, level=level)
+    options = ReadOptions(labels=labels, level=level, positive=positive)
     if not isinstance(data, Ratings):
         adapter = data if isinstance(data, RaterAdapter) else RaterAdapter(data)
         given = {} if clusters is None else {"cluster": clusters}
@@ -34,8 +41,13 @@ def as_ratings(
         data = _recoded(data, codes, scale)
     elif level is not None:
         data = replace(data, scale=replace(data.scale, level=level))
+    if positive is not None:
+        passes = label_code("positive", positive, data.scale)
+        data = replace(data, scale=replace(data.scale, positive=passes))
     if clusters is None or isinstance(clusters, str):
         return data.arranged(cluster=clusters)
+    if data.copies is not None:
+        raise ReliabilityError("A table of counts does not say which cluster each item is in.")
     everything = Joined(data.cells.shape[0], data.items, [slice(None)], [])
     column = given_column("clusters", clusters, everything.size, data.items, everything)
     return replace(data, columns={**data.columns, "cluster": column}, cluster=("cluster",))
@@ -62,21 +74,41 @@ def _renamed(places: Any, own: str) -> Any:
     return lambda item, _: places(item, own)
 
 
-def select_panel(ratings: Ratings, raters: Names = None) -> tuple[Ratings, str]:
-    """The named raters; else the humans; else everyone but gold. Also, what to call them."""
-    chosen: list[int] = []
-    for pattern in as_names(raters) or as_names(ratings.reading.settings.get("raters")):
-        if not (found := matching(pattern, ratings.raters)):
-            raise unknown("raters", pattern, ratings.raters, "rater", "the ratings")
-        chosen += [ratings.raters.index(name) for name in found]
+def chosen_raters(ratings: Ratings, raters: Names = None, flag: str = "raters") -> list[int]:
+    """The named raters; else the humans, if there are two; else everyone but gold."""
+    position = {name: i for i, name in enumerate(ratings.raters)}
+    chosen: set[int] = set()
+    for pattern in as_names(raters):
+        if not (found := [pattern] if pattern in position else matching(pattern, ratings.raters)):
+            raise unknown(flag, pattern, ratings.raters, "rater", ratings.source)
+        chosen.update(position[name] for name in found)
+    humans = [] if ratings.reading.settings.get("raters") else ratings.with_role("human")
     everyone = [i for i, role in enumerate(ratings.roles) if role != "gold"]
-    chosen = sorted(set(chosen)) or ratings.with_role("human") or everyone
+    return sorted(chosen) or (humans if len(humans) > 1 else everyone)
+
+
+def select_panel(ratings: Ratings, raters: Names = None) -> tuple[Ratings, str]:
+    """The ratings of the chosen raters, and what to call them."""
+    chosen = chosen_raters(ratings, raters)
     panel = ratings.of_raters(chosen)
     if panel is not ratings:
         panel = _on_own_labels(panel)
-        others = [name for name in ratings.raters if name not in set(panel.raters)]
-        panel = panel.noting(f"Not part of this panel: {listing(others)}.")
+        left = sorted(set(range(len(ratings.raters))) - set(chosen))
+        if others := [ratings.raters[i] for i in left if ratings.roles[i] != "gold"]:
+            panel = panel.noting(f"Not part of this panel: {listing(others)}.")
     return panel, "judges" if set(panel.roles) == {"judge"} else "humans"
+
+
+def gold_codes(ratings: Ratings, scale: Scale) -> Array | None:
+    """Each item's gold label as a code on `scale`, missing where gold raters differ."""
+    if not (gold := ratings.with_role("gold")):
+        return None
+    position = {label: code for code, label in enumerate(scale.labels)}
+    onto = np.array([position.get(label, MISSING) for label in ratings.scale.labels])
+    grid = ratings.cells.of_raters(gold).recoded(onto).grid()
+    codes = grid.max(axis=1)
+    agreed = ((grid == codes[:, None]) | (grid < 0)).all(axis=1) & (codes >= 0)
+    return np.where(agreed, codes, MISSING) if agreed.any() else None
 
 
 def _on_own_labels(panel: Ratings) -> Ratings:
@@ -97,6 +129,6 @@ def _on_own_labels(panel: Ratings) -> Ratings:
     return _recoded(panel, np.cumsum(used) - 1, smaller)
 
 
-def _recoded(ratings: Ratings, codes: Any, scale: Any) -> Ratings:
+def _recoded(ratings: Ratings, codes: Array, scale: Scale) -> Ratings:
     repeats = None if ratings.repeats is None else ratings.repeats.recoded(codes)
     return replace(ratings, cells=ratings.cells.recoded(codes), repeats=repeats, scale=scale)

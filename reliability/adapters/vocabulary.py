@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import isfinite
 from typing import Any, TypeAlias
 
 from reliability.core.names import fold
@@ -24,7 +25,7 @@ PAIRS: tuple[tuple[Key, Key], ...] = (
 PASSES = {key: bool(side) for pair in PAIRS for side, key in enumerate(pair)}
 GAPS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 
-_NUMBER = re.compile(r"[-+]?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[12]?[0-9]{1,2})?")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Unusable:
 
 def label_key(spelling: Any) -> Key:
     """`Pass` and ` PASS` have one key, and so have `1`, `1.0` and `"1"`. A blank's key is ""."""
-    if type(spelling) is float and abs(spelling) < 2**53:
+    if type(spelling) is float and isfinite(spelling):
         return spelling + 0.0
     text = fold(cell_text(spelling) or "")
     number = text.replace("\N{MINUS SIGN}", "-")

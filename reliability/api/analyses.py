@@ -1,8 +1,10 @@
 """The analyses, returning results that can show and save themselves."""
 
+from reliability.analyses.compare.run import compare as _compare
 from reliability.analyses.reproduce import reproduce as _reproduce
 from reliability.analyses.study.run import study as _study
 from reliability.api.result import presented
 
 study = presented(_study)
+compare = presented(_compare)
 reproduce = presented(_reproduce)

@@ -1,37 +1,26 @@
 """Single coefficients from matrices, data frames or ratings.
 
-Matrices are items x raters, with None or NaN for gaps. All take `labels` (the scale, in order),
-`clusters` (one id per item, or a column's name) and the interval settings `confidence`,
-`interval`, `seed` and `draws`.
+Matrices are items x raters, with None or NaN for gaps. `labels` declares the scale in order, and
+`clusters` holds one id per item. `weights` is identity, linear, quadratic, ordinal, ratio, or a
+matrix of agreement weights; ratings on an ordered scale default to quadratic. The interval takes
+`confidence`, `interval`, `seed` and `draws`.
 """
 
-from typing import Any, TypedDict, Unpack
+from functools import partial
+from typing import Any, Unpack
 
 from reliability.adapters.options import ReadOptions
-from reliability.adapters.panel import as_pair
-from reliability.api.panel import Counted
-from reliability.core.errors import require_choice
+from reliability.api.panel import Intervals, coefficient, pair_of, panel_of
+from reliability.core.errors import ReliabilityError, require_choice
 from reliability.core.estimate import Estimate
 from reliability.core.names import Names
-from reliability.core.scale import LEVELS
-from reliability.core.weights import default_weights, weights_for
-from reliability.counts.pairs import Pairs
-from reliability.estimators.cohen import cohen
-from reliability.estimators.fleiss import fleiss
-from reliability.estimators.krippendorff import krippendorff
-from reliability.inference.method import Method
-
-
-class Intervals(TypedDict, total=False):
-    interval: str
-    confidence: float
-    seed: int
-    draws: int
+from reliability.estimators.icc import FORMS
+from reliability.estimators.kendall import kendall
 
 
 def cohen_kappa(
     a: Any,
-    b: Any,
+    b: Any = None,
     weights: Any = None,
     labels: Names = None,
     clusters: Any = None,
@@ -45,11 +34,42 @@ def cohen_kappa(
     >>> round(cohen_kappa([1] * 7 + [0] * 3, [1] * 8 + [0] * 2).value, 4)
     0.7368
     """
-    ratings = as_pair(a, b, ("a", "b"), ReadOptions(labels=labels), clusters)
-    counted = Counted.of(ratings, Method(**method))
-    pairs = Pairs.of_codes(counted.patterns.column(0), counted.patterns.column(1))
-    trace = cohen(counted.sample, pairs, weights_for(ratings.scale, weights))
-    return counted.noted(trace.estimate())
+    ratings = pair_of(a, b, ("a", "b"), ReadOptions(labels=labels), clusters)
+    return coefficient("cohen_kappa", ratings, weights, method)
+
+
+def scott_pi(
+    a: Any,
+    b: Any = None,
+    weights: Any = None,
+    labels: Names = None,
+    clusters: Any = None,
+    **method: Unpack[Intervals],
+) -> Estimate:
+    """How much better than chance do two interchangeable raters agree? (Scott 1955)
+
+    As `cohen_kappa`, but chance draws both raters' labels from their pooled shares.
+
+    >>> round(scott_pi([1] * 7 + [0] * 3, [1] * 8 + [0] * 2).value, 4)
+    0.7333
+    """
+    ratings = pair_of(a, b, ("a", "b"), ReadOptions(labels=labels), clusters)
+    return coefficient("scott_pi", ratings, weights, method)
+
+
+def percent_agreement(
+    matrix: Any,
+    weights: Any = None,
+    labels: Names = None,
+    clusters: Any = None,
+    **method: Unpack[Intervals],
+) -> Estimate:
+    """How often do two raters of an item agree? The mean over items, from 0 to 1.
+
+    >>> percent_agreement([[1, 1, 1], [0, 1, None]]).value
+    0.5
+    """
+    return coefficient("percent_agreement", panel_of(matrix, labels, clusters), weights, method)
 
 
 def fleiss_kappa(
@@ -67,9 +87,76 @@ def fleiss_kappa(
     >>> round(fleiss_kappa([[1, 1, 1], [0, 0, 0], [1, 1, 0], [0, 0, None]]).value, 3)
     0.657
     """
-    counted = Counted.panel(matrix, labels, None, clusters, Method(**method), named=False)
-    chosen = default_weights(counted.ratings.scale, weights)
-    return counted.noted(fleiss(counted.sample, counted.patterns.votes(), chosen).estimate())
+    return coefficient("fleiss_kappa", panel_of(matrix, labels, clusters), weights, method)
+
+
+def conger_kappa(
+    matrix: Any,
+    weights: Any = None,
+    labels: Names = None,
+    clusters: Any = None,
+    **method: Unpack[Intervals],
+) -> Estimate:
+    """How much better than chance does a fixed panel agree? (Conger 1980)
+
+    As `fleiss_kappa`, but chance keeps each rater's own label shares.
+
+    >>> round(conger_kappa([[1, 1, 1], [0, 0, 0], [1, 1, 0]]).value, 3)
+    0.571
+    """
+    return coefficient("conger_kappa", panel_of(matrix, labels, clusters), weights, method)
+
+
+def light_kappa(
+    matrix: Any,
+    weights: Any = None,
+    labels: Names = None,
+    clusters: Any = None,
+    **method: Unpack[Intervals],
+) -> Estimate:
+    """What is Cohen's kappa for the average pair of raters? (Light 1971)
+
+    Pairs that share no item are left out. Undefined if any other pair's kappa is.
+
+    >>> round(light_kappa([[1, 1, 1], [0, 0, 0], [1, 1, 0]]).value, 3)
+    0.6
+    """
+    return coefficient("light_kappa", panel_of(matrix, labels, clusters), weights, method)
+
+
+def gwet_ac(
+    matrix: Any,
+    weights: Any = None,
+    labels: Names = None,
+    clusters: Any = None,
+    **method: Unpack[Intervals],
+) -> Estimate:
+    """How much do raters agree beyond guessing? AC1, or AC2 with weights (Gwet 2008).
+
+    (pa - pe) / (1 - pe), where pe falls as one label comes to dominate. Unused labels of a
+    declared scale count. Undefined if the scale has one label.
+
+    >>> gwet_ac([[1, 1], [1, 1]], labels=[0, 1]).value
+    1.0
+    """
+    return coefficient("gwet_ac", panel_of(matrix, labels, clusters), weights, method)
+
+
+def brennan_prediger(
+    matrix: Any,
+    weights: Any = None,
+    labels: Names = None,
+    clusters: Any = None,
+    **method: Unpack[Intervals],
+) -> Estimate:
+    """How much do raters agree beyond picking evenly at random? (Brennan and Prediger 1981)
+
+    (pa - 1/q) / (1 - 1/q) for q labels, which for two is PABAK. Undefined if q is 1.
+
+    >>> brennan_prediger([[1, 1], [1, 1], [0, 0], [0, 1]]).value
+    0.5
+    """
+    return coefficient("brennan_prediger", panel_of(matrix, labels, clusters), weights, method)
 
 
 def krippendorff_alpha(
@@ -77,17 +164,61 @@ def krippendorff_alpha(
     level: str | None = None,
     labels: Names = None,
     clusters: Any = None,
+    *,
+    weights: Any = None,
     **method: Unpack[Intervals],
 ) -> Estimate:
     """How reliable are the labels, at any level and with any gaps? (Krippendorff 2004)
 
     1 - observed / expected disagreement, over items with at least two labels. `level` is nominal
-    (the default for a matrix), ordinal, interval or ratio. Undefined if every label is the same.
+    (the default for a matrix), ordinal, interval or ratio; `weights` uses a fixed table of
+    distances instead. Undefined if every label is the same.
 
     >>> round(krippendorff_alpha([[1, 1], [2, 3], [3, 3], [1, None]], level="interval").value, 3)
     0.828
     """
-    require_choice("level", level or "nominal", LEVELS)
-    counted = Counted.panel(matrix, labels, level, clusters, Method(**method), named=False)
-    trace = krippendorff(counted.sample, counted.patterns.votes(), counted.ratings.scale)
-    return counted.noted(trace.estimate())
+    if weights is not None and level is not None:
+        raise ReliabilityError("Give alpha either a level or weights, not both.")
+    key = "krippendorff_alpha" if weights is None else "krippendorff_alpha_gwet_weights"
+    return coefficient(key, panel_of(matrix, labels, clusters, level), weights, method)
+
+
+def icc(
+    matrix: Any,
+    form: str = "ICC(2,1)",
+    labels: Names = None,
+    clusters: Any = None,
+    **method: Unpack[Intervals],
+) -> Estimate:
+    """What share of the variance in scores is due to the items? (Shrout and Fleiss 1979)
+
+    `form` is ICC(1,1), ICC(2,1), ICC(3,1), or the same with k for the raters' mean. Only items
+    that every rater scored count. Undefined if the scores do not vary.
+
+    >>> round(icc([[1, 3], [2, 4], [4, 6], [5, 7], [8, 10]]).value, 4)
+    0.7895
+    """
+    require_choice("form", form, FORMS)
+    return coefficient(form, panel_of(matrix, labels, clusters, "interval"), None, method)
+
+
+def kendall_w(
+    matrix: Any,
+    labels: Names = None,
+    clusters: Any = None,
+    *,
+    tie_correction: bool = True,
+    **method: Unpack[Intervals],
+) -> Estimate:
+    """Do the raters put the items in the same order? (Kendall and Babington Smith 1939)
+
+    The variance of the items' rank sums over its largest possible value, from 0 to 1. Only items
+    that every rater scored count. Undefined if no rater's scores vary.
+
+    >>> round(kendall_w([[10, 3, 7], [20, 3, 7], [20, 5, 9], [40, 5, 8], [50, 9, 9]]).value, 4)
+    0.8727
+    """
+    compute = partial(kendall, tie_correction=tie_correction)
+    return coefficient(
+        "kendall_w", panel_of(matrix, labels, clusters, "ordinal"), None, method, compute
+    )

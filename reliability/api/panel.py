@@ -1,60 +1,84 @@
 """The steps that every public coefficient shares."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypedDict
 
-from reliability.adapters.panel import as_ratings, select_panel
+from reliability.adapters.options import ReadOptions
+from reliability.adapters.panel import as_pair, as_ratings, select_panel
+from reliability.analyses.panels import counted, invalid_notes, require_pairs
 from reliability.analyses.protocol import scale_notes
-from reliability.core.cells import INVALID
-from reliability.core.errors import ReliabilityError, plural
+from reliability.core.errors import ReliabilityError
 from reliability.core.estimate import Estimate
 from reliability.core.names import Names
 from reliability.core.ratings import Ratings
-from reliability.counts.patterns import Patterns, count
+from reliability.estimators.null import with_null_test
+from reliability.estimators.panel import Panel
+from reliability.estimators.registry import NAMED, REGISTRY, TWO
 from reliability.inference.method import Method
-from reliability.inference.sample import Sample
+from reliability.inference.trace import Trace
+
+
+class Intervals(TypedDict, total=False):
+    interval: str
+    confidence: float
+    seed: int
+    draws: int
 
 
 @dataclass(frozen=True, eq=False)
 class Counted:
     ratings: Ratings
-    patterns: Patterns
-    sample: Sample
+    panel: Panel
 
     @classmethod
-    def of(cls, ratings: Ratings, method: Method, *, named: bool = True) -> "Counted":
-        ratings.require_settled()
-        patterns = count(ratings, named=named)
-        require_pairs(ratings, patterns)
-        return cls(ratings, patterns, Sample(patterns.rows, method))
-
-    @classmethod
-    def panel(
-        cls, data: Any, labels: Names, level: str | None, clusters: Any, method: Method, named: bool
+    def of(
+        cls, ratings: Ratings, method: Intervals, weights: Any = None, named: bool = True
     ) -> "Counted":
-        return cls.of(
-            select_panel(as_ratings(data, labels, level, clusters))[0], method, named=named
-        )
+        ratings.require_settled()
+        panel = counted(ratings, Method(**method), weights, named=named)
+        require_pairs(ratings, panel)
+        return cls(ratings, panel)
 
-    def noted(self, estimate: Estimate, weighted: bool = True) -> Estimate:
+    def noted(self, estimate: Estimate) -> Estimate:
         """The estimate with the notes on how its input was read."""
-        ratings, cells = self.ratings, self.patterns.cells
-        notes = [*ratings.reading.notes, *scale_notes(ratings.scale, weighted)]
-        if invalid := self.sample.weight[cells.item] @ (cells.code == INVALID):
-            notes.append(f"Left out: {plural(invalid, 'invalid answer')}.")
+        ratings = self.ratings
+        notes = [*ratings.reading.notes, *scale_notes(ratings.scale, True), *invalid_notes(ratings)]
         if estimate.n < ratings.n_items:
             notes.append(f"Used {estimate.n:,} of {ratings.n_items:,} items; the rest lack labels.")
         return replace(estimate, notes=(*estimate.notes, *notes))
 
 
-def require_pairs(ratings: Ratings, patterns: Patterns) -> None:
-    if len(ratings.raters) < 2:
+def panel_of(data: Any, labels: Names, clusters: Any, level: str | None = None) -> Ratings:
+    return select_panel(as_ratings(data, labels, level, clusters))[0]
+
+
+def pair_of(a: Any, b: Any, names: tuple[str, str], options: ReadOptions, clusters: Any) -> Ratings:
+    """Two lists of labels, or else one matrix or `Ratings` that holds both."""
+    if b is not None:
+        return as_pair(a, b, names, options, clusters)
+    ratings = as_ratings(a, options.labels, None, clusters, options.positive)
+    if len(ratings.raters) != 2:
         raise ReliabilityError(
-            f"{ratings.source}: agreement needs at least two raters, but there is one. Give one "
-            "row per item and one column per rater."
+            f"This needs exactly two raters, but got {len(ratings.raters)}. Pass each one's "
+            "labels, or for a contingency table from_table(table)."
         )
-    if patterns.votes().sum(axis=1).max(initial=0) < 2:
-        raise ReliabilityError(
-            f"{ratings.source}: no item has two ratings, so there is no overlap to measure. "
-            "Check that the raters' item ids match."
-        )
+    return ratings
+
+
+def coefficient(
+    key: str,
+    ratings: Ratings,
+    weights: Any,
+    method: Intervals,
+    compute: Callable[[Panel], Trace] | None = None,
+) -> Estimate:
+    """A coefficient of the registry. Unlike `compare`, this refuses only what is impossible."""
+    entry = REGISTRY[key]
+    named = NAMED in entry.needs or entry.statistic == "icc"
+    own = Counted.of(ratings, method, weights, named)
+    for need in (NAMED, TWO):
+        if need in entry.needs and (obstacle := need(own.panel)):
+            raise ReliabilityError(f"{entry.title} cannot be computed here: {obstacle}.")
+    estimate = (compute or entry.compute)(own.panel).estimate()
+    return own.noted(with_null_test(estimate, key, own.panel))

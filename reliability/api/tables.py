@@ -7,18 +7,16 @@ from typing import Any, Unpack
 import numpy as np
 
 from reliability.adapters.options import ReadOptions
-from reliability.adapters.panel import as_pair, as_ratings
-from reliability.api.coefficients import Intervals
-from reliability.api.panel import Counted
-from reliability.core.errors import require_choice
+from reliability.adapters.panel import as_ratings
+from reliability.api.panel import Counted, Intervals, pair_of, panel_of
+from reliability.core.errors import ReliabilityError, require_choice
 from reliability.core.estimate import Estimate, whole
 from reliability.core.names import Names
-from reliability.core.weights import default_weights
-from reliability.counts.pairs import Pairs
+from reliability.estimators.category import per_category
 from reliability.estimators.classifier import Key, classifier
 from reliability.estimators.cohen import cohen, overlapping
 from reliability.estimators.floor import SUMMARIES, Humans, floors_for
-from reliability.inference.method import Method
+from reliability.estimators.registry import NAMED
 
 
 def pairwise_kappa(
@@ -34,13 +32,34 @@ def pairwise_kappa(
     >>> round(rel.pairwise_kappa(rel.read(rel.dataset("toy")))["A", "J1"].value, 4)
     0.7368
     """
-    counted = Counted.of(as_ratings(ratings, labels, None, clusters), Method(**method))
-    names, chosen = counted.ratings.raters, default_weights(counted.ratings.scale, weights)
+    own = Counted.of(as_ratings(ratings, labels, None, clusters), method, weights)
+    if obstacle := NAMED(panel := own.panel):
+        raise ReliabilityError(f"Pairwise kappa cannot be computed here: {obstacle}.")
+    names = own.ratings.raters
     return {
-        (names[first], names[second]): counted.noted(
-            cohen(counted.sample, pairs, chosen).estimate()
+        (names[first], names[second]): own.noted(
+            cohen(panel.sample, pairs, panel.weights).estimate()
         )
-        for first, second, pairs in overlapping(counted.patterns, range(len(names)))
+        for first, second, pairs in overlapping(panel.patterns, panel.raters)
+    }
+
+
+def category_agreement(
+    matrix: Any, labels: Names = None, clusters: Any = None, **method: Unpack[Intervals]
+) -> dict[str, dict[str, Estimate]]:
+    """On which labels do raters agree? By label, `specific_agreement` and `category_kappa`.
+
+    The first is the chance that a second rater gives the label, given that one did. The second is
+    Fleiss' kappa for the label against all others. Both are undefined for an unused label.
+
+    >>> category_agreement([[1, 1], [1, 0], [0, 0], [0, 0]])["0"]["specific_agreement"].value
+    0.8
+    """
+    own = Counted.of(panel_of(matrix, labels, clusters), method, named=False)
+    own.ratings.scale.require_categories()
+    return {
+        label: {"specific_agreement": specific, "category_kappa": own.noted(kappa)}
+        for label, specific, kappa in per_category(own.panel)
     }
 
 
@@ -63,15 +82,15 @@ def human_floor(
     0.552
     """
     require_choice("floor-summary", floor_summary, SUMMARIES)
-    counted = Counted.panel(ratings, labels, None, clusters, Method(**method), named=True)
-    scale, raters = counted.ratings.scale, range(len(counted.ratings.raters))
-    require_choice("floor", floor, floors_for(scale))
+    own = Counted.of(panel_of(ratings, labels, clusters), method, weights)
+    panel = own.panel
+    require_choice("floor", floor, floors_for(panel.scale))
     humans = Humans(
-        *(counted.sample, counted.patterns, raters, scale, default_weights(scale, weights)),
-        rows=np.ones(len(counted.patterns), dtype=bool),
-        anonymous=counted.ratings.anonymous,
+        *(panel.sample, panel.patterns, panel.raters, panel.scale, panel.weights),
+        rows=np.ones(len(panel.patterns), dtype=bool),
+        anonymous=panel.anonymous,
     )
-    return counted.noted(humans.floor(floor, floor_summary).kappa.estimate())
+    return own.noted(humans.floor(floor, floor_summary).kappa.estimate())
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +114,7 @@ class ClassifierMetrics(Mapping[str | Key, Estimate]):
 
 def classifier_metrics(
     reference: Any,
-    predicted: Any,
+    predicted: Any = None,
     labels: Names = None,
     positive: Any = None,
     clusters: Any = None,
@@ -112,12 +131,14 @@ def classifier_metrics(
     (0.25, 0.5, ((2, 0), (1, 1)))
     """
     options = ReadOptions(labels=labels, positive=positive)
-    ratings = as_pair(reference, predicted, ("reference", "predicted"), options, clusters)
-    counted = Counted.of(ratings, Method(**method))
-    pairs = Pairs.of_codes(counted.patterns.column(0), counted.patterns.column(1))
-    figures = classifier(counted.sample, pairs, ratings.scale)
-    notes = counted.noted(figures["accuracy", None]).notes
-    table = pairs.table(counted.sample.weight, len(ratings.scale))[:, :-1]
+    ratings = pair_of(reference, predicted, ("reference", "predicted"), options, clusters)
+    own = Counted.of(ratings, method)
+    if obstacle := NAMED(own.panel):
+        raise ReliabilityError(f"A classifier cannot be scored here: {obstacle}.")
+    sample, pairs = own.panel.sample, own.panel.pair()
+    figures = classifier(sample, pairs, ratings.scale)
+    notes = own.noted(figures["accuracy", None]).notes
+    table = pairs.table(sample.weight, len(ratings.scale))[:, :-1]
     return ClassifierMetrics(
         ratings.scale.labels,
         tuple(tuple(whole(cell) for cell in row) for row in table.tolist()),

@@ -98,3 +98,12 @@ def _translate(old: Array, codes: Array) -> Array:
     if np.array_equal(codes, np.arange(len(codes))):
         return old.astype(kind, copy=False)
     return np.append(codes, [INVALID, MISSING]).astype(kind)[old]
+
+
+def spread(votes: Array) -> Sparse:
+    """Turn rows of votes per label into labels from numbered, interchangeable raters."""
+    item, code = np.nonzero(votes)
+    times = votes[item, code]
+    item, code = np.repeat(item, times), np.repeat(code, times)
+    slot = np.arange(len(item)) - np.searchsorted(item, item)
+    return Sparse(item, slot, code, (len(votes), int(slot.max(initial=0)) + 1))

@@ -12,7 +12,8 @@ class Estimate:
     `se` is the large-sample standard error, and `low` and `high` bound the interval. `n` counts
     the items behind the figure and `clusters` the independent units among them. `observed` and
     `chance` are the agreements that a chance-corrected figure compares. `notes` says how the
-    input was read, wherever that involved a choice.
+    input was read, wherever that involved a choice. Where a standard test that the figure is 0
+    exists, `p` is its p-value and `se_null` the standard error that it assumes.
     """
 
     value: float
@@ -25,6 +26,8 @@ class Estimate:
     undefined: str | None = None
     clusters: int = 0
     notes: tuple[str, ...] = ()
+    se_null: float | None = None
+    p: float | None = None
 
     def __float__(self) -> float:
         return self.value

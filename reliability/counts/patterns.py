@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reliability.core.arrays import Array, Matrix
-from reliability.core.cells import INVALID, MISSING, Cells, Dense, Sparse
+from reliability.core.cells import INVALID, MISSING, Cells, Dense, Sparse, spread
 from reliability.core.ratings import Ratings
 from reliability.counts.matrices import gather
 
@@ -132,12 +132,3 @@ def _decode(kept: Array, cells: Cells, size: int, named: bool) -> Sparse:
         return spread(kept[:, None] // base ** np.arange(size) % base)
     entries = cells.sparse()
     return entries if len(kept) == cells.shape[0] else entries.of_items(kept)
-
-
-def spread(votes: Array) -> Sparse:
-    """Turn rows of votes per label into labels from numbered, interchangeable raters."""
-    item, code = np.nonzero(votes)
-    times = votes[item, code]
-    item, code = np.repeat(item, times), np.repeat(code, times)
-    slot = np.arange(len(item)) - np.searchsorted(item, item)
-    return Sparse(item, slot, code, (len(votes), int(slot.max(initial=0)) + 1))

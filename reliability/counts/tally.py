@@ -23,6 +23,10 @@ class Pseudo:
     shares: Array
     raters: float = 2
 
+    @property
+    def even(self) -> bool:
+        return bool(np.ptp(self.shares[self.shares > 0]) < 1e-12)
+
     def mean(self) -> Array:
         return np.outer(self.shares, self.shares).ravel() @ self.cells
 

@@ -1,34 +1,47 @@
 """How a judge's errors lean, and what they cost: the figures that decide a pick."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reliability.core.arrays import Array
+from reliability.core.estimate import Estimate
 from reliability.core.scale import Scale
 from reliability.core.weights import weights_for
 from reliability.counts.pairs import Pairs, PairTotals, pair_tally
 from reliability.counts.tally import Tally
 from reliability.estimators.classifier import NO_ITEMS, errors
-from reliability.inference.derivative import ratio
+from reliability.inference.derivative import Formula, ratio
 from reliability.inference.sample import Sample
 from reliability.inference.trace import Trace
 
 
 def label_distance(sample: Sample, pairs: Pairs, scale: Scale) -> Trace:
-    """The total variation distance between the two sides' label shares.
-
-    It is the judge's surplus on the labels that it overuses. Resampling keeps those labels fixed,
-    since the distance has no derivative where a surplus changes sign.
-    """
+    """The total variation distance between the two sides' label shares."""
     tally = pair_tally(pairs, sample.weight, weights_for(scale))
+    return sample.traces(tally, distance_formula(sample, tally), [NO_ITEMS])[0]
+
+
+def distance_formula(sample: Sample, tally: Tally) -> Formula:
+    """The second side's surplus on the labels that it overuses.
+
+    Resampling keeps those labels fixed, since the distance has no derivative where a surplus
+    changes sign.
+    """
 
     def surplus(totals: Array) -> Array:
         table = PairTotals.of(totals)
         return ratio(table.second - np.concatenate([table.first, 0 * table.first[:1]]), table.n)
 
-    with np.errstate(invalid="ignore"):
-        overused = surplus(sample.totals(tally))[:, 0] > 1e-12
+    overused = surplus(sample.totals(tally))[:, 0] > 1e-12
     overused[0] |= not overused.any()
-    return sample.traces(tally, lambda totals: surplus(totals)[overused].sum(axis=0), [NO_ITEMS])[0]
+    return lambda totals: surplus(totals)[overused].sum(axis=0)
+
+
+def unsigned(trace: Trace) -> Estimate:
+    """The estimate of a distance, whose interval cannot reach below 0."""
+    signed = trace.estimate()
+    return replace(signed, low=max(signed.low, 0.0), high=max(signed.high, -signed.low))
 
 
 def error_cost(sample: Sample, pairs: Pairs, scale: Scale, cost_ratio: float) -> Trace:

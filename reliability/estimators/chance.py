@@ -6,13 +6,17 @@ from math import isnan
 
 import numpy as np
 
-from reliability.core.arrays import Array
+from reliability.core.arrays import Array, Matrix
+from reliability.core.weights import Weights
+from reliability.counts.panel import PanelTotals, panel_tally
 from reliability.counts.tally import Tally
-from reliability.inference.derivative import evaluate, ratio
+from reliability.inference.derivative import Formula, evaluate, ratio
 from reliability.inference.sample import Sample
 from reliability.inference.trace import Trace
 
 CONSTANT = "every label is the same, so chance agreement is 1 and the ratio is 0/0"
+
+ONE_LABEL = "the scale has one label, so chance agreement is 1; declare the others"
 
 Disagreements = Callable[[Array], tuple[Array, Array]]
 
@@ -35,12 +39,22 @@ def chance_corrected(
 ) -> Trace:
     """Trace a coefficient, given its observed and expected disagreement."""
     (trace,) = sample.traces(tally, lambda totals: corrected(*disagreements(totals)), [why])
-    return with_agreements(trace, sample, tally, disagreements)
-
-
-def with_agreements(trace: Trace, sample: Sample, tally: Tally, parts: Disagreements) -> Trace:
-    """Attach the observed and the chance agreement."""
-    observed, chance = 1 - evaluate(lambda t: np.array(parts(t)), sample.totals(tally))[:, 0]
+    observed, chance = (
+        1 - evaluate(lambda t: np.array(disagreements(t)), sample.totals(tally))[:, 0]
+    )
     if isnan(observed):
         return replace(trace, why="no item has two labels")
     return replace(trace, observed=float(observed), chance=float(chance))
+
+
+def panel_disagreements(totals: Array, expected: Formula) -> tuple[Array, Array]:
+    panel = PanelTotals.of(totals)
+    return ratio(panel.disagreement, panel.paired), expected(ratio(panel.shares, panel.n))
+
+
+def panel_coefficient(
+    sample: Sample, votes: Matrix, weights: Weights, expected: Formula, why: str = CONSTANT
+) -> Trace:
+    """Trace a coefficient whose expected disagreement depends only on the pooled label shares."""
+    tally = panel_tally(votes, sample.weight, weights)
+    return chance_corrected(sample, tally, lambda t: panel_disagreements(t, expected), why)

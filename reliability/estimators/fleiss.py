@@ -1,10 +1,9 @@
 """Fleiss' kappa, for equal or unequal numbers of raters per item."""
 
-from reliability.core.arrays import Array, Matrix
+from reliability.core.arrays import Matrix
 from reliability.core.weights import Weights
-from reliability.counts.panel import PanelTotals, panel_tally
-from reliability.estimators.chance import chance_corrected, expected_distance
-from reliability.inference.derivative import ratio
+from reliability.estimators.chance import expected_distance, panel_coefficient
+from reliability.inference.derivative import Formula
 from reliability.inference.sample import Sample
 from reliability.inference.trace import Trace
 
@@ -14,11 +13,9 @@ def fleiss(sample: Sample, votes: Matrix, weights: Weights) -> Trace:
 
     Every item counts equally, however many labels it has (Gwet 2014).
     """
+    return panel_coefficient(sample, votes, weights, pooled_chance(weights))
 
-    def disagreements(totals: Array) -> tuple[Array, Array]:
-        panel = PanelTotals.of(totals)
-        shares = ratio(panel.shares, panel.n)
-        expected = expected_distance(shares, weights.distance, shares)
-        return ratio(panel.disagreement, panel.paired), expected
 
-    return chance_corrected(sample, panel_tally(votes, sample.weight, weights), disagreements)
+def pooled_chance(weights: Weights) -> Formula:
+    """The disagreement expected between two labels drawn from the same shares."""
+    return lambda shares: expected_distance(shares, weights.distance, shares)

@@ -5,7 +5,6 @@ at least two. Every level fills the same first three totals: N, the observed dis
 over labels, and a first-order effect that is zero on the data themselves (see `rank_effect`).
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -17,15 +16,14 @@ from reliability.counts.matrices import batches, beside, gather, reciprocal, sca
 from reliability.counts.panel import mean_distance, pair_votes, typical_raters
 from reliability.counts.scores import Moments, mid_ranks, rank_effect, standardized
 from reliability.counts.tally import Pseudo, Tally, pseudo_shares
-from reliability.estimators.chance import CONSTANT, corrected, expected_distance
-from reliability.inference.derivative import evaluate, ratio
+from reliability.estimators.chance import CONSTANT, corrected
+from reliability.estimators.fleiss import pooled_chance
+from reliability.inference.derivative import Formula, evaluate, ratio
 from reliability.inference.sample import Sample
 from reliability.inference.trace import Trace
 
 # With more distinct values than this, scores count as continuous and get no pseudo-items.
 CONTINUOUS = 30
-
-Expected = Callable[[Array], Array]
 
 
 def krippendorff(sample: Sample, votes: Matrix, scale: Scale, level: str | None = None) -> Trace:
@@ -79,10 +77,10 @@ def alpha_with_weights(sample: Sample, votes: Matrix, weights: Weights) -> Trace
     pseudo = _pseudo(sample, votes, _table_rows(pair_votes(size), apart), shares)
     rows = _table_rows(votes, mean_distance(votes, weights.distance))
     tally = Tally(rows, votes.sum(axis=1) > 0, pseudo)
-    return _alpha(sample, tally, lambda shares: expected_distance(shares, weights.distance, shares))
+    return _alpha(sample, tally, pooled_chance(weights))
 
 
-def _alpha(sample: Sample, tally: Tally, expected: Expected) -> Trace:
+def _alpha(sample: Sample, tally: Tally, expected: Formula) -> Trace:
     """`expected` takes the totals after the first three, per label given."""
 
     def disagreements(totals: Array, correction: float = 1) -> Array:

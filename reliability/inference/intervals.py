@@ -1,5 +1,6 @@
 """Interval formulas."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import atanh, nan, sqrt, tanh
 
@@ -15,14 +16,52 @@ def t_quantile(clusters: float, confidence: float) -> float:
     return float(stdtrit(clusters - 1, (1 + confidence) / 2))
 
 
-def bounded(centre: float, se: float, t: float, bounds: tuple[float, float]) -> tuple[float, float]:
-    """centre -/+ t * se, on the Fisher-z scale of the figure's range so as to stay inside it."""
+def _fisher_z(centre: float, se: float, bounds: tuple[float, float]) -> tuple[float, float] | None:
+    """A figure and its standard error on the Fisher-z scale of its range.
+
+    None on the edge of the range, or below it, as some weighted figures can be.
+    """
     middle, radius = (bounds[0] + bounds[1]) / 2, (bounds[1] - bounds[0]) / 2
     u = (centre - middle) / radius
-    if not abs(u) < 1 - 1e-12:  # on the edge, or below it as some weighted figures can be
+    return (atanh(u), se / (radius * (1 - u * u))) if abs(u) < 1 - 1e-12 else None
+
+
+def bounded(
+    centre: float, se: float, t: float, bounds: tuple[float, float], around: Sequence[float] = ()
+) -> tuple[float, float]:
+    """centre -/+ t * se, on the Fisher-z scale so as to stay inside the figure's range.
+
+    The interval also spans the same distance on that scale from each value in `around`.
+    """
+    if (z := _fisher_z(centre, se, bounds)) is None:
         return centre - t * se, min(centre + t * se, bounds[1])
-    half = t * se / (radius * (1 - u * u))
-    return middle + radius * tanh(atanh(u) - half), middle + radius * tanh(atanh(u) + half)
+    lowest, highest = _centres(centre, bounds, around)
+    middle, radius = (bounds[0] + bounds[1]) / 2, (bounds[1] - bounds[0]) / 2
+    low, high = lowest - t * z[1], highest + t * z[1]
+    return middle + radius * tanh(low), middle + radius * tanh(high)
+
+
+def standardized(
+    limits: Array,
+    centre: float,
+    se: float,
+    bounds: tuple[float, float],
+    around: Sequence[float] = (),
+) -> Array:
+    """The inverse of `bounded`: the t at which an end of the interval reaches each limit."""
+    if (z := _fisher_z(centre, se, bounds)) is None:
+        return (limits - centre) / max(se, 1e-100)
+    u = np.clip(2 * (limits - bounds[0]) / (bounds[1] - bounds[0]) - 1, -1, 1)
+    with np.errstate(divide="ignore"):
+        reached = np.arctanh(u)
+    return (reached - reached.clip(*_centres(centre, bounds, around))) / max(z[1], 1e-100)
+
+
+def _centres(
+    centre: float, bounds: tuple[float, float], around: Sequence[float]
+) -> tuple[float, float]:
+    scaled = [z[0] for value in (centre, *around) if (z := _fisher_z(value, 0, bounds))]
+    return min(scaled), max(scaled)
 
 
 def wilson(share: float, n: float, t: float) -> tuple[float, float]:

@@ -23,6 +23,11 @@ class Sample:
         self.rows, self.weight, self.method = rows, rows.weight, method
         self.resampler = Resampler(rows, method)
 
+    @property
+    def independent(self) -> bool:
+        """Whether every item is its own cluster, as textbook tests assume."""
+        return self.rows.clusters is None
+
     def totals(self, tally: Tally) -> Array:
         """The totals as a single replicate, the shape that formulas take."""
         return (self.weight @ tally.rows)[:, None]
@@ -65,6 +70,7 @@ class Sample:
                 float(pseudo_variance[i]),
                 reason,
                 bounds,
+                both_centres=tally.pseudo is not None and not tally.pseudo.even,
             )
             for i, reason in enumerate(why)
         ]

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import isnan, nan, sqrt
 from typing import Any
+
+import numpy as np
+from scipy.special import stdtr
 
 from reliability.core.arrays import Array
 from reliability.core.estimate import Estimate, whole
 from reliability.counts.tally import PSEUDO_ITEMS
-from reliability.inference.intervals import bounded, percentile, t_quantile
+from reliability.inference.intervals import bounded, percentile, standardized, t_quantile
 from reliability.inference.resampling import Resampler, jackknife_variance
 
 KAPPA = (-1.0, 1.0)
@@ -39,6 +43,12 @@ class Trace:
     chance: float | None = None
     # Two-rater table formulas divide the variance by n; all others by n - 1.
     divide_by_n: bool = False
+    # On an ordered scale the pseudo-items pull a figure down by about its standard error, so
+    # the interval must also hold one of the same width around the unsmoothed figure.
+    both_centres: bool = False
+    # From a model of the scores, where a statistic has one: it replaces the general interval.
+    exact_interval: tuple[float, float] | None = None
+    p: float | None = None
 
     @property
     def defined(self) -> bool:
@@ -55,27 +65,57 @@ class Trace:
         if not self.defined:
             why = self.why if n else "no item has the labels that this figure needs"
             return Estimate(nan, n=n, observed=self.observed, chance=self.chance, undefined=why)
-        copies = resampler.copies * (resampler.per_unit(self.used) > 0)
-        units = round(copies.sum())
-        se, low, high, notes = nan, nan, nan, (ONE_CLUSTER,) if units < 2 else ()
+        se, low, high, units = nan, nan, nan, self._units
         if units >= 2:
             plain = self.divide_by_n and resampler.rows.clusters is None
-            variance = copies @ resampler.per_unit(self.influence) ** 2
+            variance = self._copies @ resampler.per_unit(self.influence) ** 2
             se = sqrt(variance * (1 if plain else units / (units - 1)))
-            low, high = self._interval(copies, units)
+            low, high = self.exact_interval or self._interval()
             low, high = min(low, self.value), max(high, self.value)
+        notes = (ONE_CLUSTER,) if units < 2 else ()
         return Estimate(
-            self.value, se, low, high, n, self.observed, self.chance, clusters=units, notes=notes
+            self.value, se, low, high, n, self.observed, self.chance, None, units, notes, p=self.p
         )
 
-    def _interval(self, copies: Array, units: int) -> tuple[float, float]:
+    def below(self, limits: Array) -> Array:
+        """How confident the intervals are that the true figure is at most each limit."""
+        if self.resampler.method.bootstrap:
+            draws = np.sort(self.replicates[~np.isnan(self.replicates)])
+            return np.searchsorted(draws, limits, side="right") / max(len(draws), 1)
+        t = standardized(limits, self.smooth, self._smooth_se, self.bounds, self._around)
+        return stdtr(self._units - 1, t)
+
+    def p_value(self) -> float:
+        """Two-sided, against a true figure of 0: the level at which the interval reaches 0."""
+        if not self.defined or self._units < 2:
+            return nan
+        under, at_most = self.below(np.array([-1e-12, 1e-12]))
+        return min(1.0, 2 * float(min(at_most, 1 - under)))
+
+    @property
+    def _around(self) -> tuple[float, ...]:
+        return (self.value,) if self.both_centres else ()
+
+    @cached_property
+    def _copies(self) -> Array:
+        return self.resampler.copies * (self.resampler.per_unit(self.used) > 0)
+
+    @cached_property
+    def _units(self) -> int:
+        return round(self._copies.sum())
+
+    @cached_property
+    def _smooth_se(self) -> float:
+        independent = self.resampler.rows.weight @ self.smooth_influence**2
+        independent += PSEUDO_ITEMS * (self.pseudo_variance + self.pseudo_mean**2)
+        return sqrt(max(jackknife_variance(self.replicates, self._copies), independent))
+
+    def _interval(self) -> tuple[float, float]:
         method = self.resampler.method
         if method.bootstrap:
             return percentile(self.replicates, method.confidence)
-        independent = self.resampler.rows.weight @ self.smooth_influence**2
-        independent += PSEUDO_ITEMS * (self.pseudo_variance + self.pseudo_mean**2)
-        se = sqrt(max(jackknife_variance(self.replicates, copies), independent))
-        return bounded(self.smooth, se, t_quantile(units, method.confidence), self.bounds)
+        t = t_quantile(self._units, method.confidence)
+        return bounded(self.smooth, self._smooth_se, t, self.bounds, self._around)
 
 
 def mean_of(traces: Sequence[Trace]) -> Trace:
@@ -109,4 +149,7 @@ def _weighted_sum(traces: Sequence[Trace], factors: Sequence[float]) -> Trace:
         observed=None,
         chance=None,
         divide_by_n=False,
+        exact_interval=None,
+        p=None,
+        both_centres=any(t.both_centres for t in traces),
     )

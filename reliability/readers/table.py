@@ -16,6 +16,8 @@ from reliability.core.names import fold, tidy
 ITEM_COLUMNS = ("item", "item_id", "item id", "custom_id", "id")
 UNNAMED = "Unnamed: "
 
+# pandas' NA and NaT, and a masked cell of NumPy.
+_GAP_TYPES = ("NAType", "NaTType", "MaskedConstant")
 _HEAD_ROWS = 40
 _BATCH_ROWS = 50_000
 
@@ -60,7 +62,7 @@ def cell_text(value: Any) -> str | None:
         if value != value:
             return None
         return str(int(value)) if value.is_integer() and abs(float(value)) < 2**53 else str(value)
-    return str(value)
+    return None if type(value).__name__ in _GAP_TYPES else str(value)
 
 
 def text_frame(columns: Mapping[str, Iterable[Any]]) -> pl.DataFrame:

@@ -36,7 +36,18 @@ def ranged(figure: Figure | None, share: bool = False, sign: bool = False) -> st
         return point(figure, share)
     if share:
         return f"{percent(figure.estimate)} [{100 * figure.low:z.0f}, {100 * figure.high:z.0f}]"
-    return f"{number(figure.estimate, 3, sign)} [{number(figure.low, 2)}, {number(figure.high, 2)}]"
+    return interval(figure.estimate, figure.low, figure.high, sign)
+
+
+def interval(value: float | None, low: float | None, high: float | None, sign: bool = False) -> str:
+    if value is None:
+        return "undefined"
+    bounds = "" if low is None or high is None else f" [{number(low, 2)}, {number(high, 2)}]"
+    return number(value, 3, sign) + bounds
+
+
+def p_value(p: float | None, equals: str = "") -> str:
+    return NONE if p is None else "< 0.001" if p < 0.001 else f"{equals}{p:.3f}"
 
 
 def yes_no(value: bool | None) -> str:

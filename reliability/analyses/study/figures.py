@@ -7,10 +7,11 @@ import numpy as np
 
 from reliability.analyses.findings import HUMANS, JUDGES, REFERENCE, Figures
 from reliability.analyses.study.bench import Bench
-from reliability.analyses.study.pick import distance_estimate, kappa_difference
+from reliability.analyses.study.pick import kappa_difference
 from reliability.core.estimate import Estimate
 from reliability.core.weights import Weights, weights_for
 from reliability.counts.pairs import Pairs
+from reliability.estimators.balance import label_distance, unsigned
 from reliability.estimators.classifier import NO_ITEMS, classifier
 from reliability.estimators.cohen import cohen, exact_agreement
 from reliability.estimators.fleiss import fleiss
@@ -84,7 +85,8 @@ def _add_judge(out: Figures, bench: Bench, judge: int, gap: Estimate | None) -> 
     out.add("percent_agreement", metrics["accuracy", None], name, REFERENCE)
     for (statistic, variant), estimate in metrics.items():
         out.add(statistic, estimate, name, REFERENCE, variant)
-    out.add("label_distance", distance_estimate(bench, judge), name, REFERENCE)
+    distance = label_distance(bench.sample, bench.table(judge), bench.scale)
+    out.add("label_distance", unsigned(distance), name, REFERENCE)
     if gap is not None:
         out.add("human_gap", gap, name, REFERENCE)
     if bench.humans_on(scored) is not bench.humans_on():

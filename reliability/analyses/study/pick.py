@@ -1,7 +1,6 @@
 """Chooses among the admitted judges."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,11 +20,6 @@ def kappa_difference(bench: Bench, first: int, second: int) -> Estimate:
     """One judge's kappa less another's, paired on the items that both are scored on."""
     shared = bench.scored(first) & bench.scored(second)
     return (bench.kappa(first, shared) - bench.kappa(second, shared)).estimate()
-
-
-def distance_estimate(bench: Bench, judge: int) -> Estimate:
-    signed = label_distance(bench.sample, bench.table(judge), bench.scale).estimate()
-    return replace(signed, low=max(signed.low, 0.0), high=max(signed.high, -signed.low))
 
 
 def choose(bench: Bench, admitted: Sequence[int]) -> dict[str, Any]:

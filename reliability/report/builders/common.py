@@ -29,7 +29,9 @@ def interval_note(found: Findings) -> str:
 def label_account(found: Findings, extra: Iterable[list[str]] = (), where: str = "all") -> Section:
     """Every rater's usable, missing and invalid labels."""
     record = found.protocol
-    raters = sorted(record["raters"], key=lambda r: r["role"] != "judge")[:_RATERS]
+    raters = sorted(record["raters"], key=lambda r: r["role"] != "judge")
+    if len(pool := [r for r in raters if r["role"] != "judge"]) > _RATERS:
+        raters = [r for r in raters if r["role"] == "judge"] + [_summed(pool)]
     rows = [
         [r["name"], r["role"] or words.NONE]
         + [words.count(r[kind]) for kind in ("usable", "missing", "invalid")]
@@ -37,9 +39,20 @@ def label_account(found: Findings, extra: Iterable[list[str]] = (), where: str =
         for r in raters
     ]
     header = ["rater", "role", "usable", "missing", "invalid", "labels"]
-    note = words.more_rows(len(record["raters"]), len(raters), "raters")
-    blocks: list[Block] = [Table(header, [*extra, *rows], note, left=(0, 1, 5))]
+    note = "The JSON output has a row for each rater." if len(pool) > _RATERS else ""
+    blocks: list[Block] = (
+        [Table(header, [*extra, *rows], note, left=(0, 1, 5)).without_empty_columns()]
+        if rows
+        else []
+    )
     return Section("Labels", [*blocks, *reading_details(record)], where)
+
+
+def _summed(raters: list[dict[str, Any]]) -> dict[str, Any]:
+    totals = {kind: sum(r[kind] for r in raters) for kind in ("usable", "missing", "invalid")}
+    labels = raters[0]["counts"]
+    counts = labels and {label: sum(r["counts"][label] for r in raters) for label in labels}
+    return {"name": plural(len(raters), "rater"), "role": None, **totals, "counts": counts}
 
 
 def reading_details(record: Mapping[str, Any]) -> list[Block]:

@@ -1,0 +1,1 @@
+"""Which statistic to report, and why they differ."""

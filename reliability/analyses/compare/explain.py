@@ -1,0 +1,135 @@
+"""Why the coefficients differ on these labels."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from reliability.analyses.findings import Figures
+from reliability.core.estimate import Estimate
+from reliability.core.ratings import Ratings
+from reliability.counts.matrices import dense, reciprocal
+from reliability.estimators.balance import label_distance, unsigned
+from reliability.estimators.cohen import overlapping
+from reliability.estimators.floor import NAMED_HUMANS
+from reliability.estimators.margins import kappa_ceiling, marginal_homogeneity, prevalence_index
+from reliability.estimators.panel import Panel
+from reliability.inference.trace import mean_of
+
+# A cause is named when it moves a coefficient by at least this much.
+PREVALENCE_EFFECT, BIAS_EFFECT = 0.10, 0.02
+# Raters whose label shares differ by this much, significantly, are called biased.
+BIAS_INDEX = 0.10
+
+
+def explain(
+    out: Figures, ratings: Ratings, panel: Panel, name: str, estimates: Mapping[str, Estimate]
+) -> dict[str, Any] | None:
+    """Add the indices, and return the facts and sentences that account for the spread."""
+    if panel.continuous:
+        return None
+    out.add("prevalence_index", unsigned(prevalence_index(panel)), versus=name)
+    bias = ceiling = None
+    if not panel.anonymous and len(panel.raters) <= NAMED_HUMANS:
+        tables = [pairs for *_, pairs in overlapping(panel.patterns, panel.raters)]
+        bias = unsigned(mean_of([label_distance(panel.sample, t, panel.scale) for t in tables]))
+        ceiling = kappa_ceiling(panel.sample, tables, panel.scale)
+        out.add("bias_index", bias, versus=name)
+        out.add("kappa_max", ceiling, versus=name)
+    test = marginal_homogeneity(panel)
+    pooled, even = estimates["fleiss_kappa"], estimates["brennan_prediger"]
+    facts: dict[str, Any] = {
+        "marginal_homogeneity": test and dict(zip(("chi2", "df", "p"), test, strict=True)),
+        "prevalence_paradox": False,
+        "rater_bias": False,
+    }
+    if pooled.undefined:
+        return facts | {"statements": [_CONSTANT]}
+    own = estimates.get("cohen_kappa") or estimates.get("conger_kappa")
+    against = estimates.get("scott_pi", pooled)
+    shift = own.value - against.value if own and (panel.complete or len(panel.raters) == 2) else 0
+    unequal = test is not None and test[2] < 0.05
+    facts["prevalence_paradox"] = even.value - pooled.value >= PREVALENCE_EFFECT
+    facts["rater_bias"] = unequal and (
+        shift >= BIAS_EFFECT or (bias is not None and bias.value >= BIAS_INDEX)
+    )
+    statements = list(_prevalence(panel, pooled, even, facts["prevalence_paradox"]))
+    if facts["rater_bias"]:
+        statements.append(_bias(ratings, panel, shift, ceiling))
+    elif unequal:
+        statements.append("The raters do differ in how often they use each label, beyond chance.")
+    return facts | {"statements": statements}
+
+
+_CONSTANT = (
+    "Every label is the same, so kappa and alpha are 0/0. These items cannot show whether the "
+    "raters can tell labels apart; add items of the other kinds."
+)
+
+
+def _prevalence(panel: Panel, pooled: Estimate, even: Estimate, paradox: bool) -> Iterator[str]:
+    margins = panel.sample.weight @ panel.votes
+    label = panel.scale.labels[int(margins.argmax())]
+    top = f'"{label}" is {margins.max() / margins.sum():.0%} of all labels'
+    kind = "" if panel.weights.variant is None else f"{panel.weights.name}-weighted "
+    arithmetic = (
+        f"{top}, so raters who answered at random in those shares would reach {pooled.chance:.1%} "
+        f"{kind}agreement. They reach {pooled.observed:.1%}, and kappa credits only the part above "
+        f"chance: {pooled.value:.2f}. Brennan-Prediger takes chance to be {even.chance:.1%} "
+        f"whatever the mix, and gives {even.value:.2f}"
+    )
+    if paradox:
+        yield (
+            f"The prevalence paradox explains the spread: {arithmetic}. Gwet's AC lowers chance "
+            "further as one label dominates."
+        )
+        yield (
+            "Kappa's lower figure is no artefact to be corrected away. Agreement on the common "
+            "label comes cheaply, and kappa reflects how the raters do on the rest: see agreement "
+            "per label."
+        )
+    else:
+        yield f"The label mix moves the coefficients little: {arithmetic}."
+
+
+def _bias(ratings: Ratings, panel: Panel, shift: float, ceiling: Estimate | None) -> str:
+    """Name the rater and label that stand out most from the other raters of the same items."""
+    cells, size = panel.cells, len(panel.scale)
+    others = panel.labels_per_row[cells.item] - 1
+    weight = panel.sample.weight[cells.item] * (others > 0)
+    given = cells.code[:, None] == np.arange(size)
+    theirs = (dense(panel.votes)[cells.item] - given) * reciprocal(others)[:, None]
+    own, rest = np.zeros((2, len(panel.raters), size))
+    np.add.at(own, cells.rater, weight[:, None] * given)
+    np.add.at(rest, cells.rater, weight[:, None] * theirs)
+    n = own.sum(axis=1)
+    rater, code = np.unravel_index(
+        np.argmax(np.abs(own - rest).round(9) * reciprocal(n)[:, None] ** 0.5), own.shape
+    )
+    other = "the other rater" if len(panel.raters) == 2 else "the others"
+    text = (
+        f'Rater bias is at work: {ratings.raters[rater]} gives "{panel.scale.labels[code]}" to '
+        f"{own[rater, code] / n[rater]:.0%} of items, against {rest[rater, code] / n[rater]:.0%} "
+        f"for {other}."
+    )
+    if shift >= BIAS_EFFECT:
+        text += f" That lifts Cohen's and Conger's kappa {shift:.2f} above Scott's and Fleiss'."
+    if ceiling is not None and not ceiling.undefined:
+        text += f" Such shares cap a pair's unweighted kappa at {ceiling.value:.2f}."
+    return text
+
+
+def between_groups(first: str, second: str, kappas: tuple[Estimate, Estimate]) -> str | None:
+    """Explain two groups in which raw agreement and kappa move opposite ways."""
+    (low_name, low), (high_name, high) = sorted(
+        zip((first, second), kappas, strict=True), key=lambda group: group[1].observed or 0
+    )
+    if not high.value < low.value or high.observed == low.observed:
+        return None
+    return (
+        f"From {low_name} to {high_name}, agreement rises from {low.observed:.2f} to "
+        f"{high.observed:.2f} while kappa falls from {low.value:.3f} to {high.value:.3f}. The "
+        f"labels are more lopsided there, so chance agreement rises too, from {low.chance:.3f} to "
+        f"{high.chance:.3f}. Kappa is the share of the room above chance that the raters fill, and "
+        "that room has shrunk faster than their disagreement."
+    )

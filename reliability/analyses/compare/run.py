@@ -1,0 +1,199 @@
+"""Runs a comparison from ratings to findings."""
+
+from dataclasses import asdict, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from reliability.adapters.panel import as_ratings, chosen_raters, gold_codes, select_panel
+from reliability.analyses.compare import differences, explain
+from reliability.analyses.compare.advice import recommendation
+from reliability.analyses.compare.curve import prevalence_curve
+from reliability.analyses.findings import HUMANS, JUDGES, Figures, Findings
+from reliability.analyses.panels import counted, invalid_notes, require_pairs
+from reliability.analyses.protocol import (
+    interval_notes,
+    label_counts,
+    protocol,
+    rater_accounts,
+    scale_notes,
+)
+from reliability.analyses.study.caveats import pooling_caveats
+from reliability.core.bands import BANDS
+from reliability.core.errors import ReliabilityError, listing, plural
+from reliability.core.estimate import Estimate
+from reliability.core.names import Names, as_names
+from reliability.core.ratings import Ratings
+from reliability.estimators.category import per_category
+from reliability.estimators.classifier import class_variant
+from reliability.estimators.panel import Panel
+from reliability.estimators.registry import REGISTRY
+from reliability.inference.method import Method
+from reliability.inference.trace import Trace
+
+
+def compare(
+    ratings: Any,
+    *,
+    raters: Names = None,
+    versus: Names = None,
+    labels: Names = None,
+    level: str | None = None,
+    weights: Any = None,
+    cluster: Names = None,
+    by: Names = None,
+    interval: str = "jackknife",
+    confidence: float = 0.95,
+    seed: int = 0,
+    draws: int = 2_000,
+) -> Findings:
+    """Which coefficient should be reported, and why do they differ? Takes ratings or a matrix.
+
+    `versus` names a second panel to test the first against. Without it, the humans are tested
+    against the judges if there are two of each. The groups of `by` are tested against each other.
+
+    >>> import reliability as rel
+    >>> rel.compare(rel.read(rel.dataset("prevalence_rare"))).recommendation["statistic"]
+    'cohen_kappa'
+    """
+    method = Method(interval, confidence, seed, draws)
+    everyone = as_ratings(ratings, labels, level).arranged(cluster=cluster, by=by)
+    first, second = _sides(everyone, raters, versus)
+    ratings, name = select_panel(everyone, [everyone.raters[i] for i in first])
+    ratings.require_settled()
+    panel = counted(ratings, method, weights)
+    require_pairs(ratings, panel)
+    out = Figures()
+    traces = _add_coefficients(out, panel, name)
+    estimates = {key: trace.estimate() for key, trace in traces.items()}
+    key, reason = recommendation(panel)
+    explanation = explain.explain(out, ratings, panel, name, estimates)
+    if not panel.continuous:
+        for label, specific, kappa in per_category(panel):
+            out.add("specific_agreement", specific, None, name, class_variant(label))
+            out.add("category_kappa", kappa, None, name, class_variant(label))
+    contrasts = _add_groups(out, ratings, panel, name)
+    tests = differences.between_groups(ratings, panel, key)
+    if second:
+        everyone.of_raters(second).require_settled()
+        other = (
+            JUDGES
+            if name == HUMANS and {everyone.roles[i] for i in second} == {"judge"}
+            else "versus"
+        )
+        _add_coefficients(out, counted(everyone.of_raters(second), method, weights), other)
+        tests += differences.between_panels(everyone, (first, second), (name, other), panel, key)
+
+    chosen = REGISTRY[key]
+    details = {
+        "panel": name,
+        "recommendation": {
+            "statistic": chosen.statistic,
+            "variant": chosen.variant(panel),
+            "reason": reason,
+        },
+        "not_applicable": [
+            {"statistic": c.statistic, "title": c.title, "reason": c.obstacle(panel)}
+            for own, c in REGISTRY.items()
+            if own not in traces
+        ],
+        "bands": [
+            _bands(own, trace, panel)
+            for own, trace in traces.items()
+            if REGISTRY[own].banded and estimates[own].clusters > 1
+        ],
+        "explanation": explanation and {**explanation, "between_groups": contrasts},
+        "prevalence_curve": None
+        if panel.continuous
+        else prevalence_curve(ratings, panel, gold_codes(everyone, ratings.scale)),
+        "differences": tests,
+    }
+    settings = {
+        "raters": list(as_names(raters)) or ratings.reading.settings.get("raters"),
+        "versus": list(as_names(versus)) or None,
+        "level": ratings.scale.level,
+        "labels": list(ratings.scale.labels) if ratings.scale.declared else None,
+        "weights": None if panel.continuous else panel.weights.setting(),
+        **asdict(method),
+    }
+    record = protocol(
+        ratings,
+        settings,
+        []
+        if ratings.anonymous
+        else rater_accounts(ratings, panel.patterns.cells, panel.sample.weight),
+        weights=None if panel.continuous else panel.weights.name,
+        counts=label_counts(ratings.scale, panel.sample.weight @ panel.votes),
+    )
+    caveats = (*pooling_caveats(out.rows, ratings.by), *interval_notes(record, method))
+    notes = (
+        *ratings.reading.notes,
+        *scale_notes(ratings.scale, weights is not None),
+        *invalid_notes(ratings),
+        *_item_notes(panel, estimates),
+    )
+    return Findings("compare", record, tuple(out.rows), details, caveats, notes)
+
+
+def _sides(ratings: Ratings, raters: Names, versus: Names) -> tuple[list[int], list[int]]:
+    first = chosen_raters(ratings, raters)
+    if not as_names(versus):
+        judges = ratings.with_role("judge")
+        unasked = not as_names(raters) and first == ratings.with_role("human")
+        return first, judges if unasked and len(judges) > 1 else []
+    second = chosen_raters(ratings, versus, "versus")
+    first = first if as_names(raters) else [i for i in first if i not in second]
+    if min(len(first), len(second)) < 2:
+        raise ReliabilityError("--versus: each of the two panels needs at least two raters.")
+    return first, second
+
+
+def _add_coefficients(out: Figures, panel: Panel, name: str) -> dict[str, Trace]:
+    traces = {key: c.compute(panel) for key, c in REGISTRY.items() if c.obstacle(panel) is None}
+    if "percent_agreement" in traces and panel.weights.variant is not None:
+        exact = REGISTRY["percent_agreement"].compute(replace(panel, weighting="identity"))
+        out.add("percent_agreement", exact.estimate(), versus=name)
+    for key, trace in traces.items():
+        out.add(REGISTRY[key].statistic, trace.estimate(), None, name, REGISTRY[key].variant(panel))
+    return traces
+
+
+def _add_groups(out: Figures, ratings: Ratings, like: Panel, name: str) -> list[str]:
+    """Add each group's coefficients, and explain pairs in which agreement and kappa part ways."""
+    kappas = {}
+    for group, items in ratings.groups():
+        panel = counted(ratings.of_items(items), like.sample.method, like.weighting)
+        traces = _add_coefficients(out.within(group=group), panel, name)
+        kappa = traces.get("cohen_kappa") or traces.get("fleiss_kappa")
+        if kappa is not None and kappa.defined:
+            kappas[group] = kappa.estimate()
+    if len(ratings.by) > 1 or len(kappas) > differences.PAIRED_GROUPS:
+        return []
+    statements = (
+        explain.between_groups(a, b, (kappas[a], kappas[b])) for a, b in combinations(kappas, 2)
+    )
+    return [statement for statement in statements if statement][:3]
+
+
+def _bands(key: str, trace: Trace, panel: Panel) -> dict[str, Any]:
+    above = 1 - trace.below(np.array([lower for _, lower in BANDS]))
+    chances = np.diff(above, prepend=0).clip(0, 1).tolist()
+    return {
+        "statistic": REGISTRY[key].statistic,
+        "variant": REGISTRY[key].variant(panel),
+        "probabilities": {name: p for (name, _), p in zip(BANDS, chances, strict=True)},
+    }
+
+
+def _item_notes(panel: Panel, estimates: dict[str, Estimate]) -> list[str]:
+    notes, weight = [], panel.sample.weight
+    if once := float(weight @ (panel.labels_per_row == 1)):
+        notes.append(
+            f"{plural(once, 'item')} with one label add to label shares but not to agreement."
+        )
+    partial = [REGISTRY[key].title for key in estimates if key.startswith(("ICC", "kendall"))]
+    if partial and not panel.complete:
+        whole = plural(float(weight @ panel.complete_rows), "item")
+        notes.append(f"Only the {whole} that every rater scored count in {listing(partial)}.")
+    return notes

@@ -1,0 +1,149 @@
+"""`compare`: the side-by-side table, the explanation, the advice and the tests."""
+
+import numpy as np
+import pytest
+from helpers import figure, noisy, value
+from pytest import approx
+from statsmodels.stats import contingency_tables, inter_rater
+
+import reliability as rel
+
+
+def test_the_prevalence_tables_are_explained(cli):
+    run = cli("compare", rel.dataset("prevalence_both"), "--by", "set")
+    assert "agreement rises from 0.85 to 0.91 while kappa falls from 0.625 to 0.559" in run.words
+    assert "chance agreement rises too, from 0.600 to 0.796" in run.words
+    assert max(map(len, run.out.splitlines())) <= 100
+    assert rel.compare(rel.read(rel.dataset("prevalence_rare"))).explanation["prevalence_paradox"]
+
+
+def test_the_curve_keeps_each_classs_accuracy():
+    points = rel.compare(rel.read(rel.dataset("prevalence_common"))).prevalence_curve["points"]
+    assert len(points) > 10
+    for point in points:
+        passes, fails = (
+            point["share"] * np.array([10, 20]) / 30,
+            (1 - point["share"]) * np.array([65, 5]) / 70,
+        )
+        assert point["agreement"] == approx(passes[1] + fails[0])
+        assert point["kappa"] == approx(
+            inter_rater.cohens_kappa([fails, passes], return_results=False)
+        )
+
+
+def test_the_crowds_low_kappa_is_explained(shared):
+    result = rel.compare(rel.read(shared / "data/crowd-product/labels.csv"))
+    assert value(result, "fleiss_kappa") == approx(0.1574, abs=5e-5)
+    assert value(result, "gwet_ac") == approx(0.59, abs=5e-3)
+    assert (
+        result.explanation["prevalence_paradox"] and "0.16" in result.explanation["statements"][0]
+    )
+    assert result.recommendation["statistic"] == "fleiss_kappa"
+    assert "cohen_kappa" in {entry["statistic"] for entry in result.not_applicable}
+
+
+def test_one_raters_bias_is_named():
+    table = [[25, 35], [5, 35]]
+    result = rel.compare(rel.from_table(table, labels=["yes", "no"]))
+    assert result.explanation["rater_bias"] and not result.explanation["prevalence_paradox"]
+    assert (value(result, "bias_index"), value(result, "prevalence_index")) == approx((0.3, 0.1))
+    assert value(result, "kappa_max") == approx(inter_rater.cohens_kappa(table).kappa_max)
+    mcnemar = contingency_tables.mcnemar(table, exact=False, correction=False)
+    assert result.explanation["marginal_homogeneity"]["p"] == approx(mcnemar.pvalue)
+
+
+def test_marginal_homogeneity_is_stuart_maxwell_and_cochrans_q():
+    table = [[20, 10, 5], [3, 30, 15], [0, 5, 40]]
+    ours = rel.compare(rel.from_table(table)).explanation["marginal_homogeneity"]
+    theirs = contingency_tables.SquareTable(np.array(table), shift_zeros=False).homogeneity()
+    assert (ours["chi2"], ours["df"]) == approx((theirs.statistic, 2))
+    matrix = (np.random.default_rng(0).random((60, 4)) < [0.3, 0.4, 0.5, 0.6]).astype(int)
+    ours = rel.compare(matrix).explanation["marginal_homogeneity"]
+    assert ours["p"] == approx(contingency_tables.cochrans_q(matrix).pvalue)
+
+
+@pytest.mark.parametrize(
+    ("raters", "gaps", "level", "expected"),
+    [
+        (2, False, "nominal", ("cohen_kappa", None)),
+        (2, False, "ordinal", ("cohen_kappa", "quadratic")),
+        (3, False, "nominal", ("fleiss_kappa", None)),
+        (3, True, "nominal", ("krippendorff_alpha", "nominal")),
+        (3, False, "ordinal", ("krippendorff_alpha", "ordinal")),
+        (3, False, "interval", ("icc", "ICC(2,1)")),
+        (3, True, "interval", ("krippendorff_alpha", "interval")),
+    ],
+)
+@pytest.mark.parametrize("accuracy", [0.4, 0.95])
+def test_advice_follows_the_design_not_the_figures(raters, gaps, level, expected, accuracy):
+    rng = np.random.default_rng(0)
+    matrix = noisy(rng, rng.integers(0, 3, 40), accuracy, raters, 3)
+    matrix[:5, 0] = np.nan if gaps else 0
+    result = rel.compare(matrix, level=level)
+    assert (result.recommendation["statistic"], result.recommendation["variant"]) == expected
+    assert str(result).startswith("Report ")
+
+
+def test_measurements_get_only_the_coefficients_that_suit_them():
+    rng = np.random.default_rng(0)
+    result = rel.compare(rng.normal(size=(600, 1)) + rng.normal(size=(600, 3)), level="interval")
+    assert {f["statistic"] for f in result.figures} == {"krippendorff_alpha", "icc", "kendall_w"}
+    assert value(result, "krippendorff_alpha") == approx(0.5, abs=0.06)
+    assert "measurements" in str(result)
+
+
+def test_band_probabilities_agree_with_the_interval():
+    ratings = rel.read(rel.dataset("prevalence_common"))
+    chances = next(b for b in rel.compare(ratings).bands if b["statistic"] == "cohen_kappa")[
+        "probabilities"
+    ]
+    assert sum(chances.values()) == approx(1)
+    confidence = 1 - 2 * (chances["poor"] + chances["slight"] + chances["fair"])
+    assert rel.cohen_kappa(ratings, confidence=confidence).low == approx(0.4)
+
+
+def test_independent_groups_add_their_variances():
+    result = rel.compare(rel.read(rel.dataset("prevalence_both"), by="set"))
+    common, rare = (
+        figure(result, "cohen_kappa", group=f"set={name}") for name in ("common", "rare")
+    )
+    test = result.differences[0]
+    assert test["estimate"] == approx(0.625 - 0.5588, abs=1e-4) and not test["paired"]
+    assert test["se"] == approx(np.hypot(common["se"], rare["se"]), rel=0.01)
+
+
+def test_panels_on_the_same_items_are_paired():
+    rng = np.random.default_rng(0)
+    humans = noisy(rng, rng.integers(0, 2, 300), 0.85, 3)
+    judges = humans.copy()
+    judges[:25] = judges[:25, :1]
+    judges[25:60] = judges[25:60, 1:2]
+    result = rel.compare(rel.combine(rel.HumanAdapter(humans), rel.JudgeAdapter(judges)))
+    test, own = result.differences[0], figure(result, "fleiss_kappa", versus="humans")
+    assert test["estimate"] == approx(
+        rel.fleiss_kappa(humans).value - rel.fleiss_kappa(judges).value
+    )
+    assert test["paired"] and test["se"] < own["se"] and test["p"] < 0.01
+
+
+def test_tables_of_counts_on_the_command_line(cli, write):
+    table = write("table.csv", "human\\judge,fail,pass\npass,10,20\nfail,65,5\n")
+    assert value(
+        cli("compare", table, "--table", "contingency", "--format", "json").json, "cohen_kappa"
+    ) == approx(0.625)
+    votes = [[3, 0], [0, 3], [2, 1], [1, 2], [3, 0]]
+    counts = write(
+        "counts.csv", "item,yes,no\n" + "".join(f"i{i},{a},{b}\n" for i, (a, b) in enumerate(votes))
+    )
+    run = cli("compare", counts, "--table", "counts", "--format", "json")
+    assert value(run.json, "fleiss_kappa") == approx(inter_rater.fleiss_kappa(votes))
+    assert cli("compare", counts, "--table", "counts").status == 0
+
+
+def test_ordered_text_needs_its_order(cli, write):
+    labels = write("x.csv", "item,a,b\n1,low,mid\n2,mid,mid\n3,high,high\n4,low,low\n")
+    run = cli("compare", labels, "--level", "ordinal")
+    assert run.status == 2 and "--labels" in run.err
+    weights = ("--weights", "1,.5,0;.5,1,.5;0,.5,1", "--labels", "low,mid,high", "--format", "json")
+    expected = inter_rater.cohens_kappa([[1, 1, 0], [0, 1, 0], [0, 0, 1]], wt="linear").kappa
+    assert value(cli("compare", labels, *weights).json, "cohen_kappa") == approx(expected)
