@@ -7,7 +7,7 @@ from reliability.adapters.human import GoldAdapter, HumanAdapter
 from reliability.adapters.judge import JudgeAdapter
 from reliability.adapters.read import read
 from reliability.analyses.datasets import dataset
-from reliability.api.analyses import compare, reproduce, study
+from reliability.api.analyses import audit, compare, reproduce, study
 from reliability.api.coefficients import (
     brennan_prediger,
     cohen_kappa,
@@ -43,6 +43,7 @@ __all__ = [
     "ReliabilityError",
     "Result",
     "__version__",
+    "audit",
     "brennan_prediger",
     "category_agreement",
     "classifier_metrics",

@@ -26,7 +26,17 @@ quick = settings(max_examples=8)
 seeds = st.integers(0, 2**32)
 # Modules that hold something other than an agreement coefficient.
 NOT_COEFFICIENTS = {
-    *("balance", "category", "chance", "classifier", "floor", "human_gap", "margins", "null"),
+    *(
+        "balance",
+        "category",
+        "chance",
+        "classifier",
+        "dawid_skene",
+        "floor",
+        "human_gap",
+        "margins",
+        "null",
+    ),
     *("panel", "registry"),
 }
 

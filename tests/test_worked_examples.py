@@ -117,6 +117,8 @@ def test_scripts_make_the_bundled_files():
         pytest.skip("the scripts are in the checkout, not in the installed package")
     script = runpy.run_path(str(folder / "make_legal_research_bench.py"))
     assert script["contents"]() == RECONSTRUCTION.read_text()
+    script = runpy.run_path(str(folder / "make_pool.py"))
+    assert script["contents"]() == rel.dataset("pool_simulated").read_text()
     script = runpy.run_path(str(folder / "make_prevalence.py"))
     for name, text in script["files"]().items():
         assert text == rel.dataset(name).read_text()

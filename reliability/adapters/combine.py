@@ -115,9 +115,14 @@ def _merge(
             item.append(own.item if isinstance(position, slice) else position[own.item])
             rater.append(np.array([number[fold(n)] for n in part.raw.raters], np.int32)[own.rater])
         code = np.concatenate([own.code for own in entries])
-        cells = Sparse(
-            np.concatenate(item), np.concatenate(rater), code, (joined.size, len(raters))
-        )
+        time = None
+        if any(own.time is not None for own in entries):
+            unknown = [
+                np.full(len(own.code), np.nan) if own.time is None else own.time for own in entries
+            ]
+            time = np.concatenate(unknown)
+        shape = (joined.size, len(raters))
+        cells = Sparse(np.concatenate(item), np.concatenate(rater), code, shape, time)
     return cells, tuple(name for name, _ in raters), tuple(role for _, role in raters)
 
 

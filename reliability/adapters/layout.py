@@ -10,6 +10,7 @@ import polars as pl
 
 from reliability.adapters.options import ReadOptions
 from reliability.adapters.raw import RawLabels, encode
+from reliability.adapters.times import read_times
 from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
 from reliability.core.errors import ReliabilityError, listing, quote, suggestion
@@ -32,6 +33,7 @@ class Layout:
     rater: str | None
     label: str | None
     reserved: tuple[str, ...]
+    time: str | None = None
 
     @classmethod
     def of(cls, table: Table, options: ReadOptions) -> "Layout":
@@ -52,7 +54,7 @@ class Layout:
                 label = None
             elif label is None and len(rest) == 1 and fold(rest[0]) in ANSWER_COLUMNS:
                 label = rest[0]
-        return cls(table, item, rater, label, reserved)
+        return cls(table, item, rater, label, reserved, lookup(options.time or "", columns))
 
     @property
     def wide(self) -> bool:
@@ -113,10 +115,11 @@ class Layout:
             rater = np.array([position.get(name, -1) for name in names], dtype=np.int32)[codes[row]]
             code, spelled = encode(frame[str(self.label)])
             code = code[row]
-            own = {str(self.rater), str(self.label)}
+            own = {str(self.rater), str(self.label), str(self.time)}
         keep = (code >= 0) & (rater >= 0)
         row, shape = row[keep], (int(item_of_row.max()) + 1, len(raters))
-        cells = Sparse(item_of_row[row], rater[keep], code[keep], shape)
+        time = None if self._times is None else self._times[row]
+        cells = Sparse(item_of_row[row], rater[keep], code[keep], shape, time)
 
         def places(item: int, name: str) -> list[str]:
             found = row[(cells.item == item) & (cells.rater == list(raters).index(name))]
@@ -144,7 +147,13 @@ class Layout:
     def _repeat_column(self) -> str | None:
         return None if self.wide else lookup("repeat", self.table.frame.columns)
 
+    @cached_property
+    def _times(self) -> Array | None:
+        return None if self.time is None else read_times(self.table, self.time)
+
     def _oldest_first(self) -> Array:
+        if self._repeat_column is None and self._times is not None:
+            return np.argsort(self._times, kind="stable")
         if self._repeat_column is None:
             return np.arange(self.table.frame.height)
         number = self.table.frame[self._repeat_column].cast(pl.Float64, strict=False)

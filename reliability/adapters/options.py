@@ -23,6 +23,7 @@ class ReadOptions:
     response: Names = None
     cluster: Names = None
     by: Names = None
+    time: str | None = None
     labels: Names = None
     level: str | None = None
     positive: Any = None
@@ -34,7 +35,7 @@ class ReadOptions:
 
     def describing_items(self) -> tuple[str, ...]:
         """The columns that these settings give a job other than holding labels."""
-        jobs = (self.item, self.response, self.cluster, self.by)
+        jobs = (self.item, self.response, self.cluster, self.by, self.time)
         return tuple(name for names in jobs for name in as_names(names))
 
     def given(self) -> dict[str, Any]:

@@ -37,6 +37,7 @@ def read(
     response: Names = None,
     cluster: Names = None,
     by: Names = None,
+    time: str | None = None,
     labels: Names = None,
     level: str | None = None,
     positive: Any = None,

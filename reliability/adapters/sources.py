@@ -26,7 +26,7 @@ def describe(layout: Layout, path: Path | None) -> dict[str, Any]:
 def require_columns(layouts: Sequence[Layout], options: ReadOptions) -> None:
     """A column that a setting names must be in at least one of the tables."""
     columns = list(dict.fromkeys(c for layout in layouts for c in layout.table.frame.columns))
-    for flag in ("item", "rater", "label", "cluster", "response", "by"):
+    for flag in ("item", "rater", "label", "cluster", "response", "by", "time"):
         for name in as_names(getattr(options, flag)):
             if lookup(name, columns) is None:
                 where = listing(layout.table.source for layout in layouts)

@@ -1,6 +1,6 @@
 """What an analysis returns: one tidy table of figures, and its verdicts, as plain data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import isfinite
@@ -81,6 +81,8 @@ class Findings:
     caveats: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     exit_status: int = 0
+    # Further tables to export, by name. Each is a function that makes a data frame.
+    tables: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Any:
         value = self.fields()[name]

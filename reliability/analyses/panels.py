@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
+from reliability.analyses.findings import Figures
 from reliability.core.cells import INVALID
 from reliability.core.errors import ReliabilityError, plural
 from reliability.core.ratings import Ratings
+from reliability.core.weights import weights_for
 from reliability.counts.patterns import count
+from reliability.estimators.fleiss import fleiss
+from reliability.estimators.krippendorff import krippendorff
 from reliability.estimators.panel import Panel
+from reliability.estimators.percent import percent
 from reliability.inference.method import Method
 from reliability.inference.sample import Sample
 
@@ -42,3 +47,19 @@ def invalid_notes(ratings: Ratings) -> Iterator[str]:
     if len(rows):
         number = len(rows) if ratings.copies is None else ratings.copies[rows].sum()
         yield f"Left out: {plural(number, 'invalid answer')}."
+
+
+def add_agreement(out: Figures, panel: Panel, name: str) -> None:
+    """Raw agreement, Fleiss' kappa and alpha."""
+    sample, votes, scale = panel.sample, panel.votes, panel.scale
+    out.add("percent_agreement", percent(sample, votes, weights_for(scale)).estimate(), None, name)
+    out.add(
+        "fleiss_kappa",
+        fleiss(sample, votes, panel.weights).estimate(),
+        None,
+        name,
+        panel.weights.variant,
+    )
+    out.add(
+        "krippendorff_alpha", krippendorff(sample, votes, scale).estimate(), None, name, scale.level
+    )

@@ -1,5 +1,6 @@
 """The analyses, returning results that can show and save themselves."""
 
+from reliability.analyses.audit.run import audit as _audit
 from reliability.analyses.compare.run import compare as _compare
 from reliability.analyses.reproduce import reproduce as _reproduce
 from reliability.analyses.study.run import study as _study
@@ -8,3 +9,4 @@ from reliability.api.result import presented
 study = presented(_study)
 compare = presented(_compare)
 reproduce = presented(_reproduce)
+audit = presented(_audit)

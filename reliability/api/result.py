@@ -11,8 +11,7 @@ from typing import Any, ParamSpec
 import polars as pl
 
 from reliability.analyses.findings import Findings
-from reliability.report import output
-from reliability.report.tidy import figure_frame
+from reliability.report import output, tidy
 
 P = ParamSpec("P")
 
@@ -44,9 +43,9 @@ class Result:
         """What `--format json` writes."""
         return deepcopy(self._found.to_dict())
 
-    def to_frame(self) -> pl.DataFrame:
-        """The figures as a Polars data frame, one row each."""
-        return figure_frame(self._found)
+    def to_frame(self, table: str = "figures") -> pl.DataFrame:
+        """The figures as a Polars data frame. An audit also has `annotators` and `consensus`."""
+        return tidy.table(self._found, table)
 
     def render(self, format: str = "text") -> str:
         """The report in one of the formats of `--format`."""

@@ -7,6 +7,7 @@ from io import TextIOWrapper
 
 from cyclopts import App, CycloptsError, Parameter
 
+from reliability.cli.audit import audit
 from reliability.cli.compare import compare
 from reliability.cli.emit import tell
 from reliability.cli.study import reproduce, study
@@ -23,7 +24,7 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-COMMANDS: tuple[Callable[..., int], ...] = (reproduce, study, compare)
+COMMANDS: tuple[Callable[..., int], ...] = (reproduce, study, audit, compare)
 for order, command in enumerate(COMMANDS):
     app.command(command, sort_key=order)
 

@@ -2,11 +2,13 @@
 
 import sys
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 from reliability.analyses.findings import Findings
 from reliability.cli.flags import Output
-from reliability.report import output
+from reliability.core.errors import ReliabilityError
+from reliability.report import output, tidy
 from reliability.report.document import visible
 from reliability.report.renderers.text import WIDTH
 
@@ -19,17 +21,29 @@ def tell(kind: str, message: str) -> None:
 
 
 def emit(
-    analyse: Callable[[], Findings], flags: Output | None, files: Sequence[str], check: bool = False
+    analyse: Callable[[], Findings],
+    flags: Output | None,
+    files: Sequence[str],
+    check: bool = False,
+    tables: Mapping[str, Path | None] | None = None,
 ) -> int:
-    """Run an analysis and deliver its report. Returns the exit status."""
+    """Run an analysis and deliver its report and any further tables. Returns the exit status."""
     flags = flags or Output()
     format = output.format_of(flags.output, flags.format)
-    if flags.output:
-        output.require_writable(flags.output, files)
+    exports = {name: path for name, path in (tables or {}).items() if path}
+    targets = [path for path in (flags.output, *exports.values()) if path]
+    for path in targets:
+        output.require_writable(path, files)
+        if [own.resolve() for own in targets].count(path.resolve()) > 1:
+            raise ReliabilityError(f"{path} is named for two outputs. Give each its own file.")
     found = analyse()
+    for path in targets:
+        output.require_writable(path, output.input_paths(found.protocol))
+    for name, path in exports.items():
+        output.write(path, tidy.as_csv(tidy.table(found, name)))
     on_screen = flags.output is None and format == "text"
     if flags.output:
-        output.write(flags.output, output.render(found, format), output.input_paths(found.protocol))
+        output.write(flags.output, output.render(found, format))
         tell("note", f"{output.document(found).headline}. Wrote {flags.output}.")
     else:
         sys.stdout.write(output.render(found, format, styled=sys.stdout.isatty()))

@@ -49,6 +49,8 @@ class Reading:
     """The column of independent units, such as the question."""
     by: Names = None
     """Columns to break the figures down by."""
+    time: str | None = None
+    """The column that says when each label was given."""
     labels: Values = None
     """The whole scale, from lowest to highest."""
     level: str | None = None

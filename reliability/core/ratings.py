@@ -22,6 +22,9 @@ class Column:
     codes: Array
     names: Any  # indexed by code: a list, or a Polars series where there are very many
 
+    def text(self, item: int) -> str | None:
+        return self.names[code] if (code := int(self.codes[item])) >= 0 else None
+
 
 @dataclass(frozen=True, eq=False)
 class Reading:

@@ -77,3 +77,8 @@ def more_rows(total: int, shown: int, noun: str) -> str:
         if total > shown
         else ""
     )
+
+
+def or_last(figure: Figure | None) -> float:
+    """A sort key that puts figures from low to high, and absent or undefined ones last."""
+    return float("inf") if figure is None or figure.estimate is None else figure.estimate

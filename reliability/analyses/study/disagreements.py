@@ -43,9 +43,7 @@ def disagreements(bench: Bench, text: str | None) -> list[dict[str, Any]]:
                 "unanimous": bool(humans[row] > 1 and backing[row] > 1 - 1e-9),
             }
             if column is not None:
-                entry["text"] = (
-                    column.names[int(code)] if (code := column.codes[item]) >= 0 else None
-                )
+                entry["text"] = column.text(item)
             rank = (
                 not entry["unanimous"],
                 -backing[row],

@@ -6,18 +6,17 @@ from itertools import combinations
 import numpy as np
 
 from reliability.analyses.findings import HUMANS, JUDGES, REFERENCE, Figures
+from reliability.analyses.panels import add_agreement
 from reliability.analyses.study.bench import Bench
 from reliability.analyses.study.pick import kappa_difference
 from reliability.core.estimate import Estimate
-from reliability.core.weights import Weights, weights_for
+from reliability.core.weights import Weights
 from reliability.counts.pairs import Pairs
 from reliability.estimators.balance import label_distance, unsigned
 from reliability.estimators.classifier import NO_ITEMS, classifier
 from reliability.estimators.cohen import cohen, exact_agreement
-from reliability.estimators.fleiss import fleiss
 from reliability.estimators.floor import NAMED_HUMANS, Floor
-from reliability.estimators.krippendorff import krippendorff
-from reliability.estimators.percent import percent
+from reliability.estimators.panel import Panel
 
 
 def add_figures(out: Figures, bench: Bench, gaps: dict[int, Estimate | None]) -> None:
@@ -53,15 +52,12 @@ def named_humans(bench: Bench) -> list[int]:
 
 
 def _add_panel(out: Figures, bench: Bench, raters: Sequence[int], panel: str) -> None:
-    if len(raters) < 2:
-        return
-    sample, scale, votes = bench.sample, bench.scale, bench.patterns.votes(raters)
-    for name, trace, variant in (
-        ("percent_agreement", percent(sample, votes, weights_for(scale)), None),
-        ("fleiss_kappa", fleiss(sample, votes, bench.weights), bench.weights.variant),
-        ("krippendorff_alpha", krippendorff(sample, votes, scale), scale.level),
-    ):
-        out.add(name, trace.estimate(), versus=panel, variant=variant)
+    if len(raters) > 1:
+        add_agreement(
+            out,
+            Panel(bench.sample, bench.patterns, raters, bench.scale, bench.options.weights),
+            panel,
+        )
 
 
 def _add_floor(out: Figures, floor: Floor, judge: str | None, definition: str) -> None:
@@ -75,7 +71,7 @@ def _add_humans(out: Figures, bench: Bench) -> None:
             out.add("held_out_kappa", kappa.estimate(), bench.name(human), HUMANS, bench.definition)
     for human in named_humans(bench) if bench.definitions else ():
         pairs = Pairs.of_shares(bench.reference, bench.patterns.column(human))
-        _add_agreement(out, bench, pairs, bench.name(human), REFERENCE)
+        _add_pair(out, bench, pairs, bench.name(human), REFERENCE)
 
 
 def _add_judge(out: Figures, bench: Bench, judge: int, gap: Estimate | None) -> None:
@@ -109,7 +105,7 @@ def _add_pairs(out: Figures, bench: Bench) -> None:
             out.add("cohen_kappa", trace, names[0], names[1], bench.weights.variant)
             out.add("percent_agreement", agreement, *names)
         else:
-            _add_agreement(out, bench, pairs, *names)
+            _add_pair(out, bench, pairs, *names)
 
 
 def _with_two_wrong_sides(bench: Bench, pairs: Pairs) -> tuple[Estimate, Estimate]:
@@ -122,7 +118,7 @@ def _with_two_wrong_sides(bench: Bench, pairs: Pairs) -> tuple[Estimate, Estimat
     return kappa.estimate(), exact_agreement(bench.sample, pairs)
 
 
-def _add_agreement(out: Figures, bench: Bench, pairs: Pairs, *names: str) -> None:
+def _add_pair(out: Figures, bench: Bench, pairs: Pairs, *names: str) -> None:
     if len(pairs.row):
         kappa = cohen(bench.sample, pairs, bench.weights).estimate()
         out.add("cohen_kappa", kappa, names[0], names[1], bench.weights.variant)

@@ -1,6 +1,6 @@
 """Sections that every analysis shares."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from reliability.analyses.findings import Figure, Findings
@@ -84,3 +84,27 @@ def undefined_figures(figures: Iterable[Figure]) -> Section:
     if len(lines) > 8:
         blocks.append(Paragraph("The JSON output gives the reason beside every undefined figure."))
     return Section("Undefined figures", blocks)
+
+
+def weights_variant(found: Findings) -> str | None:
+    """The variant that a result's kappas carry."""
+    return None if found.protocol["weights"] == "identity" else found.protocol["weights"]
+
+
+def consistency(found: Findings) -> Iterator[Block]:
+    """How well raters agree with their own earlier answers."""
+    repeats = sorted(found["repeats"], key=lambda own: -own["items"])
+    rows = [
+        [
+            name := own["rater"],
+            words.count(own["items"]),
+            words.count(own["inconsistent"]),
+            words.ranged(found.find("flip_rate", name, name), share=True),
+            words.ranged(found.find("self_agreement", name, name), share=True),
+            words.ranged(found.find("self_kappa", name, name, weights_variant(found))),
+        ]
+        for own in repeats[:_RATERS]
+    ]
+    if rows:
+        header = ["rater", "repeated items", "changed", "flip rate", "self-agreement", "self-kappa"]
+        yield Table(header, rows, words.more_rows(len(repeats), _RATERS, "raters"))

@@ -9,7 +9,12 @@ from reliability.core.errors import listing, plural
 from reliability.estimators.classifier import class_variant
 from reliability.estimators.registry import REGISTRY
 from reliability.report import words
-from reliability.report.builders.common import interval_note, label_account, undefined_figures
+from reliability.report.builders.common import (
+    interval_note,
+    label_account,
+    undefined_figures,
+    weights_variant,
+)
 from reliability.report.document import Block, Bullets, Document, Paragraph, Section, Table
 from reliability.report.words import number, point, ranged
 
@@ -190,7 +195,7 @@ def _curve(found: Findings) -> Iterator[Block]:
 
 def _groups(found: Findings) -> Iterator[Block]:
     chosen, panel = _chosen(found), found["panel"]
-    weights = None if found.protocol["weights"] == "identity" else found.protocol["weights"]
+    weights = weights_variant(found)
     rows = []
     for group in dict.fromkeys(f.group for f in found.figures if f.group):
         own = found.find(chosen.statistic, None, panel, chosen.variant, group=group)

@@ -156,7 +156,7 @@ def groups(view: StudyView) -> Iterator[Block]:
     judge, rows = view.judges[0], []
     views = [StudyView(view.found, group=group) for group in view.groups]
     for own in sorted(
-        views, key=lambda v: (str(v.group).partition("=")[0], _or_last(v.kappa(judge)))
+        views, key=lambda v: (str(v.group).partition("=")[0], words.or_last(v.kappa(judge)))
     ):
         kappa = own.kappa(judge)
         rows.append(
@@ -180,10 +180,6 @@ def groups(view: StudyView) -> Iterator[Block]:
             len(rows), _GROUPS, "groups"
         )
         yield Table(header, rows[:_GROUPS], note.strip()).without_empty_columns()
-
-
-def _or_last(figure: Any) -> float:
-    return 2 if figure is None or figure.estimate is None else figure.estimate
 
 
 def weakest(view: StudyView) -> Table:

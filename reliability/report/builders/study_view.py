@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from reliability.analyses.findings import HUMANS, REFERENCE, Figure, Findings
+from reliability.report.builders.common import weights_variant
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,7 @@ class StudyView:
 
     @property
     def weights(self) -> str | None:
-        name = self.found.protocol["weights"]
-        return None if name == "identity" or self.unit == "response" else name
+        return None if self.unit == "response" else weights_variant(self.found)
 
     @property
     def definition(self) -> str | None:

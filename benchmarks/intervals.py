@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the true value, in simulated studies of 15 questions.
 
-Run with `python benchmarks/coverage.py [STUDIES]`. It exits with 1 if a target is missed.
+Run with `python benchmarks/intervals.py [STUDIES]`. It exits with 1 if a target is missed.
 """
 
 import sys

@@ -1,0 +1,28 @@
+"""When each label was given. Only the order matters."""
+
+import numpy as np
+import polars as pl
+
+from reliability.core.arrays import Array
+from reliability.core.errors import ReliabilityError, quote
+from reliability.readers.table import Table
+
+_ISO = r"^\d{4}-\d\d-\d\d"
+_FORMATS = ("%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
+
+
+def read_times(table: Table, column: str) -> Array:
+    """Numbers as they are, or ISO dates as seconds; NaN for a blank. A time with no zone is UTC."""
+    text = table.frame[column]
+    if text.str.contains(_ISO).any():
+        plain = text.str.replace("T", " ", literal=True).str.replace(" UC$| UTC$", "")
+        parsed = [plain.str.to_datetime(form, strict=False, time_zone="UTC") for form in _FORMATS]
+        times = pl.select(pl.coalesce(own.dt.epoch("us") for own in parsed) / 1e6).to_series()
+    else:
+        times = text.cast(pl.Float64, strict=False)
+    if len(unread := (times.is_null() & text.is_not_null()).arg_true()):
+        raise ReliabilityError(
+            f"{table.place(unread[0], column)}: {quote(text[unread[0]])} is not a time that can be "
+            "read one way only. Write all as numbers, or all as in 2026-03-01 14:30:00."
+        )
+    return times.fill_null(np.nan).to_numpy()

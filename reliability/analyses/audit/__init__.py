@@ -1,0 +1,1 @@
+"""Which annotators need attention?"""

@@ -1,0 +1,209 @@
+"""Turns signals into flags, which need an effect that is large and significant across the pool."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reliability.analyses.audit.shared_mistakes import Pair
+from reliability.analyses.audit.signals import Mean, Signals, Skill
+from reliability.core.arrays import Array
+from reliability.core.errors import quote
+from reliability.core.scale import Scale
+from reliability.inference.multiple import adjusted
+from reliability.inference.outliers import deviation_p, low_skill_p
+
+# The smallest effects that matter.
+CONSTANT_SHARE = 0.9
+SWAP_CORRELATION = 0.3
+SKILL_RATIO = 0.6
+LEAN = 0.15
+GOLD_SHORTFALL = 0.2
+DRIFT = 0.15
+# How each annotator's chance of a false flag is shared among the tests.
+_BUDGET = {
+    "skill": 0.65,
+    "constant": 0.025,
+    "swap": 0.15,
+    "lean": 0.05,
+    "gold": 0.05,
+    "drift": 0.05,
+    "pair": 0.025,
+}
+# What a reason already accounts for, so that one fault is named once.
+_EXPLAINS = {
+    "constant": {"swapped", "chance", "harsh", "lenient", "below_pool", "shared_mistakes"},
+    "swapped": {"chance", "harsh", "lenient", "below_pool", "shared_mistakes"},
+    "chance": {"harsh", "lenient"},
+    "harsh": {"below_pool", "shared_mistakes"},
+    "lenient": {"below_pool", "shared_mistakes"},
+    "drift": {"below_pool"},
+}
+REASONS = {
+    "constant": "nearly constant",
+    "swapped": "swapped labels",
+    "chance": "no better than chance",
+    "harsh": "harsh",
+    "lenient": "lenient",
+    "drift": "drifts over time",
+    "below_pool": "clearly below the pool",
+    "fails_gold": "fails gold",
+    "shared_mistakes": "shares mistakes",
+}
+
+
+class Candidate(NamedTuple):
+    """An effect large enough to matter. `p` is divided by its test's share of the budget."""
+
+    rater: int
+    reason: str
+    p: float
+    evidence: str
+
+
+def flags(
+    candidates: Iterable[Candidate], tested: Sequence[int], names: Sequence[str], fdr: float
+) -> list[dict[str, Any]]:
+    """Benjamini-Hochberg over the annotators tested, each entering with their smallest p."""
+    by_rater: dict[int, list[Candidate]] = {rater: [] for rater in tested}
+    for candidate in candidates:
+        if candidate.rater in by_rater:
+            by_rater[candidate.rater].append(candidate)
+    smallest = [min([1.0, *(c.p for c in own)]) for own in by_rater.values()]
+    corrected = adjusted(smallest, "fdr_bh")
+    cutoff = fdr * np.count_nonzero(corrected <= fdr) / max(len(by_rater), 1)
+    found = []
+    for own, q in zip(by_rater.values(), corrected.tolist(), strict=True):
+        significant = {
+            c.reason: c for c in sorted(own, key=lambda c: -c.p) if q <= fdr and c.p <= cutoff
+        }
+        explained = set().union(*(_EXPLAINS.get(reason, ()) for reason in significant))
+        found += [
+            {
+                "rater": names[c.rater],
+                "reason": REASONS[reason],
+                "evidence": c.evidence,
+                "p": c.p,
+                "q": q,
+            }
+            for reason in REASONS
+            if (c := significant.get(reason)) and reason not in explained
+        ]
+    return found
+
+
+def label_candidates(signals: Mapping[int, Signals], scale: Scale) -> Iterator[Candidate]:
+    """Constant and swapped labels."""
+    for rater, own in signals.items():
+        test = own.constant
+        if test.effect >= CONSTANT_SHARE:
+            label = quote(scale.labels[test.codes[0]])
+            evidence = f"gave {label} to {test.own:.0%} of items; the others, to {test.other:.0%}"
+            yield Candidate(rater, "constant", test.p / _BUDGET["constant"], evidence)
+        test = own.swap
+        if test.effect >= SWAP_CORRELATION:
+            first, second = (quote(scale.labels[code]) for code in test.codes)
+            evidence = (
+                f"gave the opposite label to {test.own:.0%} of items that the others call {first} "
+                f"or {second}"
+            )
+            yield Candidate(rater, "swapped", test.p / _BUDGET["swap"], evidence)
+
+
+def skill_candidates(signals: Mapping[int, Signals], lopsided: bool) -> Iterator[Candidate]:
+    """No better than chance, or clearly below the pool. If `lopsided`, accuracy counts too."""
+    if len(signals) < 3:  # between two annotators, nothing says who is wrong
+        return
+    skills = [own.skill for own in signals.values()]
+    p, expected = _low_skill(skills)
+    if lopsided:
+        p = 2 * np.minimum(p, _low_skill([own.accuracy for own in signals.values()])[0])
+    for rater, skill, own_p, usual in zip(
+        signals, skills, p.tolist(), expected.tolist(), strict=True
+    ):
+        if skill.value < SKILL_RATIO * usual:
+            guessing = (
+                skill.value < min(2 * np.sqrt(skill.noise[0]), usual / 2)
+                or skill.value < usual / 10
+            )
+            evidence = (
+                f"skill {skill.value:z.2f} (0 is guessing); {usual:.2f} is typical on such items"
+            )
+            yield Candidate(
+                rater, "chance" if guessing else "below_pool", own_p / _BUDGET["skill"], evidence
+            )
+
+
+def _low_skill(skills: Sequence[Skill]) -> tuple[Array, Array]:
+    value = np.array([own.value for own in skills])
+    peers, se = np.array([own.peers[:2] for own in skills]).T
+    p, expected = low_skill_p(value, np.array([own.noise for own in skills]), peers, se)
+    return p, expected
+
+
+def _deviations(means: Mapping[int, Mean], least: float) -> Iterator[tuple[int, Mean, float]]:
+    """The raters whose mean is at least `least` from 0, with one-sided p-values."""
+    if means:
+        value, se, n = np.array([own[:3] for own in means.values()]).T
+        p = deviation_p(value, se, n, (least / 5, least / 1.5))
+        for (rater, own), own_p in zip(means.items(), p.tolist(), strict=True):
+            if abs(own.value) >= least:
+                yield rater, own, own_p
+
+
+def lean_candidates(signals: Mapping[int, Signals], scale: Scale) -> Iterator[Candidate]:
+    """Harsh or lenient, and change over time."""
+    what = (
+        "mean score (as a share of the scale)" if scale.ordered and len(scale) > 2 else "pass rate"
+    )
+    leanings = {rater: own.leniency for rater, own in signals.items()}
+    # One extreme annotator moves the others' comparison, above all in a small pool.
+    usual = (
+        float(np.nanmedian([own.value for own in leanings.values()] or [0]))
+        if any(m.n for m in leanings.values())
+        else 0
+    )
+    leanings = {rater: own._replace(value=own.value - usual) for rater, own in leanings.items()}
+    for rater, own, p in _deviations(leanings if len(signals) > 2 else {}, LEAN):
+        if signals[rater].leniency_on_verdict * np.sign(own.value) < LEAN / 1.5:
+            continue
+        evidence = f"{what} {own.own:.0%}, against {own.other:.0%} for the others on the same items"
+        yield Candidate(
+            rater, "lenient" if own.value > 0 else "harsh", 2 * p / _BUDGET["lean"], evidence
+        )
+    for rater, own, p in _deviations({r: s.decline for r, s in signals.items()}, DRIFT):
+        if own.value < 0 and own.own < own.other:
+            evidence = (
+                f"agreement with the others fell from {own.other:.0%} to {own.own:.0%} in the "
+                "later half"
+            )
+            yield Candidate(rater, "drift", 2 * p / _BUDGET["drift"], evidence)
+    for rater, own, p in _deviations({r: s.shift for r, s in signals.items()}, DRIFT):
+        evidence = (
+            f"{what} moved by {100 * own.value:+.0f} points in the later half, beyond the others'"
+        )
+        yield Candidate(rater, "drift", 4 * p / _BUDGET["drift"], evidence)
+
+
+def vindicated(candidate: Candidate, gold: Mapping[int, Mean]) -> bool:
+    """Whether gold shows that the annotator, in differing from the others, was right."""
+    own = gold.get(candidate.rater, Mean())
+    return candidate.reason not in ("constant", "drift") and own.value > 2 * own.se
+
+
+def gold_candidates(gold: Mapping[int, Mean]) -> Iterator[Candidate]:
+    for rater, own, p in _deviations(gold, GOLD_SHORTFALL):
+        if own.value < 0:
+            evidence = (
+                f"right on {own.own:.0%} of {own.n:,} gold items; the others, on {own.other:.0%}"
+            )
+            yield Candidate(rater, "fails_gold", p / _BUDGET["gold"], evidence)
+
+
+def pair_candidates(pairs: Iterable[Pair], names: Sequence[str]) -> Iterator[Candidate]:
+    for pair in pairs:
+        evidence = (
+            f"{names[pair.partner]} gave the same wrong label in {pair.shared:,} of their "
+            f"{pair.mistakes:,} mistakes on shared items; chance would give {pair.expected:.0%}"
+        )
+        yield Candidate(pair.rater, "shared_mistakes", pair.p / _BUDGET["pair"], evidence)

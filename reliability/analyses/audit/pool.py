@@ -1,0 +1,61 @@
+"""The pool as a whole: its agreement, its labels and its design."""
+
+from typing import Any
+
+import numpy as np
+
+from reliability.analyses.findings import Figures
+from reliability.analyses.panels import add_agreement
+from reliability.analyses.protocol import label_counts
+from reliability.core.cells import Sparse
+from reliability.core.ratings import Ratings
+from reliability.counts.matrices import dense, reciprocal, scaled
+from reliability.estimators.classifier import class_variant
+from reliability.estimators.panel import Panel
+
+_CONFUSIONS = 5
+
+
+def describe_pool(out: Figures, panel: Panel, name: str) -> dict[str, Any]:
+    """Add the figures of the pool or of one group, and return the counts that go with them."""
+    add_agreement(out, panel, name)
+    weight, labels, scale = panel.sample.weight, panel.labels_per_row, panel.scale
+    for code, label in enumerate(scale.labels):
+        share = panel.sample.rate(
+            dense(panel.votes[:, [code]])[:, 0], labels, "there are no labels"
+        )
+        out.add("label_share", share, None, name, class_variant(label))
+    sizes = np.bincount(labels.astype(int), weight)
+    # Pairs of labels on one item, each item weighing 1.
+    together = np.triu(
+        dense(panel.votes.T @ scaled(panel.votes, weight * reciprocal(labels * (labels - 1)))), 1
+    )
+    worst = np.argsort(-together.ravel().round(9), kind="stable")[:_CONFUSIONS]
+    return {
+        "group": out.group,
+        "items": round(sizes[1:].sum()),
+        "labels": round(float(weight @ labels)),
+        "counts": label_counts(scale, weight @ panel.votes),
+        "labels_per_item": {str(size): round(n) for size, n in enumerate(sizes.tolist()) if n},
+        "confused": [
+            {"labels": [scale.labels[a], scale.labels[b]], "share": together[a, b] / together.sum()}
+            for a, b in zip(*np.unravel_index(worst, together.shape), strict=True)
+            if together[a, b] > 0
+        ],
+    }
+
+
+def islands(ratings: Ratings, labels: Sparse) -> list[list[str]]:
+    """Sets of annotators, largest first, between which no chain of shared items runs."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    items, raters = labels.shape
+    someone = np.zeros(items, dtype=np.int32)
+    someone[labels.item] = labels.rater
+    links = (np.ones(len(labels.item), dtype=bool), (labels.rater, someone[labels.item]))
+    _, island = connected_components(csr_array(links, shape=(raters, raters)), directed=False)
+    members: dict[int, list[str]] = {}
+    for rater in np.flatnonzero(np.bincount(labels.rater, minlength=raters)):
+        members.setdefault(island[rater], []).append(ratings.raters[rater])
+    return sorted(members.values(), key=len, reverse=True)

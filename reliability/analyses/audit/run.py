@@ -1,0 +1,188 @@
+"""Runs an audit from ratings to findings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from reliability.adapters.panel import as_ratings, gold_codes, select_panel
+from reliability.analyses.audit import items
+from reliability.analyses.audit.annotators import (
+    Pool,
+    Screening,
+    annotator_rows,
+    annotator_table,
+    find_flags,
+    screen,
+)
+from reliability.analyses.audit.pool import describe_pool, islands
+from reliability.analyses.findings import Figures, Findings
+from reliability.analyses.panels import add_agreement, counted, invalid_notes, require_pairs
+from reliability.analyses.protocol import interval_notes, protocol, rater_accounts, scale_notes
+from reliability.analyses.repeats import add_consistency, rounds_of
+from reliability.analyses.study.caveats import pooling_caveats
+from reliability.core import limits
+from reliability.core.errors import ReliabilityError, listing, plural, require_between
+from reliability.core.names import Names, as_names
+from reliability.core.progress import Progress, silent
+from reliability.counts.matrices import dense
+from reliability.estimators.dawid_skene import dawid_skene
+from reliability.inference.method import Method
+
+UNFLAGGED = "unflagged"
+
+
+def audit(
+    ratings: Any,
+    *,
+    raters: Names = None,
+    labels: Names = None,
+    level: str | None = None,
+    weights: Any = None,
+    cluster: Names = None,
+    by: Names = None,
+    fdr: float = 0.05,
+    min_labels: int = 20,
+    text: str | None = None,
+    interval: str = "jackknife",
+    confidence: float = 0.95,
+    seed: int = 0,
+    draws: int = 2_000,
+    progress: Progress = silent,
+) -> Findings:
+    """Which annotators need attention, and why? Takes ratings or a matrix.
+
+    An annotator is flagged only for a fault that is large and significant, with the false discovery
+    rate held at `fdr` across the pool. With fewer than `min_labels` labels, they are not tested.
+
+    >>> import reliability as rel
+    >>> flags = rel.audit(rel.read(rel.dataset("pool_simulated"))).flags
+    >>> next((flag["rater"], flag["reason"]) for flag in flags)
+    ('sim-07', 'no better than chance')
+    """
+    require_between("fdr", fdr, 0, 0.5)
+    require_between("min-labels", min_labels, 10, inf, ends=True)
+    method = Method(interval, confidence, seed, draws)
+    everyone = as_ratings(ratings, labels, level).arranged(cluster=cluster, by=by)
+    ratings, name = select_panel(everyone, raters)
+    text = None if text is None else ratings.column_name("text", text)
+    if ratings.copies is not None or ratings.anonymous:
+        raise ReliabilityError("An audit needs each annotator's labels, not a table of counts.")
+    ratings.scale.require_categories(limits.STUDY_CATEGORIES)
+    panel = counted(ratings, method, weights, named=False)
+    require_pairs(ratings, panel)
+
+    cells = ratings.cells.sparse()
+    usable = cells if cells.code.min() >= 0 else cells.where(cells.code >= 0)
+    units = ratings.units(ratings.cluster)
+    pool = Pool(
+        *(ratings, panel, usable, dense(panel.votes)[panel.patterns.of_item]),
+        cluster=None if units is None else np.unique(units, return_inverse=True)[1],
+        gold=gold_codes(everyone, ratings.scale),
+        fit=dawid_skene(usable, len(ratings.scale), seed, progress=progress),
+    )
+    out = Figures()
+    summaries = [describe_pool(out, panel, name)]
+    for group, own in ratings.groups():
+        part = counted(ratings.of_items(own), method, weights, named=False)
+        summaries.append(describe_pool(out.within(group=group), part, name))
+    if pool.gold is not None:
+        items.add_consensus_accuracy(
+            out, ratings, pool.votes, pool.fit, pool.gold, pool.cluster, method
+        )
+    screening = screen(out, pool, min_labels, progress)
+    repeats = [
+        add_consistency(out, ratings.raters[r], own, method, weights)
+        for r, own in rounds_of(ratings)
+    ]
+    flags = find_flags(pool, screening, fdr)
+    flagged = {flag["rater"] for flag in flags}
+    if flagged and (rest := [i for i, own in enumerate(ratings.raters) if own not in flagged]):
+        add_agreement(
+            out, counted(ratings.of_raters(rest), method, weights, named=False), UNFLAGGED
+        )
+
+    details = {
+        "panel": name,
+        "flags": flags,
+        "pool": summaries[0],
+        "groups": summaries[1:],
+        "islands": islands(ratings, usable),
+        "annotators": annotator_rows(pool, screening, flags, repeats),
+        "repeats": repeats,
+        "dawid_skene": {
+            **{key: getattr(pool.fit, key) for key in ("converged", "rounds", "starts")},
+            "prevalence": dict(
+                zip(ratings.scale.labels, pool.fit.prevalence.tolist(), strict=True)
+            ),
+        },
+        "adjudicate": items.to_adjudicate(ratings, pool.votes, pool.fit, pool.gold, text),
+        "consensus": lambda: items.consensus_table(ratings, pool.votes, pool.fit).to_dicts(),
+    }
+    settings = {
+        "raters": list(as_names(raters)) or ratings.reading.settings.get("raters"),
+        **{"weights": panel.weights.setting(), "fdr": fdr, "min_labels": min_labels, "text": text},
+        **asdict(method),
+    }
+    record = protocol(
+        ratings, settings, rater_accounts(ratings, cells, None), weights=panel.weights.name
+    )
+    caveats = (
+        *_design_caveats(details, screening),
+        *pooling_caveats(out.rows, ratings.by),
+        *interval_notes(record, method),
+    )
+    notes = (
+        *ratings.reading.notes,
+        *scale_notes(ratings.scale, weights is not None),
+        *invalid_notes(ratings),
+        *_notes(repeats if ratings.unsettled else (), screening),
+    )
+    found = Findings("audit", record, tuple(out.rows), details, caveats, notes)
+    tables = {
+        "annotators": lambda: annotator_table(found),
+        "consensus": lambda: items.consensus_table(ratings, pool.votes, pool.fit),
+    }
+    return replace(found, tables=tables)
+
+
+def _design_caveats(details: Mapping[str, Any], screening: Screening) -> Iterator[str]:
+    sizes, parts = details["pool"]["labels_per_item"], details["islands"]
+    if len(parts) > 1:
+        yield (
+            f"The annotators form {len(parts):,} islands that share no items (sizes "
+            f"{listing(map(len, parts), 6)}; the smallest holds {listing(parts[-1], 3)}). Nothing "
+            "shows whether they use the labels alike. Give them some items in common."
+        )
+    if once := sizes.get("1"):
+        yield (
+            f"Of {details['pool']['items']:,} items, {once:,} have one label, which nobody can "
+            "check."
+        )
+    if max(map(int, sizes)) < 3:
+        yield (
+            "No item has three labels, so hard items cannot be told from a weak annotator. Check "
+            "what a flagged annotator was given."
+        )
+    if 0 < len(screening.compared) < 3:
+        yield "Fewer than three annotators have enough labels, so nobody is compared with the pool."
+    if not details["dawid_skene"]["converged"]:
+        yield (
+            f"Dawid-Skene had not converged after {details['dawid_skene']['rounds']} rounds, so "
+            "its labels may still move."
+        )
+
+
+def _notes(repeats: Sequence[Mapping[str, Any]], screening: Screening) -> Iterator[str]:
+    if repeats:
+        yield (
+            f"{plural(sum(own['repeats'] for own in repeats), 'repeated answer')} count towards "
+            "consistency only. Elsewhere an annotator's first answer stands."
+        )
+    if screening.without_alpha:
+        yield (
+            f"Alpha without the annotator is left out for the {screening.without_alpha:,} with the "
+            "fewest labels, since it would take too long on a pool this varied."
+        )
