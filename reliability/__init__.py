@@ -6,8 +6,9 @@ from reliability.adapters.counted import from_counts, from_table
 from reliability.adapters.human import GoldAdapter, HumanAdapter
 from reliability.adapters.judge import JudgeAdapter
 from reliability.adapters.read import read
+from reliability.adapters.verdicts.parse import parse_verdict
 from reliability.analyses.datasets import dataset
-from reliability.api.analyses import audit, compare, reproduce, study
+from reliability.api.analyses import audit, compare, preview, reproduce, study
 from reliability.api.coefficients import (
     brennan_prediger,
     cohen_kappa,
@@ -62,7 +63,9 @@ __all__ = [
     "krippendorff_alpha",
     "light_kappa",
     "pairwise_kappa",
+    "parse_verdict",
     "percent_agreement",
+    "preview",
     "read",
     "reproduce",
     "scott_pi",

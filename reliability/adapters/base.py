@@ -1,13 +1,14 @@
 """What all rater adapters share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from reliability.adapters.criteria import settle_criteria
 from reliability.adapters.layout import Layout
 from reliability.adapters.matrix import from_matrix
+from reliability.adapters.opening import open_sources
 from reliability.adapters.options import ReadOptions
 from reliability.adapters.raw import RawLabels
 from reliability.adapters.roles import assign_roles
@@ -16,9 +17,12 @@ from reliability.adapters.vocabulary import Key, label_key
 from reliability.core.errors import ReliabilityError, plural
 from reliability.core.names import Names, as_names
 from reliability.core.scale import Scale
-from reliability.readers.files import read_file
-from reliability.readers.frames import is_table, read_frame
+from reliability.readers.frames import is_table
 from reliability.readers.table import text_frame
+
+# From a spelling and its key: the code (None if there is none), and what to call such spellings
+# in the account if not by their own text.
+Coder = Callable[[Any, Key], tuple[int | None, str | None]]
 
 
 class RaterAdapter:
@@ -27,7 +31,7 @@ class RaterAdapter:
     `data` is an items x raters matrix (lists or an array, with None or NaN for gaps), a long or
     wide data frame, or the path of a file. For a matrix, `raters` names the columns and `items`
     gives the rows ids. For a table, `raters` selects raters, and `item`, `rater` and `label`
-    name the columns.
+    name the columns; `sheet` and `criterion` choose among a file's sheets and criteria.
     """
 
     role: ClassVar[str | None] = None
@@ -42,8 +46,12 @@ class RaterAdapter:
         item: Names = None,
         rater: str | None = None,
         label: str | None = None,
+        sheet: Names = None,
+        criterion: Names = None,
     ) -> None:
-        self.options = ReadOptions(item=item, rater=rater, label=label)
+        self.options = ReadOptions(
+            item=item, rater=rater, label=label, sheet=sheet, criterion=criterion
+        )
         self.sources: list[Mapping[str, Any]] = []
         source = f"the {self.role or 'label'} matrix"
         if isinstance(data, str | PathLike) or is_table(data):
@@ -60,19 +68,23 @@ class RaterAdapter:
         adapter.options, adapter.parts, adapter.sources = options, [raw], []
         return adapter
 
-    def key(self, spelling: Any) -> Key:
-        """What a spelling says, before the scale is known."""
+    def pieces(self) -> Iterator[RawLabels]:
+        """The labels, in as many pieces as need rules of their own."""
+        yield from self.parts
+
+    def implied(self, spelling: Any, raw: RawLabels) -> Key | None:
+        """The label that a spelling adds to a scale that nobody declared, if any."""
         return label_key(spelling)
 
-    def off_scale(self, spelling: Any, scale: Scale, codes: Mapping[Key, int]) -> int | None:
-        """The code for an answer that is not a label as it stands. None makes it an error."""
-        return None
+    def coder(self, raw: RawLabels, scale: Scale, codes: Mapping[Key, int]) -> Coder:
+        """How spellings are put on the scale. One that has no code is an error."""
+        return lambda spelling, key: (codes.get(key), None)
 
     def _from_tables(self, data: Any, source: str, raters: Names) -> list[RawLabels]:
-        path = Path(data) if isinstance(data, str | PathLike) else None
-        tables = read_file(path) if path else [read_frame(data, source)]
         chosen: dict[str, Any] = {self.flag: raters}
         options = replace(self.options, **chosen)
+        opened = open_sources([data], options, source)
+        tables, path = settle_criteria([table for table, _ in opened], options), opened[0][1]
         layouts = [Layout.of(table, options) for table in tables]
         require_columns(layouts, options)
         assigned, notes = assign_roles(layouts, options)

@@ -13,7 +13,7 @@ from reliability.adapters.options import ReadOptions
 from reliability.adapters.repeats import settle_repeats
 from reliability.core.cells import Cells, Dense, Sparse
 from reliability.core.errors import ReliabilityError, plural, quote
-from reliability.core.names import Names, fold, natural
+from reliability.core.names import Names, fold, lookup, matching, natural, unknown
 from reliability.core.ratings import Ratings, Reading
 
 
@@ -26,6 +26,7 @@ def combine(
     level: str | None = None,
     positive: Any = None,
     repeats: str | None = None,
+    map: Any = None,
 ) -> Ratings:
     """Join adapters on their items and put all their labels on one scale.
 
@@ -42,7 +43,7 @@ def combine(
         raise ReliabilityError(
             "combine() takes adapters, as in combine(HumanAdapter(matrix), JudgeAdapter(matrix))."
         )
-    options = ReadOptions(labels=labels, level=level, positive=positive, repeats=repeats)
+    options = ReadOptions(labels=labels, level=level, positive=positive, repeats=repeats, map=map)
     given = {"cluster": clusters, "response": responses}
     given |= dict(groups) if isinstance(groups, Mapping) else {"group": groups}
     return assemble(adapters, options, {n: v for n, v in given.items() if v is not None})
@@ -56,8 +57,9 @@ def assemble(
     strict: bool = True,
 ) -> Ratings:
     """`given` holds columns passed by the caller, or the names of columns in the sources."""
-    parts = [Part.of(adapter, raw) for adapter in adapters for raw in adapter.parts]
+    parts = [Part.of(adapter, raw) for adapter in adapters for raw in adapter.pieces()]
     raws = [part.raw for part in parts]
+    _require_thresholds_used(adapters, options)
     scale, coded, account = normalize(parts, options, strict=strict)
     joined = join_items(raws)
     cells, raters, roles = _merge(parts, coded, joined)
@@ -72,7 +74,11 @@ def assemble(
     notes = [note for raw in raws for note in raw.notes] + joined.notes + account.notes
     reading = Reading(
         sources=tuple(source for adapter in adapters for source in adapter.sources),
-        settings=options.given(),
+        settings={
+            k: v
+            for own in (*(a.options for a in adapters), options)
+            for k, v in own.given().items()
+        },
         mapped=tuple({"from": a, "to": b, "count": n} for (a, b), n in account.mapped.items()),
         invalid=tuple(account.invalid),
         notes=tuple(dict.fromkeys(notes)),
@@ -80,9 +86,28 @@ def assemble(
     )
     ratings = Ratings(cells, raters, roles, scale, joined.ids, columns, reading=reading)
     ratings = ratings.arranged(options.cluster, options.response, options.by).arranged(**jobs)
+    if criterion := next((raw.criterion for raw in raws if raw.criterion), None):
+        ratings = _grouped(ratings, criterion)
     if isinstance(cells, Dense):
         return ratings
     return _with_repeats_settled(ratings, cells, parts, joined, options.repeats)
+
+
+def _require_thresholds_used(adapters: Sequence[RaterAdapter], options: ReadOptions) -> None:
+    judges = [n for own in adapters if own.role == "judge" for raw in own.parts for n in raw.raters]
+    for settings in (options, *(own.options for own in adapters)):
+        for pattern in settings.thresholds():
+            if not matching(pattern, judges):
+                raise unknown("threshold", pattern, judges, "judge", "the labels")
+
+
+def _grouped(ratings: Ratings, criterion: str) -> Ratings:
+    """Criteria as groups."""
+    note = "Each criterion of an item counts as an item, and the criteria are groups."
+    if not ratings.cluster:
+        note += " To allow for an item's criteria going together, name its column with --cluster."
+    column = str(lookup(criterion, ratings.columns))
+    return replace(ratings, by=tuple(dict.fromkeys((*ratings.by, column)))).noting(note)
 
 
 def _merge(
@@ -157,7 +182,8 @@ def _with_repeats_settled(
     message = (
         f"{quote(name)} rated item {quote(ratings.item_name(item))} more than once: "
         f"{'; '.join(places[:3])} ({extra} in all). Remove the duplicates, choose among them with "
-        "--repeats first, last or majority, or add the column that tells them apart to --item."
+        "--repeats first, last or majority, or add the column that tells them apart to --item. If "
+        "two files hold different raters, name each: NAME=FILE."
     )
     if policy == "keep" or (policy is None and any(part.raw.numbered_repeats for part in parts)):
         return replace(ratings, unsettled=message)

@@ -9,8 +9,8 @@ import numpy as np
 
 from reliability.adapters.layout import Layout
 from reliability.adapters.matrix import as_matrix
+from reliability.adapters.opening import open_sources
 from reliability.adapters.options import ReadOptions
-from reliability.adapters.read import open_sources
 from reliability.adapters.scales import declared_labels, label_code, settle_scale
 from reliability.adapters.sources import describe
 from reliability.adapters.vocabulary import label_key

@@ -1,19 +1,121 @@
 """The adapter for labels that an LLM gave."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-from reliability.adapters.base import RaterAdapter
-from reliability.adapters.vocabulary import Key
+from reliability.adapters.base import Coder, RaterAdapter
+from reliability.adapters.raw import RawLabels
+from reliability.adapters.verdicts.choices import Choices
+from reliability.adapters.verdicts.parse import Parser
+from reliability.adapters.vocabulary import PASSES, Key, label_key
 from reliability.core.cells import INVALID
+from reliability.core.errors import ReliabilityError, listing
+from reliability.core.names import matching
 from reliability.core.scale import Scale
+
+_WORDS: dict[Key, Key] = {key: key for key in PASSES if isinstance(key, str) and len(key) > 1}
+_OPENERS = frozenset({"yes", "no", "pass", "fail"})
+# Before the scale is known: any number, or a word for pass or fail. The 1 rules out fractions.
+_ANY = Choices({**_WORDS, 1.0: 1.0}, _OPENERS, any_number=True)
+_SCORES = Choices({}, frozenset(), any_number=True)
+_LONGEST_LABEL = 40
 
 
 class JudgeAdapter(RaterAdapter):
-    """Labels from LLM judges. An answer that is no label is kept and counted as invalid."""
+    """Labels, scores or whole replies from LLM judges. A reply that is no verdict is invalid.
+
+    Replies are read as by `parse_verdict`, with `verdict_key` and `verdict_pattern` as its `key`
+    and `pattern`. A score of at least `threshold` passes and a lower one fails; it is a number, or
+    a dict of one per judge. The other keywords are those of `RaterAdapter`.
+    """
 
     role = "judge"
     flag = "judges"
 
-    def off_scale(self, spelling: Any, scale: Scale, codes: Mapping[Key, int]) -> int | None:
-        return INVALID
+    def __init__(
+        self,
+        data: Any,
+        *,
+        verdict_key: str | None = None,
+        verdict_pattern: str | None = None,
+        threshold: Any = None,
+        **keywords: Any,
+    ) -> None:
+        super().__init__(data, **keywords)
+        self.options = replace(
+            self.options,
+            verdict_key=verdict_key,
+            verdict_pattern=verdict_pattern,
+            threshold=threshold,
+        )
+
+    @cached_property
+    def _parser(self) -> Parser:
+        return Parser.of(self.options.verdict_key, self.options.verdict_pattern)
+
+    def pieces(self) -> Iterator[RawLabels]:
+        """With thresholds, each judge stands alone."""
+        thresholds = self.options.thresholds()
+        for raw in self.parts:
+            for i, name in enumerate(raw.raters if thresholds else ()):
+                own = [value for pattern, value in thresholds.items() if matching(pattern, [name])]
+                yield replace(raw.of_raters([i]), threshold=own[-1] if own else None)
+            if not thresholds:
+                yield raw
+
+    def implied(self, spelling: Any, raw: RawLabels) -> Key | None:
+        key = label_key(spelling)
+        if raw.threshold is not None:
+            return key if key in _WORDS else "pass"
+        if isinstance(key, float):
+            return key
+        if (found := self._parser.parse(str(spelling), _ANY)) is not None:
+            return found
+        return None if len(key) > _LONGEST_LABEL or set(key) & set(":[{<") else key
+
+    def coder(self, raw: RawLabels, scale: Scale, codes: Mapping[Key, int]) -> Coder:
+        own = {*map(label_key, scale.labels), *(key for key in codes if key not in PASSES)}
+        wordless = scale.pass_fail and own <= {0.0, 1.0, "true", "false"}
+        choices = Choices(codes, frozenset(own | _OPENERS if wordless else own))
+        scored = _scored(self._parser, raw.threshold, scale)
+
+        def code(spelling: Any, key: Key) -> tuple[int | None, str | None]:
+            if (found := scored(spelling)) is not None:
+                return found
+            if key in codes:
+                return codes[key], None
+            if (synonym := label_key(raw.synonyms.get(spelling))) in codes:
+                return codes[synonym], None
+            verdict = self._parser.parse(str(spelling), choices)
+            return INVALID if verdict is None else verdict, "(a verdict within a reply)"
+
+        return code
+
+
+def _scored(
+    parser: Parser, threshold: float | None, scale: Scale
+) -> Callable[[Any], tuple[int, str] | None]:
+    if threshold is None:
+        return lambda _: None
+    if not scale.pass_fail or (passing := scale.positive) is None:
+        raise ReliabilityError(
+            "--threshold turns scores into pass or fail, but the labels are "
+            f"{listing(scale.labels)}. Reduce them to two with --map, and name the passing one "
+            "with --positive."
+        )
+
+    def code(spelling: Any) -> tuple[int, str] | None:
+        score = (
+            key
+            if isinstance(key := label_key(spelling), float)
+            else parser.parse(str(spelling), _SCORES)
+        )
+        if score is None:
+            return None
+        if score >= threshold:
+            return passing, f"(a score of {threshold:g} or more)"
+        return 1 - passing, f"(a score below {threshold:g})"
+
+    return code

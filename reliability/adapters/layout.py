@@ -9,18 +9,22 @@ import numpy as np
 import polars as pl
 
 from reliability.adapters.options import ReadOptions
+from reliability.adapters.rater_columns import free_text
 from reliability.adapters.raw import RawLabels, encode
 from reliability.adapters.times import read_times
+from reliability.adapters.vocabulary import Unusable
 from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
 from reliability.core.errors import ReliabilityError, listing, quote, suggestion
 from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
 from reliability.core.ratings import ROLES
-from reliability.readers.table import ITEM_COLUMNS, Table
+from reliability.readers.exports.answers import STATUSES
+from reliability.readers.table import ASIDE, CRITERION, ITEM_COLUMNS, Table
 
 # Where a table that holds one rater keeps the answers, in order of preference.
-ANSWER_COLUMNS = ("label", "verdict", "reply", "response")
-_ASIDE = re.compile(r"(unnamed: \d+|index|#|row|text|(.*[ _])?(comment|note|remark)s?)")
+LABEL_COLUMNS = ("label", "verdict", "grade", "rating", "judgment", "judgement")
+ANSWER_COLUMNS = (*LABEL_COLUMNS, "score", "reply", "response", "completion", "output")
+_UNUSABLE = "\0"
 _DECIMAL_COMMA = re.compile(r"([-+]?\d+),(\d+)")
 
 
@@ -39,21 +43,30 @@ class Layout:
     def of(cls, table: Table, options: ReadOptions) -> "Layout":
         columns = table.frame.columns
         item = _item_columns(table, options)
+        criterion = lookup(CRITERION, columns)
+        if table.by_criterion and criterion is not None and criterion not in item:
+            item = (*item, criterion)
         named = [lookup(name, columns) for name in options.describing_items()]
+        named += [criterion] if options.criterion else []
         reserved = (*item, *(name for name in named if name is not None))
         free = [name for name in columns if name not in reserved]
         rater = lookup(options.rater or "rater", free) or lookup("rater", free)
         label = lookup(options.label or "label", free) or lookup("label", free)
+        answers = [n for own in ANSWER_COLUMNS for n in free if fold(n).split(".")[-1] == own]
+        if table.export:
+            rater, label = "rater", "label"
+        elif rater is not None and label is None and len(answers) == 1 and not options.label:
+            label = answers[0]
         if rater is not None and label is None:
             raise unknown("label", options.label or "label", columns, "column", table.source)
         if rater is None:
             chosen = (options.humans, options.judges, options.gold, options.raters)
             patterns = [p for names in chosen for p in as_names(names) if p != "*"]
-            rest = [name for name in free if not _ASIDE.fullmatch(fold(name))]
+            rest = [name for name in free if not ASIDE.fullmatch(fold(name))]
             if any(matching(pattern, free) for pattern in patterns):
                 label = None
-            elif label is None and len(rest) == 1 and fold(rest[0]) in ANSWER_COLUMNS:
-                label = rest[0]
+            elif label is None and answers and _only_answers(table, answers[0], rest):
+                label = answers[0]
         return cls(table, item, rater, label, reserved, lookup(options.time or "", columns))
 
     @property
@@ -73,14 +86,15 @@ class Layout:
 
     def aside(self, rater: str) -> bool:
         """Whether a column's name says that it is an index or a comment."""
-        return self.wide and bool(_ASIDE.fullmatch(fold(rater)))
+        return self.wide and bool(ASIDE.fullmatch(fold(rater)))
 
     @cached_property
     def roles(self) -> dict[str, str]:
         """The roles that the table's own `role` column gives."""
         column = lookup("role", self.table.frame.columns)
         if self.wide or column is None or column in self.reserved:
-            return {}
+            replies = self.shape == "one rater" and free_text(self.table.frame[str(self.label)])
+            return {self.table.name: "judge"} if replies else {}
         codes, spelled = encode(self.table.frame[column])
         raters, names = self._rater_codes
         _, rows = np.unique(raters.astype(np.int64) * (len(spelled) + 1) + codes, return_index=True)
@@ -113,7 +127,7 @@ class Layout:
             codes, names = self._rater_codes
             row = self._oldest_first()
             rater = np.array([position.get(name, -1) for name in names], dtype=np.int32)[codes[row]]
-            code, spelled = encode(frame[str(self.label)])
+            code, spelled = encode(self._answers())
             code = code[row]
             own = {str(self.rater), str(self.label), str(self.time)}
         keep = (code >= 0) & (rater >= 0)
@@ -130,6 +144,8 @@ class Layout:
             spellings = [
                 s.replace(",", ".") if _DECIMAL_COMMA.fullmatch(s) else s for s in spellings
             ]
+        if self._status is not None:
+            spellings = [Unusable(s[1:]) if s[0] == _UNUSABLE else s for s in spellings]
         raw = RawLabels(
             self.table.source,
             cells,
@@ -140,8 +156,27 @@ class Layout:
             notes=(*self.table.notes, *self._rater_codes_notes()),
             numbered_repeats=self._repeat_column is not None,
             in_order=self.table.in_memory and not self.item,
+            synonyms=self.table.synonyms,
+            criterion=self.item[-1] if self.table.by_criterion else None,
         )
         return self._with_columns(raw, item_of_row, own)
+
+    @cached_property
+    def _status(self) -> pl.Series | None:
+        """The `status` column of an export, or of a table saved from one."""
+        if self.wide or (column := lookup("status", self.table.frame.columns)) is None:
+            return None
+        status = self.table.frame[column]
+        return status if status.is_in(STATUSES).fill_null(False).all() else None
+
+    def _answers(self) -> pl.Series:
+        """The labels, with a mark and the reason for those that the source calls invalid."""
+        labels = self.table.frame[str(self.label)]
+        if self._status is None:
+            return labels
+        reason = self.table.frame["problem"] if self.table.export else pl.lit("marked invalid")
+        marked = pl.when(self._status == "invalid").then(pl.lit(_UNUSABLE) + reason)
+        return pl.select(marked.when(self._status == "ok").then(labels)).to_series()
 
     @cached_property
     def _repeat_column(self) -> str | None:
@@ -154,7 +189,7 @@ class Layout:
     def _oldest_first(self) -> Array:
         if self._repeat_column is None and self._times is not None:
             return np.argsort(self._times, kind="stable")
-        if self._repeat_column is None:
+        if self._repeat_column is None or self.table.export:
             return np.arange(self.table.frame.height)
         number = self.table.frame[self._repeat_column].cast(pl.Float64, strict=False)
         return np.argsort(number.fill_null(0).to_numpy(), kind="stable")
@@ -231,6 +266,17 @@ class Layout:
                 "item. Correct one, or add the column to --item if they are different items."
             )
         return replace(raw, columns=columns, unusable=unusable)
+
+
+def _only_answers(table: Table, column: str, rest: Sequence[str]) -> bool:
+    """Whether a column holds the table's only answers, so that the table is one rater's."""
+    others = [name for name in rest if name != column]
+    if fold(column).split(".")[-1] not in LABEL_COLUMNS:
+        return not others
+    labels = table.frame[column].drop_nulls().unique().to_list()
+    return not any(
+        table.frame[name].is_in(labels).sum() > table.frame.height / 4 for name in others
+    )
 
 
 def _item_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:

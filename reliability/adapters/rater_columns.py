@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
+import polars as pl
+
 from reliability.adapters.vocabulary import PASSES, Key, label_key
 from reliability.core.errors import listing, quote
 from reliability.readers.table import Table
@@ -64,3 +66,10 @@ def _running(counts: Counter[Key]) -> bool:
     numbers = [key for key in counts if isinstance(key, float) and key.is_integer()]
     whole = len(numbers) == counts.total() >= 3 * _FEW
     return whole and max(numbers) - min(numbers) == len(numbers) - 1
+
+
+def free_text(values: pl.Series) -> bool:
+    """Whether a column holds sentences rather than labels, even long ones."""
+    sample = values.drop_nulls().head(_SAMPLE)
+    long = sample.str.len_chars().sum() > _SENTENCE / 2 * len(sample)
+    return bool(long) and sample.n_unique() > min(len(sample) / 2, 3 * _FEW)

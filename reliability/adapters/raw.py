@@ -33,6 +33,12 @@ class RawLabels:
     numbered_repeats: bool = False
     # Rows of a matrix or frame in memory, which the caller can line up with another's.
     in_order: bool = False
+    # What the source's own spellings mean, should they not be on the scale.
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    # The source's column of criteria, where these are to be groups.
+    criterion: str | None = None
+    # The lowest score that passes.
+    threshold: float | None = None
 
     @cached_property
     def uses(self) -> Array:

@@ -1,26 +1,20 @@
 """From files or data frames to `Ratings`."""
 
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from reliability.adapters.base import RaterAdapter
 from reliability.adapters.combine import assemble
+from reliability.adapters.criteria import settle_criteria
 from reliability.adapters.human import GoldAdapter, HumanAdapter
 from reliability.adapters.judge import JudgeAdapter
 from reliability.adapters.layout import Layout
+from reliability.adapters.opening import Opened, open_sources
 from reliability.adapters.options import ReadOptions
 from reliability.adapters.roles import assign_roles
 from reliability.adapters.sources import describe, require_columns
-from reliability.core.errors import ReliabilityError, quote
 from reliability.core.names import Names
 from reliability.core.ratings import Ratings
-from reliability.readers.files import read_file
-from reliability.readers.frames import is_table, read_frame
-from reliability.readers.table import Table
-
-Opened = tuple[Table, Path | None]
 
 _ADAPTERS = (HumanAdapter, GoldAdapter, RaterAdapter, JudgeAdapter)
 
@@ -42,6 +36,13 @@ def read(
     level: str | None = None,
     positive: Any = None,
     repeats: str | None = None,
+    sheet: Names = None,
+    criterion: Names = None,
+    exclude: Any = None,
+    map: Any = None,
+    threshold: Any = None,
+    verdict_key: str | None = None,
+    verdict_pattern: str | None = None,
 ) -> Ratings:
     """Read labels from files or data frames, joined on the item. Keywords mirror the flags.
 
@@ -55,15 +56,9 @@ def read(
     return read_tables(open_sources(sources, options), options)
 
 
-def open_sources(sources: Any, options: ReadOptions) -> list[Opened]:
-    opened = [found for source in _flattened(sources) for found in _open(source)]
-    if not opened:
-        raise ReliabilityError("No labels were given. Name at least one file.")
-    return opened
-
-
 def read_tables(opened: list[Opened], options: ReadOptions) -> Ratings:
-    layouts = [Layout.of(table, options) for table, _ in opened]
+    tables = settle_criteria([table for table, _ in opened], options)
+    layouts = [Layout.of(table, options) for table in tables]
     require_columns(layouts, options)
     assigned, notes = assign_roles(layouts, options)
     adapters = []
@@ -79,24 +74,3 @@ def read_tables(opened: list[Opened], options: ReadOptions) -> Ratings:
         ratings.reading, sources=tuple(described), notes=(*notes, *ratings.reading.notes)
     )
     return replace(ratings, reading=reading)
-
-
-def _flattened(sources: Any) -> list[Any]:
-    return [
-        source
-        for given in sources
-        for source in (
-            given if isinstance(given, list | tuple) and not is_table(given) else [given]
-        )
-    ]
-
-
-def _open(source: Any) -> list[Opened]:
-    if isinstance(source, str | PathLike):
-        return [(table, Path(source)) for table in read_file(Path(source))]
-    if is_table(source):
-        return [(read_frame(source, "the data frame"), None)]
-    raise ReliabilityError(
-        f"read() takes paths and data frames, not {quote(source)}. For a matrix, use "
-        "combine(HumanAdapter(matrix), JudgeAdapter(matrix))."
-    )

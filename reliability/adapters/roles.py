@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from reliability.adapters.layout import Layout
 from reliability.adapters.options import ReadOptions
-from reliability.adapters.rater_columns import doubts
+from reliability.adapters.rater_columns import doubts, free_text
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import as_names, fold, matching, unknown
 
 Roles = dict[str, str | None]
 
+_MANY_RATERS, _MANY_LABELS = 200, 8
 _FLAGS: Roles = {"humans": "human", "judges": "judge", "gold": "gold", "raters": None}
 
 
@@ -40,6 +41,8 @@ def assign_roles(layouts: Sequence[Layout], options: ReadOptions) -> tuple[list[
                 guessed.append(name)
         if layout.wide:
             _drop_doubtful(layout, roles, guessed)
+        else:
+            _require_long_columns(layout, roles)
         source = layout.table.source
         if assumed and (taken := [name for name in guessed if name in roles]):
             notes.append(f"{source}: taken as {assumed}s, having no other role: {listing(taken)}.")
@@ -88,3 +91,23 @@ def _drop_doubtful(layout: Layout, roles: Roles, guessed: list[str]) -> None:
                 "If it identifies items, name it with --item; if it groups them, with --by or "
                 "--cluster. Otherwise list the raters with --raters, or --humans and --judges."
             )
+
+
+def _require_long_columns(layout: Layout, roles: Roles) -> None:
+    frame, source = layout.table.frame, layout.table.source
+    if layout.rater and len(layout.raters) > max(_MANY_RATERS, 0.95 * frame.height):
+        raise ReliabilityError(
+            f"{source}: column {quote(layout.rater)} was taken for the raters, but nearly every "
+            f"row has its own value, as ids do ({listing(layout.raters[:2])}). Name theirs with "
+            "--rater."
+        )
+    people = [name for name, role in roles.items() if role != "judge"]
+    labels = frame[str(layout.label)]
+    if layout.rater and len(people) < len(layout.raters):
+        labels = labels.filter(frame[layout.rater].is_in(people))
+    if people and free_text(labels) and labels.n_unique() > _MANY_LABELS:
+        raise ReliabilityError(
+            f"{source}: column {quote(layout.label)} was taken for labels, but it holds free text "
+            f"({quote(labels.drop_nulls()[0], 40)}). Name the labels with --label, or, if these "
+            "are a judge's replies, the judge with --judges."
+        )

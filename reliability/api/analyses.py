@@ -2,6 +2,7 @@
 
 from reliability.analyses.audit.run import audit as _audit
 from reliability.analyses.compare.run import compare as _compare
+from reliability.analyses.preview import preview as _preview
 from reliability.analyses.reproduce import reproduce as _reproduce
 from reliability.analyses.study.run import study as _study
 from reliability.api.result import presented
@@ -10,3 +11,4 @@ study = presented(_study)
 compare = presented(_compare)
 reproduce = presented(_reproduce)
 audit = presented(_audit)
+preview = presented(_preview)

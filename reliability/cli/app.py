@@ -10,6 +10,8 @@ from cyclopts import App, CycloptsError, Parameter
 from reliability.cli.audit import audit
 from reliability.cli.compare import compare
 from reliability.cli.emit import tell
+from reliability.cli.preview import preview
+from reliability.cli.settings import with_settings
 from reliability.cli.study import reproduce, study
 from reliability.core.errors import ReliabilityError
 from reliability.core.version import __version__
@@ -24,7 +26,7 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-COMMANDS: tuple[Callable[..., int], ...] = (reproduce, study, audit, compare)
+COMMANDS: tuple[Callable[..., int], ...] = (reproduce, study, audit, compare, preview)
 for order, command in enumerate(COMMANDS):
     app.command(command, sort_key=order)
 
@@ -33,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        arguments = with_settings(app, sys.argv[1:] if arguments is None else arguments)
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except (ReliabilityError, CycloptsError) as error:
         tell("error", str(error))

@@ -40,8 +40,6 @@ def compare(
 
 
 def _analyse(files: tuple[str, ...], reading: dict[str, Any], options: dict[str, Any]) -> Findings:
-    if ";" in options.get("weights", ""):
-        options["weights"] = [row.split(",") for row in options["weights"].split(";")]
     if (table := options.pop("table", None)) is not None:
         require_choice("table", table, list(_TABLES))
         if len(files) != 1 or set(reading) - {"labels", "level", "positive"}:

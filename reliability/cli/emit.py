@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from reliability.adapters.opening import named_path
 from reliability.analyses.findings import Findings
 from reliability.cli.flags import Output
 from reliability.core.errors import ReliabilityError
@@ -32,8 +33,9 @@ def emit(
     format = output.format_of(flags.output, flags.format)
     exports = {name: path for name, path in (tables or {}).items() if path}
     targets = [path for path in (flags.output, *exports.values()) if path]
+    inputs = [named_path(file)[1] for file in files] + ([flags.settings] if flags.settings else [])
     for path in targets:
-        output.require_writable(path, files)
+        output.require_writable(path, inputs)
         if [own.resolve() for own in targets].count(path.resolve()) > 1:
             raise ReliabilityError(f"{path} is named for two outputs. Give each its own file.")
     found = analyse()

@@ -1,5 +1,6 @@
 """Flags that several commands share. A flag that is not given leaves the Python default alone."""
 
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -8,22 +9,31 @@ from cyclopts import Parameter
 
 from reliability.core.names import as_names
 
-# Comma-separated, and the flag may be repeated.
+# Comma-separated, with \, for a comma in a name. The flag may be repeated.
 Names: TypeAlias = Annotated[list[str] | None, Parameter(metavar="A,B")]
 Values: TypeAlias = Annotated[list[str] | None, Parameter(metavar="A,B", allow_leading_hyphen=True)]
+Pairs: TypeAlias = Annotated[list[str] | None, Parameter(metavar="A=B", allow_leading_hyphen=True)]
 Files: TypeAlias = Annotated[
-    str, Parameter(metavar="FILE", help="Files of labels, joined on the item.")
+    str,
+    Parameter(
+        metavar="FILE", help="Files of labels, joined on the item. NAME=FILE names its rater."
+    ),
 ]
 
 
 def given(*groups: Any) -> dict[str, Any]:
     """The flags that were given, as Python keywords."""
     values = {name: value for group in groups if group for name, value in asdict(group).items()}
-    return {
-        name: list(as_names(",".join(value))) if isinstance(value, list) else value
-        for name, value in values.items()
-        if value is not None
-    }
+    return {name: _parsed(name, value) for name, value in values.items() if value is not None}
+
+
+def _parsed(name: str, value: Any) -> Any:
+    if name == "weights" and ";" in value:
+        return [row.split(",") for row in value.split(";")]
+    if not isinstance(value, list):
+        return value
+    parts = (part for text in value for part in re.split(r"(?<!\\),", text))
+    return list(as_names(part.replace("\\,", ",") for part in parts))
 
 
 @Parameter(name="*", group="Reading the labels")
@@ -59,6 +69,20 @@ class Reading:
     """The passing label. Pairs such as pass/fail, yes/no and 1/0 need none."""
     repeats: str | None = None
     """If a rater labelled an item twice: error (default), first, last or majority."""
+    sheet: Names = None
+    """The sheets of a workbook to read."""
+    criterion: Names = None
+    """The criteria to read, where a file has several."""
+    exclude: Pairs = None
+    """Rows to leave out, as COLUMN=VALUE."""
+    map: Pairs = None
+    """Your own spellings, as met=pass. With nothing after the =, the answer is missing."""
+    threshold: Values = None
+    """The lowest score of a judge that passes: a number, or JUDGE=NUMBER for each."""
+    verdict_key: str | None = None
+    """The JSON key that holds the verdict in a judge's reply."""
+    verdict_pattern: str | None = None
+    """A regular expression whose first group is the verdict in a judge's reply."""
 
 
 @Parameter(name="*", group="Intervals")
@@ -81,3 +105,5 @@ class Output:
     """text (default) or json."""
     output: Path | None = None
     """A file to write. Its extension implies the format."""
+    settings: Path | None = None
+    """A TOML file of flags, under the same names. Flags given here override it."""

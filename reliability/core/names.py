@@ -52,7 +52,8 @@ def matching(pattern: str, known: Sequence[str]) -> list[str]:
 
 def unknown(flag: str, name: str, known: Sequence[str], kind: str, where: str) -> ReliabilityError:
     """The error for a name that matches nothing."""
-    found = f"The {kind}s are: {listing(known)}." if known else f"There are no {kind}s to choose."
+    kinds = "criteria" if kind == "criterion" else f"{kind}s"
+    found = f"The {kinds} are: {listing(known)}." if known else f"There are no {kinds} to choose."
     return ReliabilityError(
         f"--{flag}: there is no {kind} {quote(name)} in {where}.{suggestion(name, known)} {found}"
     )

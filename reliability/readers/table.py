@@ -1,7 +1,8 @@
 """The plain table that every reader gives."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -14,7 +15,12 @@ from reliability.core.names import fold, tidy
 
 # Columns taken for the item when none is named, in order of preference.
 ITEM_COLUMNS = ("item", "item_id", "item id", "custom_id", "id")
+CRITERION = "criterion"
 UNNAMED = "Unnamed: "
+# Folded names of columns that hold an index or remarks.
+ASIDE = re.compile(
+    r"(unnamed: \d+|index|__index_level_\d+__|#|row|text|(.*[ _])?(comment|note|remark)s?)"
+)
 
 # pandas' NA and NaT, and a masked cell of NumPy.
 _GAP_TYPES = ("NAType", "NaTType", "MaskedConstant")
@@ -30,7 +36,8 @@ class Table:
 
     `source` names the table in messages, and `name` is the rater's name if it holds only one.
     `rows` has the row numbers that a spreadsheet would show. `ids` is a data frame's index.
-    An `export` has the standard columns of `readers.exports`.
+    An `export` has the columns of `readers.exports.answers`, and perhaps the tool's `synonyms`.
+    `by_criterion` makes the column `criterion` part of the item.
     """
 
     source: str
@@ -43,6 +50,16 @@ class Table:
     ids: pl.Series | None = None
     export: bool = False
     in_memory: bool = False
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    by_criterion: bool = False
+
+    def where(self, keep: pl.Series) -> "Table":
+        numbers = np.arange(1, len(keep) + 1) if self.rows is None else self.rows
+        ids = None if self.ids is None else self.ids.filter(keep)
+        return replace(self, frame=self.frame.filter(keep), rows=numbers[keep.to_numpy()], ids=ids)
+
+    def noting(self, note: str) -> "Table":
+        return replace(self, notes=(*self.notes, note))
 
     def row_number(self, row: int) -> int:
         return int(row) + 1 if self.rows is None else int(self.rows[row])
@@ -69,9 +86,16 @@ def text_frame(columns: Mapping[str, Iterable[Any]]) -> pl.DataFrame:
     """A frame of text from columns of Python values."""
     return pl.DataFrame(
         [
-            pl.Series(name, [cell_text(v) for v in values], pl.String)
+            pl.Series(_encodable(name), [_encodable(cell_text(v)) for v in values], pl.String)
             for name, values in columns.items()
         ]
+    )
+
+
+def _encodable(text: Any) -> Any:
+    """JSON can hold half of a surrogate pair, as in a reply cut off within an emoji."""
+    return (
+        text if text is None or text.isascii() else text.encode(errors="backslashreplace").decode()
     )
 
 

@@ -38,7 +38,14 @@ class Table:
         )
 
 
-Block: TypeAlias = Paragraph | Bullets | Table
+@dataclass(frozen=True)
+class Code:
+    """A command to copy, which must not be broken into lines."""
+
+    text: str
+
+
+Block: TypeAlias = Paragraph | Bullets | Table | Code
 
 
 @dataclass(frozen=True)

@@ -61,11 +61,17 @@ def reading_details(record: Mapping[str, Any]) -> list[Block]:
         for e in record["invalid_examples"][:5]
     ]
     mapped = [
-        f"{quote(m['from'])} as {m['to'] or 'missing'} ({m['count']:,})" for m in record["mapped"]
+        f"{_spelling(m['from'])} as {m['to'] or 'missing'} ({m['count']:,})"
+        for m in record["mapped"]
     ]
     if mapped:
         lines.append(f"Read {listing(mapped, 10)}.")
     return [Bullets(lines)] if lines else []
+
+
+def _spelling(text: str) -> str:
+    """A kind of answer is described in brackets; an answer itself is quoted."""
+    return text[1:-1] if text.startswith("(a ") else quote(text)
 
 
 def undefined_figures(figures: Iterable[Figure]) -> Section:
@@ -108,3 +114,11 @@ def consistency(found: Findings) -> Iterator[Block]:
     if rows:
         header = ["rater", "repeated items", "changed", "flip rate", "self-agreement", "self-kappa"]
         yield Table(header, rows, words.more_rows(len(repeats), _RATERS, "raters"))
+
+
+def scale_text(record: Mapping[str, Any]) -> str:
+    scale = record["scale"]
+    labels = "measurements" if scale["labels"] is None else listing(scale["labels"], 15)
+    passing = "" if scale["positive"] is None else f"; {scale['positive']} is the passing label"
+    origin = "declared" if scale["declared"] else "as found in the data"
+    return f"{labels} ({scale['level']}, {origin}){passing}"

@@ -1,5 +1,6 @@
 """Plain text for a terminal, within 100 columns."""
 
+import re
 from collections.abc import Sequence
 from io import StringIO
 
@@ -8,7 +9,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from reliability.report.document import Bullets, Document, Paragraph, Table, visible
+from reliability.report.document import Bullets, Code, Document, Paragraph, Table, visible
 
 WIDTH = 100
 _RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
@@ -35,6 +36,8 @@ def render_text(document: Document, *, styled: bool = False) -> str:
                 console.print(_text(block.text))
             elif isinstance(block, Bullets):
                 console.print(_hanging("-", block.items))
+            elif isinstance(block, Code):
+                console.print(_continued(visible(block.text)), soft_wrap=True)
             elif isinstance(block, Table):
                 console.print(_table(block))
                 if block.note:
@@ -44,6 +47,16 @@ def render_text(document: Document, *, styled: bool = False) -> str:
 
 def _text(text: str, style: str = "") -> Text:
     return Text(visible(text), style=style, overflow="fold")
+
+
+def _continued(command: str) -> Text:
+    """A long command in lines that a shell joins again."""
+    lines = [""]
+    for word in re.findall(r"(?:'[^']*'|\"[^\"]*\"|\S)+", command):
+        if lines[-1] and len(lines[-1]) + len(word) > WIDTH - 3:
+            lines.append(" ")
+        lines[-1] += f" {word}" if lines[-1] else word
+    return Text(" \\\n".join(lines))
 
 
 def _hanging(mark: str, items: Sequence[str]) -> Grid:

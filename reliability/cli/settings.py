@@ -1,0 +1,103 @@
+"""A TOML file of settings, turned into the flags of the same names."""
+
+import tomllib
+from collections.abc import Sequence
+from itertools import pairwise
+from os.path import normpath
+from pathlib import Path
+from typing import Any
+
+from cyclopts import App
+
+from reliability.adapters.opening import named_path
+from reliability.cli.emit import tell
+from reliability.core.errors import ReliabilityError, listing, quote, suggestion
+from reliability.readers.files import require_file
+from reliability.readers.table import cell_text
+from reliability.readers.text import read_text
+
+_FLAG, _FILES = "--settings", "files"
+# Settings that hold paths, which start from the folder of the settings file.
+_PATHS = (_FILES, "output", "annotators", "consensus", "charts", "judged")
+
+
+def with_settings(app: App, arguments: Sequence[str]) -> list[str]:
+    """The command line, with every setting of the file that it does not give itself.
+
+    A setting that only other commands take is left out, so that one file serves them all.
+    """
+    arguments, commands = list(arguments), [name for name in app if not name.startswith("-")]
+    paths = [
+        own.partition("=")[2] or "".join(arguments[i + 1 : i + 2])
+        for i, own in enumerate(arguments)
+        if own.partition("=")[0] == _FLAG
+    ]
+    if not any(paths) or arguments[0] not in commands:
+        return arguments
+    path, command = Path(paths[0]), arguments[0]
+    flags = _flags(app[command])
+    known = {_FILES, *(name for own in commands for name in _flags(app[own]))} - {_FLAG[2:]}
+    typed = {own.partition("=")[0][2:] for own in arguments if own.startswith("--")}
+    added, unused = [], []
+    for name, value in _load(path, command, commands).items():
+        if name not in known:
+            raise ReliabilityError(
+                f"{path}: {quote(name)} is not a setting.{suggestion(name, known)} Settings have "
+                "the names of the flags."
+            )
+        values = _texts(path, name, value)
+        if name == _FILES:
+            added += [] if _has_files(arguments, flags) else values
+        elif name not in flags:
+            unused.append(name)
+        elif flags[name] and not isinstance(value, bool):
+            raise ReliabilityError(f"{path}: {name} must be true or false, not {quote(value)}.")
+        elif name not in typed:
+            added += [f"--{name}"] * value if flags[name] else [f"--{name}={own}" for own in values]
+    if unused:
+        tell("note", f"{path}: {command} does not take {listing(unused)}.")
+    return [*arguments, *added]
+
+
+def _flags(command: App) -> dict[str, bool]:
+    """A command's flags, each with whether it is a switch."""
+    return {
+        name[2:]: argument.is_flag()
+        for argument in command.assemble_argument_collection()
+        for name in argument.names
+        if name.startswith("--")
+    }
+
+
+def _has_files(arguments: Sequence[str], flags: dict[str, bool]) -> bool:
+    return any(
+        not own.startswith("-") and not (before.startswith("--") and flags.get(before[2:]) is False)
+        for before, own in pairwise(arguments)
+    )
+
+
+def _load(path: Path, command: str, commands: Sequence[str]) -> dict[str, Any]:
+    """The top-level settings, overridden by those in the command's own table."""
+    require_file(path)
+    try:
+        found = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError, OSError) as error:
+        raise ReliabilityError(
+            f'{path} cannot be read as TOML: {error}. Write lines such as humans = ["A", "B"].'
+        ) from None
+    tables = {name: found.pop(name) for name in commands if isinstance(found.get(name), dict)}
+    both = (*found.items(), *tables.get(command, {}).items())
+    return {name.replace("_", "-"): value for name, value in both}
+
+
+def _texts(path: Path, name: str, value: Any) -> list[str]:
+    if isinstance(value, dict):
+        value = [f"{key}={cell_text(own)}" for key, own in value.items()]
+    if name in _PATHS:
+        files = (named_path(str(own)) for own in (value if isinstance(value, list) else [value]))
+        return [f"{f'{own}=' if own else ''}{normpath(path.parent / file)}" for own, file in files]
+    if not isinstance(value, list):
+        return [str(cell_text(value))]
+    if value and isinstance(value[0], list):
+        return [";".join(",".join(map(str, row)) for row in value)]
+    return [str(cell_text(own)).replace(",", "\\,") for own in value]

@@ -1,0 +1,1 @@
+"""One module per tool. Each turns the tool's export into the plain table of `answers`."""

@@ -1,0 +1,108 @@
+"""Amazon MTurk's batch results: a row per assignment, which may hold several items."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from reliability.core.errors import ReliabilityError, listing, plural
+from reliability.core.names import fold
+from reliability.readers.exports.answers import Answer, Export, item_key, own_ids
+from reliability.readers.table import ASIDE, Table, cell_text
+
+_NUMBERED = re.compile(r"(.*?)[_-]?(\d+)")
+_ZONES = {"PST": "-0800", "PDT": "-0700", "UTC": "+0000", "GMT": "+0000"}
+
+
+def recognises(columns: Sequence[str]) -> bool:
+    return {"HITId", "WorkerId"} <= set(columns) and any(c.startswith("Answer.") for c in columns)
+
+
+def read(table: Table) -> Export:
+    export = Export("MTurk")
+    inputs = [name.removeprefix("Input.") for name in table.frame.columns if name[:6] == "Input."]
+    key = item_key(inputs)
+    stems = {name: found.groups() for name in inputs if (found := _NUMBERED.fullmatch(name))}
+    stem = None if key else item_key(own for own, _ in stems.values())
+    slots = {number: name for name, (own, number) in stems.items() if own == stem}
+    if key is None and not slots:
+        export.notes.append(own_ids("their HITId, which differs if an item was posted twice"))
+    rows = list(table.frame.iter_rows(named=True))
+    options = _option_columns(table)
+    for i, row in enumerate(rows):
+        given = {name: row[f"Input.{name}"] for name in inputs}
+        for question, value in _answers(row, options):
+            item, data = given[key] if key else row["HITId"], given
+            if slots:
+                found = _NUMBERED.fullmatch(question)
+                if found is None or found[2] not in slots:
+                    export.notes.append(f"left out {question}, which belongs to no numbered item.")
+                    continue
+                question, item = found[1], given[slots[found[2]]]
+                data = {own: given[name] for name, (own, n) in stems.items() if n == found[2]}
+            if ASIDE.fullmatch(fold(question)) or fold(question) == "feedback":
+                export.notes.append(f"left out {question}, which is free text.")
+            elif item is not None:  # the last HIT of a batch may have empty slots
+                label, problem = _chosen(value)
+                export.answers.append(
+                    Answer(
+                        *(table.row_number(i), item, row["WorkerId"], question, label, "human"),
+                        *(problem, _time(row.get("SubmitTime"))),
+                        data={**data, "AssignmentStatus": row.get("AssignmentStatus")},
+                    )
+                )
+    if rejected := sum(row.get("AssignmentStatus") == "Rejected" for row in rows):
+        export.notes.append(
+            f"kept {plural(rejected, 'rejected assignment')}. To leave such work out, add "
+            "--exclude AssignmentStatus=Rejected."
+        )
+    if not export.answers:
+        raise ReliabilityError(f"{table.source}: no answer fits the inputs {listing(inputs)}.")
+    return export
+
+
+def _option_columns(table: Table) -> set[str]:
+    """Columns such as Answer.clarity.high, which say whether one option was chosen."""
+    return {
+        values.name
+        for values in table.frame.iter_columns()
+        if values.name.startswith("Answer.")
+        and values.name.count(".") > 1
+        and not values.name.endswith(".label")
+        and values.drop_nulls().str.to_lowercase().is_in(["true", "false"]).all()
+    }
+
+
+def _answers(row: Mapping[str, Any], options: set[str]) -> Iterator[tuple[str, Any]]:
+    grouped: dict[str, dict[str, Any]] = {}
+    for column, cell in row.items():
+        name = column.removeprefix("Answer.")
+        if column == "Answer.taskAnswers":
+            for part in json.loads(cell or "[]"):
+                yield from part.items()
+        elif column in options:
+            question, _, option = name.partition(".")
+            grouped.setdefault(question, {})[option] = cell
+        elif name != column:
+            yield name.removesuffix(".label"), cell
+    yield from grouped.items()
+
+
+def _chosen(value: Any) -> tuple[Any, str | None]:
+    if not isinstance(value, dict):
+        return value, None
+    if "label" in value or "labels" in value:
+        return value.get("label", value.get("labels")), None
+    ticked = [option for option, own in value.items() if fold(cell_text(own) or "") == "true"]
+    return (None, "several options chosen") if len(ticked) > 1 else (ticked, None)
+
+
+def _time(text: str | None) -> str | None:
+    """`Mon Mar 03 10:00:00 PST 2025` in a form that sorts."""
+    try:
+        *start, zone, year = (text or "").split()
+        moment = datetime.strptime(" ".join([*start, _ZONES[zone], year]), "%a %b %d %X %z %Y")
+    except (ValueError, KeyError):
+        return text
+    return moment.astimezone(UTC).isoformat()

@@ -1,0 +1,96 @@
+"""Plain JSON records as a table."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reliability.core import limits
+from reliability.core.errors import ReliabilityError, quote
+from reliability.core.names import fold
+from reliability.readers.documents import too_deep
+from reliability.readers.table import (
+    ITEM_COLUMNS,
+    Table,
+    blanks_as_null,
+    cell_text,
+    column_names,
+    from_rows,
+    text_frame,
+)
+
+_SHAPE = 'Give a list of objects, or one per line, as in {"item": "q1", "rater": "A", "label": 1}.'
+_KEYS = {*ITEM_COLUMNS, "rater", "label"}
+
+
+def read_records(source: str, name: str, found: Sequence[tuple[int, Any]]) -> Table:
+    """A row is numbered by its line in JSON Lines, and by its place in a JSON list."""
+    kind = "JSON Lines" if len(found) > 1 else "JSON"
+    numbered = list(found) if len(found) > 1 else list(enumerate(_records(source, found[0][1]), 1))
+    if numbered and all(isinstance(record, list) for _, record in numbered):
+        rows = ((n, [value_text(value) or "" for value in record]) for n, record in numbered)
+        return from_rows(source, name, kind, rows)
+    flat = []
+    for number, record in numbered:
+        if not isinstance(record, dict):
+            raise ReliabilityError(
+                f"{source}, row {number}: {quote(record)} is no record. {_SHAPE}"
+            )
+        if cells := dict(flattened(record, f"{source}, row {number}")):
+            flat.append((number, cells))
+    if not flat:
+        raise ReliabilityError(f"{source} holds no records. {_SHAPE}")
+    keys = list(dict.fromkeys(key for _, cells in flat for key in cells))
+    if len(keys) * len(flat) > limits.PARQUET_CELLS / 10:
+        raise ReliabilityError(f"{source}: its records have {len(keys):,} different keys. {_SHAPE}")
+    names = column_names(source, keys)
+    frame = text_frame(
+        {own: [cells.get(key) for _, cells in flat] for own, key in zip(names, keys, strict=True)}
+    )
+    return Table(source, name, kind, blanks_as_null(frame), np.array([n for n, _ in flat]))
+
+
+def flattened(
+    record: Mapping[str, Any], place: str, prefix: str = "", depth: int = 1
+) -> Iterator[tuple[str, str | None]]:
+    """A record's values as text. Keys of nested objects are joined by dots."""
+    if depth > limits.NESTING:
+        raise too_deep(place)
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from flattened(value, place, f"{prefix}{key}.", depth + 1)
+        else:
+            yield f"{prefix}{key}", value_text(value)
+
+
+def value_text(value: Any) -> str | None:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return cell_text(value)
+
+
+def _records(source: str, value: Any) -> list[Any]:
+    """The rows of a single JSON value, in the shapes that data frames and APIs write."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        return [value["columns"], *value["data"]]
+    lists = [own for own in value.values() if isinstance(own, list)]
+    tables = [own for own in lists if own and isinstance(own[0], dict)]
+    if len(tables) == 1:
+        return tables[0]
+    if len(lists) == len(value) and not tables and len({len(own) for own in lists}) == 1:
+        return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
+    if value and all(isinstance(own, dict) for own in value.values()):
+        rows = dict.fromkeys(row for own in value.values() for row in own)
+        if _KEYS & set(map(fold, value)):
+            return [{column: own.get(row) for column, own in value.items()} for row in rows]
+        if set(ITEM_COLUMNS) & set(map(fold, rows)):
+            return list(value.values())
+        if {*_KEYS, "verdict"} & set(map(fold, rows)):
+            return [{"id": key, **own} for key, own in value.items()]
+        raise ReliabilityError(f"{source}: its keys could be raters or items. {_SHAPE}")
+    if lists:
+        raise ReliabilityError(f"{source} holds no single list of records. {_SHAPE}")
+    return [value]
