@@ -8,7 +8,7 @@ from reliability.adapters.judge import JudgeAdapter
 from reliability.adapters.read import read
 from reliability.adapters.verdicts.parse import parse_verdict
 from reliability.analyses.datasets import dataset
-from reliability.api.analyses import audit, compare, preview, reproduce, study
+from reliability.api.analyses import audit, compare, correct, drift, plan, preview, reproduce, study
 from reliability.api.coefficients import (
     brennan_prediger,
     cohen_kappa,
@@ -52,7 +52,9 @@ __all__ = [
     "combine",
     "compare",
     "conger_kappa",
+    "correct",
     "dataset",
+    "drift",
     "fleiss_kappa",
     "from_counts",
     "from_table",
@@ -65,6 +67,7 @@ __all__ = [
     "pairwise_kappa",
     "parse_verdict",
     "percent_agreement",
+    "plan",
     "preview",
     "read",
     "reproduce",

@@ -32,6 +32,8 @@ NOT_COEFFICIENTS = {
         "chance",
         "classifier",
         "dawid_skene",
+        "alt_test",
+        "corrected_rate",
         "floor",
         "human_gap",
         "margins",

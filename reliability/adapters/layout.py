@@ -38,6 +38,7 @@ class Layout:
     label: str | None
     reserved: tuple[str, ...]
     time: str | None = None
+    pattern: str | None = None
 
     @classmethod
     def of(cls, table: Table, options: ReadOptions) -> "Layout":
@@ -67,7 +68,15 @@ class Layout:
                 label = None
             elif label is None and answers and _only_answers(table, answers[0], rest):
                 label = answers[0]
-        return cls(table, item, rater, label, reserved, lookup(options.time or "", columns))
+        return cls(
+            table,
+            item,
+            rater,
+            label,
+            reserved,
+            lookup(options.time or "", columns),
+            options.item_pattern,
+        )
 
     @property
     def wide(self) -> bool:
@@ -238,12 +247,25 @@ class Layout:
                     f'{table.source}: joined with "/", the columns {listing(self.item)} give two '
                     'items the same id. Replace the "/" in their values.'
                 )
-            codes, names = encode(ids.str.normalize("NFC"))
-            return codes, names
+            return encode(self._trimmed(ids.str.normalize("NFC")))
         if self.rater is not None:
             raise unknown("item", "item", table.frame.columns, "column", table.source)
         unique = table.ids is not None and table.ids.drop_nulls().n_unique() == len(table.ids)
         return np.arange(table.frame.height), table.ids if unique else None
+
+    def _trimmed(self, ids: pl.Series) -> pl.Series:
+        if self.pattern is None:
+            return ids
+        try:
+            trimmed = ids.str.extract(f"^(?:{self.pattern})$").fill_null(ids)
+        except pl.exceptions.PolarsError:
+            trimmed = None
+        if trimmed is None or "(" not in self.pattern:
+            raise ReliabilityError(
+                f"--item-pattern: {quote(self.pattern)} must be a regular expression with a group "
+                "around the id, such as story_(.*)."
+            )
+        return trimmed
 
     def _with_columns(self, raw: RawLabels, item_of_row: Array, own: set[str]) -> RawLabels:
         """Keep every other column that has one value per item."""

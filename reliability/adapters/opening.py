@@ -99,17 +99,16 @@ def _renamed(table: Table, name: str | None, options: ReadOptions, several: bool
     """A lone rater takes the name. Several keep their own after it, as in `NAME/1`."""
     if name is None:
         return table
-    layout = Layout.of(table, options)
+    table, layout = replace(table, alias=name), Layout.of(table, options)
     raters = [own for own in layout.raters if not layout.aside(own)]
     lone = len(raters) == 1 and not several
     if layout.wide:
-        names = {own: name if lone else f"{name}/{own}" for own in raters}
         if not lone:
             raise ReliabilityError(
                 f"{name}={table.source}: this table has a column per rater ({listing(raters)}), so "
                 "it takes no name. If it holds one rater, name the column of labels with --label."
             )
-        return replace(table, frame=table.frame.rename(names))
+        return replace(table, frame=table.frame.rename({raters[0]: name}))
     if layout.rater is None:
         return replace(table, name=name if lone else f"{name}/{table.name}")
     renamed = pl.lit(name) if lone else pl.lit(f"{name}/") + pl.col(layout.rater)

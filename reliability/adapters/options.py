@@ -30,6 +30,7 @@ class ReadOptions:
     level: str | None = None
     positive: Any = None
     repeats: str | None = None
+    item_pattern: str | None = None
     sheet: Names = None
     criterion: Names = None
     exclude: Any = None

@@ -36,6 +36,7 @@ def read(
     level: str | None = None,
     positive: Any = None,
     repeats: str | None = None,
+    item_pattern: str | None = None,
     sheet: Names = None,
     criterion: Names = None,
     exclude: Any = None,

@@ -1,9 +1,13 @@
 """One rater, one item, several answers: which of them counts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, Sparse
+from reliability.core.errors import plural
+from reliability.core.ratings import Ratings
 
 
 def _cell_keys(cells: Sparse) -> Array:
@@ -42,3 +46,14 @@ def settle_repeats(cells: Sparse, policy: str) -> tuple[Sparse, Sparse | None, i
     tied = np.bincount(lead[0], minlength=len(most)) > 1
     settled.code[lengths > 1] = np.where(tied, INVALID, winner)
     return settled, repeats, int(tied.sum())
+
+
+def without_copies(ratings: Ratings) -> Ratings:
+    """Accept repeats that all agree, as when one set of items is part of another."""
+    if (repeats := ratings.repeats) is None:
+        return ratings
+    keys = _cell_keys(repeats)
+    if np.unique([keys, repeats.code], axis=1).shape[1] > len(np.unique(keys)):
+        return ratings
+    note = f"{plural(len(keys) - len(np.unique(keys)), 'answer')} stood twice and counted once."
+    return replace(ratings, repeats=None, unsettled=None).noting(note)

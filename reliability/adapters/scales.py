@@ -96,3 +96,10 @@ def _positive(labels: Mapping[Key, str], positive: Any) -> int | None:
     if positive is not None:
         return label_code("positive", positive, Scale(tuple(labels.values())))
     return [PASSES[key] for key in labels].index(True) if known_pair(labels) else None
+
+
+def codes_on(scale: Scale, other: Scale) -> list[int] | None:
+    """The code on `scale` of each of another scale's labels, or None if one has none."""
+    codes = scale_codes(scale)
+    found = [codes[key] for key in map(label_key, other.labels) if key in codes]
+    return found if len(set(found)) == len(other) else None

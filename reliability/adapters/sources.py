@@ -19,6 +19,7 @@ def describe(layout: Layout, path: Path | None) -> dict[str, Any]:
         "rows": layout.table.frame.height,
         "item": list(layout.item),
         "path": str(path) if path else None,
+        "as": layout.table.alias,
         "sha256": checksum(path) if path else None,
     }
 

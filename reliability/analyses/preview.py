@@ -11,12 +11,15 @@ from reliability.adapters.criteria import MixedScales, criteria_of
 from reliability.adapters.opening import Opened, flattened, open_sources
 from reliability.adapters.options import ReadOptions
 from reliability.adapters.read import read_tables
-from reliability.analyses.findings import Findings
+from reliability.analyses.findings import Figures, Findings
 from reliability.analyses.protocol import protocol, rater_accounts, scale_notes
+from reliability.analyses.repeats import add_consistency, rounds_of
 from reliability.analyses.rerun import command_line
+from reliability.core import limits
 from reliability.core.cells import INVALID
 from reliability.core.errors import listing
 from reliability.core.ratings import Ratings
+from reliability.inference.method import Method
 
 # With more raters than this, they are a pool to audit rather than a panel to compare.
 _PANEL = 6
@@ -56,7 +59,12 @@ def preview(*sources: Any, **reading: Any) -> Findings:
             "No item has both a judge's answer and a reference. Make the item ids match."
         )
     files = [str(own) if isinstance(own, str | PathLike) else "FILE" for own in flattened(sources)]
+    out = Figures()
+    rounds = [own for own in rounds_of(ratings) if len(ratings.scale) <= limits.CATEGORIES]
     details = {
+        "repeats": [
+            add_consistency(out, ratings.raters[r], own, Method(), "identity") for r, own in rounds
+        ],
         "overlap": {
             "two_labels": int((np.bincount(usable.item) > 1).sum()),
             "judge_and_reference": int((sides[0] & sides[1]).sum()),
@@ -68,7 +76,7 @@ def preview(*sources: Any, **reading: Any) -> Findings:
     return Findings(
         "preview",
         record,
-        (),
+        tuple(out.rows),
         details,
         (*caveats, *notes),
         tables={"labels": lambda: _labels(ratings)},

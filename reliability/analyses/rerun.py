@@ -5,6 +5,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 
+def given_files(inputs: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The files behind some inputs, as a user would type them."""
+    paths = (f"{own['as']}={own['path']}" if own.get("as") else own["path"] for own in inputs)
+    return [path for path in dict.fromkeys(paths) if path]
+
+
 def command_line(command: str, files: Iterable[str], settings: Mapping[str, Any]) -> str:
     words = ["reliability", command, *files]
     for name, value in settings.items():

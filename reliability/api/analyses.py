@@ -2,6 +2,9 @@
 
 from reliability.analyses.audit.run import audit as _audit
 from reliability.analyses.compare.run import compare as _compare
+from reliability.analyses.correct.run import correct as _correct
+from reliability.analyses.drift.run import drift as _drift
+from reliability.analyses.plan import plan as _plan
 from reliability.analyses.preview import preview as _preview
 from reliability.analyses.reproduce import reproduce as _reproduce
 from reliability.analyses.study.run import study as _study
@@ -11,4 +14,7 @@ study = presented(_study)
 compare = presented(_compare)
 reproduce = presented(_reproduce)
 audit = presented(_audit)
+plan = presented(_plan)
+correct = presented(_correct)
+drift = presented(_drift)
 preview = presented(_preview)

@@ -39,6 +39,11 @@ class Result:
     def __str__(self) -> str:
         return self.render()
 
+    def _repr_html_(self) -> str:
+        from reliability.report.renderers.html import render_html
+
+        return render_html(output.document(self._found), fragment=True)
+
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` writes."""
         return deepcopy(self._found.to_dict())
@@ -55,6 +60,10 @@ class Result:
         """Write the report to a file, in the format that its extension implies."""
         content = self.render(output.format_of(Path(path), format))
         output.write(Path(path), content, output.input_paths(self._found.protocol))
+
+    def save_charts(self, folder: str | PathLike[str], format: str = "svg") -> dict[str, Path]:
+        """Write each chart into a folder as `svg`, `png` or `pdf`. Returns their paths by name."""
+        return output.save_charts(self._found, Path(folder), format)
 
 
 def presented(analysis: Callable[P, Findings]) -> Callable[P, Result]:

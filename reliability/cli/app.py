@@ -9,7 +9,10 @@ from cyclopts import App, CycloptsError, Parameter
 
 from reliability.cli.audit import audit
 from reliability.cli.compare import compare
+from reliability.cli.correct import correct
+from reliability.cli.drift import drift
 from reliability.cli.emit import tell
+from reliability.cli.plan import plan
 from reliability.cli.preview import preview
 from reliability.cli.settings import with_settings
 from reliability.cli.study import reproduce, study
@@ -26,7 +29,16 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-COMMANDS: tuple[Callable[..., int], ...] = (reproduce, study, audit, compare, preview)
+COMMANDS: tuple[Callable[..., int], ...] = (
+    reproduce,
+    study,
+    audit,
+    compare,
+    preview,
+    plan,
+    correct,
+    drift,
+)
 for order, command in enumerate(COMMANDS):
     app.command(command, sort_key=order)
 

@@ -49,6 +49,8 @@ class Reading:
     """The raters to read, where roles don't matter."""
     item: Names = None
     """The column, or columns, that identify an item. Default: item."""
+    item_pattern: str | None = None
+    """A regular expression. An id that matches is cut down to its first group: story_(.*)"""
     rater: str | None = None
     """A long table's column of rater names. Default: rater."""
     label: str | None = None
@@ -102,8 +104,12 @@ class Intervals:
 @dataclass(frozen=True)
 class Output:
     format: str | None = None
-    """text (default) or json."""
+    """text (default), json, csv, markdown, latex or html."""
     output: Path | None = None
     """A file to write. Its extension implies the format."""
+    charts: Path | None = None
+    """A folder to save the charts in. Markdown and LaTeX then include them."""
+    chart_format: str | None = None
+    """svg, png or pdf. Default: pdf for LaTeX, and otherwise svg."""
     settings: Path | None = None
     """A TOML file of flags, under the same names. Flags given here override it."""

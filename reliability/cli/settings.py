@@ -18,7 +18,7 @@ from reliability.readers.text import read_text
 
 _FLAG, _FILES = "--settings", "files"
 # Settings that hold paths, which start from the folder of the settings file.
-_PATHS = (_FILES, "output", "annotators", "consensus", "charts", "judged")
+_PATHS = (_FILES, "output", "annotators", "consensus", "charts", "judged", "reference")
 
 
 def with_settings(app: App, arguments: Sequence[str]) -> list[str]:

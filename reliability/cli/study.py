@@ -42,6 +42,10 @@ class Study:
     """A column to show beside each disagreement."""
     cross_check: bool | None = None
     """Recompute the figures with scikit-learn, statsmodels and krippendorff."""
+    alt_test: bool | None = None
+    """Also run the alternative annotator test."""
+    epsilon: float | None = None
+    """That test's allowance for the judge: 0.2 (default) for experts, 0.1 for a crowd."""
 
 
 def study(

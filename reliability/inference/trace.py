@@ -49,6 +49,8 @@ class Trace:
     # From a model of the scores, where a statistic has one: it replaces the general interval.
     exact_interval: tuple[float, float] | None = None
     p: float | None = None
+    # The number of units that Student's t takes, where it is not simply their count.
+    effective_units: float | None = None
 
     @property
     def defined(self) -> bool:
@@ -77,13 +79,25 @@ class Trace:
             self.value, se, low, high, n, self.observed, self.chance, None, units, notes, p=self.p
         )
 
+    def in_two_strata(self, rows: Array) -> "Trace":
+        """For a figure that rests mostly on the few units that hold `rows` (Satterthwaite 1946)."""
+        inside = self.resampler.per_unit(rows) > 0
+        squares = self.resampler.per_unit(self.smooth_influence) ** 2
+        strata = [
+            (copies @ squares, copies.sum())
+            for copies in (self._copies * inside, self._copies * ~inside)
+        ]
+        spread = sum(variance**2 / max(units - 1, 1) for variance, units in strata)
+        freedom = sum(variance for variance, _ in strata) ** 2 / spread if spread > 0 else 1
+        return replace(self, effective_units=1 + float(freedom))
+
     def below(self, limits: Array) -> Array:
         """How confident the intervals are that the true figure is at most each limit."""
         if self.resampler.method.bootstrap:
             draws = np.sort(self.replicates[~np.isnan(self.replicates)])
             return np.searchsorted(draws, limits, side="right") / max(len(draws), 1)
         t = standardized(limits, self.smooth, self._smooth_se, self.bounds, self._around)
-        return stdtr(self._units - 1, t)
+        return stdtr((self.effective_units or self._units) - 1, t)
 
     def p_value(self) -> float:
         """Two-sided, against a true figure of 0: the level at which the interval reaches 0."""
@@ -114,7 +128,7 @@ class Trace:
         method = self.resampler.method
         if method.bootstrap:
             return percentile(self.replicates, method.confidence)
-        t = t_quantile(self._units, method.confidence)
+        t = t_quantile(self.effective_units or self._units, method.confidence)
         return bounded(self.smooth, self._smooth_se, t, self.bounds, self._around)
 
 

@@ -52,6 +52,7 @@ class Table:
     in_memory: bool = False
     synonyms: Mapping[str, str] = field(default_factory=dict)
     by_criterion: bool = False
+    alias: str | None = None  # from NAME=FILE
 
     def where(self, keep: pl.Series) -> "Table":
         numbers = np.arange(1, len(keep) + 1) if self.rows is None else self.rows

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from reliability.report.charts.kinds import Plot
+
 # What an empty cell shows.
 NONE = "-"
 
@@ -45,7 +47,29 @@ class Code:
     text: str
 
 
-Block: TypeAlias = Paragraph | Bullets | Table | Code
+@dataclass(frozen=True)
+class Facts:
+    """Names, each with a sentence or two. For reports only."""
+
+    items: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`title` is the question that it answers, and `description` the answer in words.
+
+    `name` becomes its file's name. A terminal shows no charts.
+    """
+
+    name: str
+    title: str
+    description: str
+    plot: Plot
+    # Drawn into the picture, for what must not get lost when it is copied.
+    stamp: str = ""
+
+
+Block: TypeAlias = Paragraph | Bullets | Table | Code | Facts | Chart
 
 
 @dataclass(frozen=True)
@@ -68,10 +92,19 @@ class Document:
     sections: Sequence[Section]
 
     def shown(self, place: str) -> list[Section]:
-        return [s for s in self.sections if s.blocks and s.where in ("all", place)]
+        kinds = Block if place == "report" else Paragraph | Bullets | Table | Code
+        sections = [
+            Section(own.title, [block for block in own.blocks if isinstance(block, kinds)])
+            for own in self.sections
+            if own.where in ("all", place)
+        ]
+        return [own for own in sections if own.blocks]
+
+    def charts(self) -> dict[str, Chart]:
+        return {b.name: b for own in self.sections for b in own.blocks if isinstance(b, Chart)}
 
 
-_REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+_REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff"
 
 
 def visible(text: str) -> str:

@@ -6,25 +6,76 @@ from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from weakref import WeakKeyDictionary
 
 from reliability.analyses.findings import Findings
 from reliability.core.errors import ReliabilityError, listing, require_choice
+from reliability.report import tidy
+from reliability.report.charts.images import IMAGE_FORMATS, image
 from reliability.report.document import Document
+from reliability.report.renderers.latex import render_latex
+from reliability.report.renderers.markdown import render_markdown
 from reliability.report.renderers.text import render_text
 
-EXTENSIONS = {".txt": "text", ".json": "json"}
+EXTENSIONS = {
+    ".txt": "text",
+    ".json": "json",
+    ".csv": "csv",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".html": "html",
+    ".htm": "html",
+}
 FORMATS = tuple(dict.fromkeys(EXTENSIONS.values()))
+_documents: WeakKeyDictionary[Findings, Document] = WeakKeyDictionary()
 
 
 def document(found: Findings) -> Document:
-    return import_module(f"reliability.report.builders.{found.command}").build(found)
+    if found not in _documents:
+        _documents[found] = import_module(f"reliability.report.builders.{found.command}").build(
+            found
+        )
+    return _documents[found]
 
 
-def render(found: Findings, format: str = "text", *, styled: bool = False) -> str:
+def render(
+    found: Findings,
+    format: str = "text",
+    *,
+    styled: bool = False,
+    images: Mapping[str, str] | None = None,
+) -> str:
+    """`images` holds the paths of saved charts, for the formats that can only refer to them."""
     require_choice("format", format, FORMATS)
     if format == "json":
         return json.dumps(found.to_dict(), indent=1, allow_nan=False) + "\n"
-    return render_text(document(found), styled=styled)
+    if format == "csv":
+        return tidy.as_csv(tidy.table(found, "labels" if found.command == "preview" else "figures"))
+    if format == "html":
+        from reliability.report.renderers.html import render_html
+
+        return render_html(document(found))
+    if format == "text":
+        return render_text(document(found), styled=styled)
+    return (render_markdown if format == "markdown" else render_latex)(
+        document(found), images or {}
+    )
+
+
+def save_charts(found: Findings, folder: Path, format: str) -> dict[str, Path]:
+    """Write each chart into a folder, which is made if need be."""
+    require_choice("chart-format", format, IMAGE_FORMATS)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ReliabilityError(
+            f"{folder} cannot be made: {error.strerror}. Name a folder."
+        ) from None
+    paths = {}
+    for name, chart in document(found).charts().items():
+        paths[name] = folder / f"{name}.{format}"
+        write(paths[name], image(chart, format), input_paths(found.protocol))
+    return paths
 
 
 def format_of(path: Path | None, format: str | None) -> str:

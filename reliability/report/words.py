@@ -35,7 +35,10 @@ def ranged(figure: Figure | None, share: bool = False, sign: bool = False) -> st
     if figure is None or figure.estimate is None or figure.low is None or figure.high is None:
         return point(figure, share)
     if share:
-        return f"{percent(figure.estimate)} [{100 * figure.low:z.0f}, {100 * figure.high:z.0f}]"
+        plus = "+" if sign and figure.estimate >= 0.0005 else ""
+        return (
+            f"{plus}{percent(figure.estimate)} [{100 * figure.low:z.0f}, {100 * figure.high:z.0f}]"
+        )
     return interval(figure.estimate, figure.low, figure.high, sign)
 
 
@@ -82,3 +85,13 @@ def more_rows(total: int, shown: int, noun: str) -> str:
 def or_last(figure: Figure | None) -> float:
     """A sort key that puts figures from low to high, and absent or undefined ones last."""
     return float("inf") if figure is None or figure.estimate is None else figure.estimate
+
+
+def abridged(name: str, width: int) -> str:
+    """A name without its middle, since names often differ only at one end."""
+    tail = (width - 1) // 3
+    return (
+        name
+        if len(name) <= width
+        else f"{name[: width - 1 - tail]}\N{HORIZONTAL ELLIPSIS}{name[-tail:]}"
+    )

@@ -13,7 +13,8 @@ from reliability.adapters.vocabulary import PASSES, Key, key_text, label_key
 REACH = 300
 
 _MARKUP = re.compile(
-    r"[*`#\u2190-\u21ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f300-\U0001faff]"
+    r"[*`#\u2190-\u21ff\u2600-\u27bf\u2b00-\u2bff"
+    r"\ufe0f\U0001f300-\U0001faff]"
     r"|(?<!\w)_++|(?<!_)_++(?!\w)"
 )
 _NUMBER = r"[-+]?(?:\d++(?:\.\d++)?|\.\d++)"
@@ -23,8 +24,8 @@ _OUT_OF = re.compile(
 )
 # What may follow a label: the end of its line or clause, or a reason.
 _END = re.compile(
-    rf"(?: (?:points?|stars?))?{_CLOSE}(?: *+(?:$|\n|</)|[.,;:!](?=\s|$|[\"')\]])| -+ | ?[\u2013\u2014]"
-    r"| \(| (?:because|since)\b)"
+    rf"(?: (?:points?|stars?))?{_CLOSE}(?: *+(?:$|\n|</)|[.,;:!](?=\s|$|[\"')\]])"
+    r"| -+ | ?[\u2013\u2014]| \(| (?:because|since)\b)"
 )
 _LINK = re.compile(r"[ ,;(\u2013\u2014-]*+(?:(?:or|and|to|but|maybe|possibly|perhaps|also) )*+")
 

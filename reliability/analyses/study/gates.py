@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from math import isnan
+from typing import Any
 
 from reliability.analyses.study.bench import Bench
 from reliability.core.estimate import Estimate
 from reliability.estimators.human_gap import human_gap
+from reliability.inference.power import FEWEST, Precision
+from reliability.inference.trace import Trace
 
 DEFAULT_MIN_KAPPA = 0.6
 WEAK_FLOOR = 0.2
 # Figures that are equal as fractions may differ by this much as floats.
 ROUNDING = 1e-12
+_POWER, _HOPELESS = 0.8, 100
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,32 @@ class Verdict:
         return {name: getattr(self, name) for name in fields}
 
 
-def gap_of(bench: Bench, judge: int) -> Estimate | None:
+def gap_trace(bench: Bench, judge: int) -> Trace | None:
     if not bench.definitions:
         return None
     answers = bench.answers(judge)
-    return human_gap(bench.humans_on(answers >= 0), answers).estimate()
+    return human_gap(bench.humans_on(answers >= 0), answers)
+
+
+def gap_of(bench: Bench, judge: int) -> Estimate | None:
+    return None if (trace := gap_trace(bench, judge)) is None else trace.estimate()
+
+
+def to_settle(bench: Bench, judge: int) -> dict[str, Any]:
+    """How much more data would likely decide the human-level test, if the gap is as estimated."""
+    row: dict[str, Any] = {"judge": bench.name(judge), "more_clusters": None, "more_items": None}
+    trace = gap_trace(bench, judge)
+    if trace is None or (gap := trace.estimate()).clusters < FEWEST:
+        return row
+    needed = Precision.of(trace).units_for_power(abs(gap.value + bench.options.margin), _POWER)
+    if needed is None or needed > _HOPELESS * gap.clusters:
+        return row
+    more = int(float(f"{max(needed - gap.clusters, 1):.2g}"))
+    clusters = None if bench.sample.independent else more
+    return row | {
+        "more_clusters": clusters,
+        "more_items": int(float(f"{more * gap.n / gap.clusters:.2g}")),
+    }
 
 
 def margin_test(estimate: Estimate, margin: float) -> str:

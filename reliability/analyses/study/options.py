@@ -1,6 +1,6 @@
 """The settings of a study."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from math import inf
 from typing import Any
 
@@ -16,20 +16,20 @@ POLICIES = ("wrong", "drop", "error", "as:LABEL")
 
 @dataclass(frozen=True)
 class StudyOptions:
-    """`study` documents each setting and holds its default."""
+    """`study` documents each setting."""
 
-    weights: Any
-    invalid: str
-    missing: str
-    floor: str
-    floor_summary: str
-    ties: str
-    gate: str
-    margin: float
-    min_kappa: float | None
-    pick: str
-    cost_ratio: float | None
-    method: Method
+    weights: Any = None
+    invalid: str = "wrong"
+    missing: str = "drop"
+    floor: str = "loo-split"
+    floor_summary: str = "mean"
+    ties: str = "split"
+    gate: str = "floor"
+    margin: float = 0.10
+    min_kappa: float | None = None
+    pick: str = "balanced"
+    cost_ratio: float | None = None
+    method: Method = field(default_factory=Method)
 
     def __post_init__(self) -> None:
         require_choice("floor", self.floor, FLOORS)

@@ -1,5 +1,7 @@
 """What a study needs of its ratings."""
 
+from typing import Any
+
 import numpy as np
 
 from reliability.analyses.study.bench import Bench
@@ -17,7 +19,7 @@ def require_ratings(ratings: object) -> None:
         )
 
 
-def require_roles(ratings: Ratings) -> Ratings:
+def require_roles(ratings: Any) -> Ratings:
     require_ratings(ratings)
     ratings.require_settled()
     roles = set(ratings.roles)

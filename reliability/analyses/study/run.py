@@ -13,17 +13,21 @@ from reliability.analyses.protocol import (
     rater_accounts,
     scale_notes,
 )
+from reliability.analyses.scored import Scored
 from reliability.analyses.study import caveats
+from reliability.analyses.study.alternative import add_alt_test
 from reliability.analyses.study.bench import Bench
 from reliability.analyses.study.cross_check import TOLERANCE
 from reliability.analyses.study.cross_check import cross_check as recompute
 from reliability.analyses.study.decide import Outcome, other_policies
 from reliability.analyses.study.disagreements import disagreements
 from reliability.analyses.study.figures import add_differences, add_figures
+from reliability.analyses.study.gates import to_settle
 from reliability.analyses.study.options import StudyOptions
 from reliability.analyses.study.requirements import require_overlap, require_roles
 from reliability.analyses.study.responses import add_zeroed, response_bench
-from reliability.core.errors import listing, plural
+from reliability.analyses.study.runs import add_runs
+from reliability.core.errors import ReliabilityError, listing, plural, require_between
 from reliability.core.estimate import whole
 from reliability.core.names import Names
 from reliability.core.ratings import Ratings
@@ -54,6 +58,8 @@ def study(
     draws: int = 2_000,
     text: str | None = None,
     cross_check: bool = False,
+    alt_test: bool = False,
+    epsilon: float | None = None,
 ) -> Findings:
     """Which judge can stand in for the humans? Keywords mirror the flags of `reliability study`.
 
@@ -72,6 +78,10 @@ def study(
         *(weights, invalid, missing, floor, floor_summary, ties, gate, margin, min_kappa),
         *(pick, cost_ratio, Method(interval, confidence, seed, draws)),
     )
+    if epsilon is not None and not alt_test:
+        raise ReliabilityError("--epsilon is the allowance of the alt-test. Add --alt-test.")
+    epsilon = 0.2 if epsilon is None else epsilon
+    require_between("epsilon", epsilon, 0, 1, ends=True)
     bench = Bench(ratings, options)
     require_overlap(bench)
     out = Figures()
@@ -101,7 +111,15 @@ def study(
     for group, items in ratings.groups():
         analyse(Bench(replace(ratings.of_items(items), by=()), options), out.within(group=group))
 
-    record = _protocol(bench, {"text": text, "cross_check": cross_check})
+    record = _protocol(
+        bench,
+        {
+            "text": text,
+            "cross_check": cross_check,
+            "alt_test": alt_test,
+            "epsilon": epsilon if alt_test else None,
+        },
+    )
     details = {
         "verdicts": [own.row() for own in outcome.verdicts.values()],
         "pick": decision.pop("pick"),
@@ -113,6 +131,14 @@ def study(
         "responses": responses,
         "disagreements": cache(lambda: disagreements(bench, text)),
         "cross_check": checks if cross_check else None,
+        "alt_test": add_alt_test(out, bench, epsilon) if alt_test else None,
+        "repeats": add_runs(out, bench),
+        "to_settle": [
+            to_settle(bench, j)
+            for j, own in outcome.verdicts.items()
+            if own.human_level == "inconclusive"
+        ],
+        "scored_items": lambda: Scored.of(bench).to_json(),
     }
     warnings = (
         *_mismatches(checks),

@@ -9,17 +9,21 @@ from reliability.analyses.audit.work import OTHERS
 from reliability.analyses.findings import REFERENCE, Figure, Findings
 from reliability.core.errors import listing, plural
 from reliability.report import words
+from reliability.report.builders.closing import closing, interval_method
 from reliability.report.builders.common import (
     consistency,
+    estimate,
     interval_note,
     label_account,
+    panel_protocol,
     undefined_figures,
     weights_variant,
 )
-from reliability.report.document import Block, Bullets, Document, Paragraph, Section, Table
+from reliability.report.charts.kinds import Cloud, Series
+from reliability.report.document import Block, Bullets, Chart, Document, Paragraph, Section, Table
 from reliability.report.words import point, ranged
 
-_TERMINAL_ROWS, _REPORT_ROWS = 25, 200
+_TERMINAL_ROWS, _REPORT_ROWS, _NAMED = 25, 200, 25
 
 
 def build(found: Findings) -> Document:
@@ -35,8 +39,9 @@ def build(found: Findings) -> Document:
     else:
         headline = "No annotator has enough labels to be tested"
     sections = [
+        panel_protocol(found, plural(total, "annotator")),
         Section("Flagged annotators", [*_flags(found, _TERMINAL_ROWS)], "terminal"),
-        Section("Flagged annotators", [*_flags(found, _REPORT_ROWS)], "report"),
+        Section("Flagged annotators", [_chart(found), *_flags(found, _REPORT_ROWS)], "report"),
         Section("The pool", [*_pool(found)]),
         Section("Consistency on repeated items", [*consistency(found)]),
         Section("Consensus labels", [*_consensus(found, 5)], "terminal"),
@@ -45,6 +50,7 @@ def build(found: Findings) -> Document:
         label_account(found, where="report"),
         undefined_figures(f for f in found.figures if f.rater is None),
         Section("Next steps", [Bullets([*_next_steps(found, statuses)])]),
+        *closing(found, _methods(found, total)),
     ]
     return Document(
         "Annotator audit", headline, [*_answer(found, statuses)], found.caveats, sections
@@ -130,7 +136,7 @@ def _pool(found: Findings) -> Iterator[Block]:
     facts = [
         "Labels: "
         + listing(
-            f"{label} {n / pool['labels']:.1%} ({n:,})" for label, n in pool["counts"].items()
+            f'"{label}" {n / pool["labels"]:.1%} ({n:,})' for label, n in pool["counts"].items()
         )
         + ".",
         "Labels per item: "
@@ -189,10 +195,12 @@ def _annotators(found: Findings) -> Table:
             ranged(found.find("accuracy", own["rater"], REFERENCE), share=True),
             own["status"],
         ]
-        for own in annotators[:_REPORT_ROWS]
+        for own in annotators[: _REPORT_ROWS // 4]
     ]
     header = ["annotator", "labels", "agree", "kappa", "alpha without", "gold", "status"]
-    note = "Lowest kappa first. " + words.more_rows(len(annotators), _REPORT_ROWS, "annotators")
+    note = "Lowest kappa first. " + words.more_rows(
+        len(annotators), _REPORT_ROWS // 4, "annotators"
+    )
     return Table(header, rows, note.strip(), (0, 6)).without_empty_columns()
 
 
@@ -212,4 +220,43 @@ def _next_steps(found: Findings, statuses: Counter[str]) -> Iterator[str]:
     yield (
         "Export every annotator with --annotators FILE.csv, and the labels with --consensus "
         "FILE.csv."
+    )
+
+
+def _chart(found: Findings) -> Chart:
+    points: dict[str, list[tuple[str, float, float]]] = {
+        FLAGGED: [],
+        NOT_FLAGGED: [],
+        TOO_LITTLE: [],
+    }
+    for own in sorted(found["annotators"], key=lambda own: -own["labels"]):
+        if (
+            agreement := estimate(found.find("percent_agreement", own["rater"], OTHERS))
+        ) is not None:
+            points[own["status"]].append((own["rater"], own["labels"], 100 * agreement))
+    groups = [
+        Series(status, [p[1] for p in own], [p[2] for p in own]) for status, own in points.items()
+    ]
+    named = points[FLAGGED][:_NAMED]
+    flagged = f"Flagged: {listing((p[0] for p in points[FLAGGED]), 5) or 'nobody'}."
+    return Chart(
+        "annotators",
+        "Who stands apart from the pool?",
+        f"A point per annotator. With few labels, low agreement may be luck. {flagged}"
+        + (f" The {_NAMED} busiest are named." if len(points[FLAGGED]) > _NAMED else ""),
+        Cloud(groups, named, "labels given", "agreement with the others (%)"),
+    )
+
+
+def _methods(found: Findings, annotators: int) -> str:
+    settings, pool = found.protocol["settings"], found["pool"]
+    return (
+        f"We audited {plural(pool['labels'], 'label')} from {plural(annotators, 'annotator')} on "
+        f"{plural(pool['items'], 'item')}. Krippendorff's alpha "
+        f"({found.protocol['scale']['level']}) was {ranged(_alpha(found, found['panel']))}. Each "
+        f"annotator with at least {settings['min_labels']} labels was compared with the others on "
+        "the same items, their own vote left out, using a Dawid-Skene model. A flag required an "
+        "effect above a fixed size, and significance under the Benjamini-Hochberg procedure at a "
+        f"false discovery rate of {settings['fdr']:g}. We flagged "
+        f"{len({flag['rater'] for flag in found['flags']}):,}. {interval_method(found)}"
     )

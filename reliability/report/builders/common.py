@@ -6,7 +6,8 @@ from typing import Any
 from reliability.analyses.findings import Figure, Findings
 from reliability.core.errors import listing, plural, quote
 from reliability.report import words
-from reliability.report.document import Block, Bullets, Paragraph, Section, Table
+from reliability.report.charts.kinds import Range
+from reliability.report.document import Block, Bullets, Facts, Paragraph, Section, Table
 
 _RATERS = 20
 
@@ -19,9 +20,8 @@ def interval_note(found: Findings) -> str:
     """What the brackets mean."""
     record = found.protocol
     if record["clusters"]:
-        units = (
-            f"{plural(record['clusters'], 'cluster')} ({listing(record['settings']['cluster'])})"
-        )
+        columns = listing(record["settings"].get("cluster") or ())
+        units = plural(record["clusters"], "cluster") + (f" ({columns})" if columns else "")
         return f"Brackets are {confidence(found)} intervals over {units}."
     return f"Brackets are {confidence(found)} intervals, taking items as independent."
 
@@ -94,7 +94,7 @@ def undefined_figures(figures: Iterable[Figure]) -> Section:
 
 def weights_variant(found: Findings) -> str | None:
     """The variant that a result's kappas carry."""
-    return None if found.protocol["weights"] == "identity" else found.protocol["weights"]
+    return None if (name := found.protocol.get("weights")) == "identity" else name
 
 
 def consistency(found: Findings) -> Iterator[Block]:
@@ -122,3 +122,43 @@ def scale_text(record: Mapping[str, Any]) -> str:
     passing = "" if scale["positive"] is None else f"; {scale['positive']} is the passing label"
     origin = "declared" if scale["declared"] else "as found in the data"
     return f"{labels} ({scale['level']}, {origin}){passing}"
+
+
+def estimate(figure: Figure | None) -> float | None:
+    return None if figure is None else figure.estimate
+
+
+def as_range(
+    name: str, figure: Figure | None, strong: bool = False, bar: float | None = None
+) -> Range:
+    if figure is None:
+        return Range(name, None)
+    return Range(name, figure.estimate, figure.low, figure.high, strong, bar)
+
+
+def panel_protocol(found: Findings, who: str) -> Section:
+    """The protocol of an analysis that has no reference."""
+    record = found.protocol
+    clusters = f" in {plural(record['clusters'], 'cluster')}" if record["clusters"] else ""
+    missing, invalid = (
+        sum(own[kind] for own in record["raters"]) for kind in ("missing", "invalid")
+    )
+    weights = weights_variant(found)
+    facts = [
+        ("Unit judged", f"{plural(record['items'], 'item')}{clusters}, labelled by {who}."),
+        (
+            "Labels and scale",
+            f"{scale_text(record)}." + (f" Weights are {weights}." if weights else ""),
+        ),
+        (
+            "Missing and invalid",
+            f"Missing answers ({words.count(missing)}, counting items that a rater never saw) and "
+            f"invalid ones ({words.count(invalid)}) are left out. Nothing is imputed.",
+        ),
+        (
+            "No universal threshold",
+            "A coefficient depends on the mix of labels, their number and the weights. What is "
+            "enough depends on what a wrong label costs.",
+        ),
+    ]
+    return Section("Protocol", [Facts(facts)], "report")

@@ -9,9 +9,12 @@ from reliability.core.errors import listing, plural
 from reliability.estimators.classifier import class_variant
 from reliability.estimators.registry import REGISTRY
 from reliability.report import words
+from reliability.report.builders import compare_charts as charts
+from reliability.report.builders.closing import closing, interval_method
 from reliability.report.builders.common import (
     interval_note,
     label_account,
+    panel_protocol,
     undefined_figures,
     weights_variant,
 )
@@ -50,17 +53,33 @@ def build(found: Findings) -> Document:
         + ". It was chosen by the scale and the design. Choosing by which figure is highest would "
         "overstate the agreement."
     )
+    shown = {title(f.statistic, f.variant): f for f in pooled_coefficients(found)}
+    raters = plural(n, "rater") if (n := len(found.protocol["raters"])) else "unnamed raters"
+    methods = (
+        f"We measured agreement among {raters} on {plural(chosen.n, 'item')} with {name}, chosen "
+        f"because {found['recommendation']['reason']}. It was {ranged(chosen)}{beside}. "
+        f"{interval_method(found)}"
+    )
     sections = [
-        Section("Coefficients", [_coefficients(found), *_not_applicable(found)]),
+        panel_protocol(found, raters),
+        Section(
+            "Coefficients",
+            [
+                charts.coefficients(found, shown, name),
+                _coefficients(found),
+                *_not_applicable(found),
+            ],
+        ),
         Section("Chance that the true coefficient lies in each band", [*_bands(found)]),
         Section("Agreement per label", [*_categories(found)]),
         Section("Prevalence and bias", [*_indices(found)]),
-        Section("If only the mix of labels changed", [*_curve(found)]),
+        Section("If only the mix of labels changed", [*charts.curve(found), *_curve(found)]),
         Section("By group", [*_groups(found)]),
         Section("Differences", [*_differences(found)]),
         label_account(found),
         undefined_figures(found.figures),
         Section("What to report", [Paragraph(advice)]),
+        *closing(found, methods),
     ]
     return Document(
         "Reliability statistics",

@@ -3,7 +3,7 @@
 from reliability.analyses.findings import Findings
 from reliability.core.errors import listing, plural
 from reliability.report import words
-from reliability.report.builders.common import label_account, scale_text
+from reliability.report.builders.common import consistency, label_account, scale_text
 from reliability.report.document import Code, Document, Section, Table
 
 
@@ -45,6 +45,7 @@ def build(found: Findings) -> Document:
     sections = [
         Section("Files", [files.without_empty_columns()]),
         label_account(found),
+        Section("Repeated answers", [*consistency(found)]),
         Section("Run next", [Code(found["next_command"])]),
     ]
     headline = f"Read {plural(record['items'], 'item')} from {who}"

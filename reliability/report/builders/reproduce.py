@@ -7,7 +7,7 @@ from reliability.analyses import published
 from reliability.analyses.findings import Findings
 from reliability.report import words
 from reliability.report.builders import study
-from reliability.report.document import Bullets, Document, Section, Table
+from reliability.report.document import Bullets, Chart, Document, Section, Table
 
 
 def build(found: Findings) -> Document:
@@ -24,16 +24,27 @@ def build(found: Findings) -> Document:
         ],
         left=(0, 3),
     )
+    if found["reconstructed"]:
+        report = replace(report, sections=[_stamped(own) for own in report.sections])
     return replace(
         report,
         title="Legal Research Bench"
         + (", on reconstructed labels" if found["reconstructed"] else ""),
         headline=f"{report.headline} ({labels}; {score})",
         sections=[
+            report.sections[0],
             Section("Published beside computed", [table, Bullets([*_notes(found)])]),
-            *report.sections,
+            *report.sections[1:],
         ],
     )
+
+
+def _stamped(section: Section) -> Section:
+    blocks = [
+        replace(b, stamp="Reconstructed labels") if isinstance(b, Chart) else b
+        for b in section.blocks
+    ]
+    return replace(section, blocks=blocks)
 
 
 def _notes(found: Findings) -> Iterator[str]:

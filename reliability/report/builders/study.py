@@ -2,9 +2,13 @@
 
 from reliability.analyses.findings import Findings
 from reliability.report import words
+from reliability.report.builders import study_charts as charts
+from reliability.report.builders import study_extras as extras
 from reliability.report.builders import study_tables as tables
+from reliability.report.builders.closing import closing
 from reliability.report.builders.common import label_account, undefined_figures
 from reliability.report.builders.study_answer import answer, headline
+from reliability.report.builders.study_protocol import methods, protocol
 from reliability.report.builders.study_view import StudyView
 from reliability.report.document import Document, Section
 
@@ -16,16 +20,36 @@ def build(found: Findings) -> Document:
     unreferenced = words.count(found.protocol["items"] - reference["items"])
     account = ["reference", reference["kind"], words.count(reference["items"]), unreferenced]
     sections = [
-        Section("Judges against the reference", [tables.judges(view), tables.errors(view)]),
-        Section("The humans", [*tables.humans(view)]),
+        Section("Protocol", [*protocol(view)], "report"),
+        Section(
+            "Judges against the reference",
+            [
+                *charts.kappas(view),
+                tables.judges(view),
+                *charts.errors(view),
+                tables.errors(view),
+                *charts.confusion(view),
+            ],
+        ),
+        Section("The humans", [*tables.humans(view), *charts.pairwise(view)]),
         Section("Each definition of the floor", [*tables.floors(view)]),
-        Section("Per response (all items must pass)", [*tables.responses(found)]),
-        Section("By group", [*tables.groups(view)]),
+        Section(
+            "Per response (all items must pass)", [*tables.responses(found), *charts.zeroing(found)]
+        ),
+        Section("By group", [*charts.groups(view), *tables.groups(view)]),
+        Section("Alternative annotator test", [*extras.alt_test(view)]),
+        Section("Repeated runs", [*extras.runs(view)]),
         Section("Where each judge is weakest", [tables.weakest(view)]),
         Section("If unusable answers were treated the other way", [*tables.other_policies(view)]),
         label_account(found, [[*account, words.NONE, words.counts(reference["counts"])]]),
         undefined_figures(f for f in found.figures if view.tabulated(f)),
-        Section(f"Disagreements to review: {lead}", [*tables.disagreements(own, 5, 60)]),
         Section("Cross-check", [*tables.cross_check(found)]),
+        Section(
+            f"Disagreements to review: {lead}", [*tables.disagreements(own, 5, 60)], "terminal"
+        ),
+        Section(
+            f"Disagreements to review: {lead}", [*tables.disagreements(own, 50, 600)], "report"
+        ),
+        *closing(found, methods(view)),
     ]
     return Document("Judge study", headline(found), answer(found), found.caveats, sections)

@@ -101,6 +101,16 @@ def _certainty(view: StudyView, judge: str) -> Iterator[str]:
     gap = f"gap {words.ranged(view.get('human_gap', judge), sign=True)}"
     if level:
         yield f"{_LEVELS[level]} {margin:g} below a human in kappa ({gap})."
+    for own in (own for own in found["to_settle"] if own["judge"] == judge):
+        if own["more_items"] is None:
+            yield "These data give no size of study that is likely to settle it."
+        elif own["more_clusters"]:
+            yield (
+                f"Roughly {own['more_clusters']:,} more questions ({own['more_items']:,} items) "
+                "would likely settle it."
+            )
+        else:
+            yield f"Roughly {own['more_items']:,} more items would likely settle it."
     decision = found["decision"]
     if other := decision["runner_up"]:
         can = "can" if decision["separated"] else "cannot"

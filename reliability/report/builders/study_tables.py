@@ -222,7 +222,6 @@ def disagreements(entries: Sequence[dict[str, Any]], most: int, width: int) -> I
     rows = [
         [
             e["item"],
-            e["judge"],
             e["label"] or f"({e['status']})",
             " or ".join(e["reference"]),
             words.counts(e["votes"]) or words.NONE,
@@ -234,8 +233,8 @@ def disagreements(entries: Sequence[dict[str, Any]], most: int, width: int) -> I
         unanimous = sum(e["unanimous"] for e in entries)
         note = f"The humans were unanimous on {unanimous:,} of {len(entries):,}. "
         note += words.more_rows(len(entries), most, "disagreements")
-        header = ["item", "judge", "said", "reference", "human votes", "text"]
-        yield Table(header, rows, note.strip(), left=range(6)).without_empty_columns()
+        header = ["item", "said", "reference", "human votes", "text"]
+        yield Table(header, rows, note.strip(), left=range(5)).without_empty_columns()
 
 
 def cross_check(found: Findings) -> Iterator[Block]:

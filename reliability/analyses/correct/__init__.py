@@ -1,0 +1,1 @@
+"""What pass rate would the humans have given?"""

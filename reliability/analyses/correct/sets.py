@@ -1,0 +1,86 @@
+"""The calibration set and the judged set, as one table of items or of responses."""
+
+import numpy as np
+import polars as pl
+
+from reliability.adapters.scales import codes_on
+from reliability.analyses.scored import Scored
+from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.names import lookup
+
+
+def item_table(first: Scored, second: Scored | None, named: bool) -> tuple[pl.DataFrame, list[str]]:
+    """Adds `truth`, the reference's share of a pass, and `said:JUDGE`; null where there is none.
+
+    An item of both sets counts once, if their ids are `named` and so mean something.
+    """
+    assert first.scale.positive is not None
+    table = _table(first, first.scale.positive)
+    notes: list[str] = []
+    if second is None:
+        return table, notes
+    if (codes := codes_on(first.scale, second.scale)) is None:
+        raise ReliabilityError(
+            f"The calibration set has the labels {listing(first.scale.labels)}, but the judged set "
+            f"{listing(second.scale.labels)}. Bring them onto one scale with --map."
+        )
+    more = _table(
+        second, codes.index(first.scale.positive) if first.scale.positive in codes else -9
+    )
+    names = {own: lookup(own, first.answers) for own in second.answers}
+    if not any(names.values()):
+        raise ReliabilityError(
+            f"The calibration set has the judges {listing(first.answers)}, but the judged set "
+            f"{listing(second.answers)}. If they are the same, name the file: JUDGE=FILE."
+        )
+    if more["truth"].count():
+        notes.append("The human labels in the judged set were not used.")
+    said = {f"said:{name}": pl.col(f"said:{own}") for own, name in names.items() if name}
+    more = more.select(*second.frame.columns, **said)
+    if table["response"].count() and not more["response"].count():
+        raise ReliabilityError("--response: the judged set has no such column. Add it there too.")
+    if table["cluster"].count() and not more["cluster"].count():
+        notes.append("The judged set has no cluster column, so its items count as independent.")
+    if not named:
+        more = more.with_columns(pl.col("cluster", "response") + " (judged)")
+    elif len(both := table.join(more, "item")):
+        for name in said:
+            if len(differ := both.filter(pl.col(name) != pl.col(f"{name}_right"))):
+                raise ReliabilityError(
+                    f"Item {quote(differ['item'][0])} is in both sets, but {name[5:]} answered it "
+                    "differently. If they are different items, give them different ids; if not, "
+                    "remove it from the judged set."
+                )
+        more = more.join(table, "item", how="anti")
+        notes.append(f"{plural(len(both), 'item')} in both sets counted once, for calibration.")
+    return pl.concat([table, more], how="diagonal"), notes
+
+
+def response_table(items: pl.DataFrame) -> pl.DataFrame:
+    """A verdict needs all the response's items. If one fail were enough, fails would dominate."""
+    if items["response"].has_nulls():
+        item = items.filter(pl.col("response").is_null())["item"][0]
+        raise ReliabilityError(
+            f"--response: item {quote(item)} has none. Fill it in for every item."
+        )
+    scores = pl.col("^(truth|said:.*)$")
+    responses = items.group_by("cluster", "response", maintain_order=True)
+    return responses.agg(
+        pl.when(~scores.has_nulls()).then(scores.product()),
+        *(pl.when(own.n_unique() == 1).then(own.first()) for own in map(pl.col, _groupings(items))),
+    )
+
+
+def _groupings(table: pl.DataFrame) -> list[str]:
+    return [name for name in table.columns if name.startswith("by:")]
+
+
+def _table(scored: Scored, passing: int) -> pl.DataFrame:
+    referenced = scored.reference.any(axis=1)
+    truth = scored.reference[:, passing] if passing >= 0 else np.zeros(scored.frame.height)
+    columns = {"truth": np.where(referenced, truth, np.nan)}
+    for name, codes in scored.answers.items():
+        columns[f"said:{name}"] = np.where(codes >= 0, codes == passing, np.nan)
+    return scored.frame.with_columns(
+        pl.Series(n, own, nan_to_null=True) for n, own in columns.items()
+    )

@@ -1,0 +1,1 @@
+"""Does the judge still hold?"""

@@ -1,0 +1,264 @@
+"""Runs a drift check from two sets of labels to findings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+
+from reliability.adapters.options import ReadOptions
+from reliability.analyses.drift.change import Change
+from reliability.analyses.drift.sides import Side, lined_up, shared_judges, side_of
+from reliability.analyses.findings import REFERENCE, Figures, Findings, finite
+from reliability.analyses.protocol import interval_notes
+from reliability.analyses.rerun import given_files
+from reliability.analyses.scored import Scored
+from reliability.analyses.study.options import StudyOptions
+from reliability.core.errors import plural
+from reliability.core.estimate import Estimate
+from reliability.core.names import Names, as_names, natural
+from reliability.core.version import __version__
+from reliability.core.weights import Weights, default_weights
+from reliability.estimators.classifier import class_variant
+from reliability.inference.method import Method
+from reliability.inference.multiple import adjusted
+from reliability.inference.trace import Trace
+
+STABLE, INCONCLUSIVE, REGRESSED = "stable", "inconclusive", "regressed"
+EXIT_STATUS = {REGRESSED: 1, INCONCLUSIVE: 3, STABLE: 0}
+_EFFECTS = {0: "neither", 1: "better", -1: "worse"}
+_POLICIES = ("ties", "invalid", "missing")
+
+
+def drift(
+    old: Any,
+    new: Any,
+    *,
+    judges: Names = None,
+    margin: float = 0.10,
+    weights: Any = None,
+    ties: str = "split",
+    invalid: str = "wrong",
+    missing: str = "drop",
+    interval: str = "jackknife",
+    confidence: float = 0.95,
+    seed: int = 0,
+    draws: int = 2_000,
+) -> Findings:
+    """Has a judge got worse? Each side is ratings, a study's result, or the path of its JSON.
+
+    The change in kappa is taken at the old mix of labels. A judge is stable if its interval lies
+    above -`margin`, and regressed if it fell by more than `margin` with the interval below 0.
+
+    >>> import reliability as rel
+    >>> rel.drift(rel.reproduce(), rel.reproduce()).verdict
+    'stable'
+    """
+    method = Method(interval, confidence, seed, draws)
+    options = StudyOptions(weights, invalid, missing, ties=ties, margin=margin, method=method)
+    before, after = side_of(old, options), side_of(new, options)
+    names = shared_judges(before, after, judges)
+    sides = lined_up(before, after)
+    scale, frame = sides[0].scale, sides[0].frame
+    stored = next(
+        filter(None, (own.protocol["settings"].get("weights") for own in (before, after))), None
+    )
+    chosen = default_weights(scale, stored if weights is None else weights)
+    out = Figures()
+    verdicts: list[dict[str, Any]] = []
+    groups: list[dict[str, Any]] = []
+    flips: list[dict[str, Any]] = []
+    for pair in names.items():
+        change = Change.of(sides, pair, np.arange(frame.height), chosen, method)
+        own = _flips(sides, pair)
+        verdicts.append(_add_judge(out, change, pair[0], margin) | {"flipped": len(own)})
+        groups += _add_groups(out, sides, pair, chosen, method)
+        flips += own
+    verdict = min((own["verdict"] for own in verdicts), key=list(EXIT_STATUS).index)
+    referenced = sides[0].reference.any(axis=1) | sides[1].reference.any(axis=1)
+    clusters = frame["cluster"].filter(np.asarray(referenced | ~referenced.any()))
+    reading = {own.name for own in fields(ReadOptions)}
+    record = {
+        "version": __version__,
+        "inputs": [*before.protocol["inputs"], *after.protocol["inputs"]],
+        "settings": {
+            **{
+                name: value
+                for side in (after, before)
+                if all(own["layout"] != "result" for own in side.protocol["inputs"])
+                for name, value in side.protocol["settings"].items()
+                if name in reading
+            },
+            **({"judges": list(as_names(judges))} if judges else {}),
+            **_files(before, after),
+            **{
+                "margin": margin,
+                "weights": chosen.setting(),
+                "ties": ties,
+                "invalid": invalid,
+                "missing": missing,
+            },
+            **asdict(method),
+        },
+        "scale": max(
+            (own.protocol["scale"] for own in (before, after)), key=lambda own: len(own["labels"])
+        ),
+        "weights": chosen.name,
+        "items": frame.height,
+        "clusters": clusters.n_unique() if clusters.count() else None,
+        "old": before.name,
+        "new": after.name,
+    }
+    details = {"verdict": verdict, "verdicts": verdicts, "groups": groups, "flips": flips}
+    caveats = (*_caveats(before, after, sides, verdicts), *interval_notes(record, method))
+    notes = tuple(dict.fromkeys((*before.notes, *after.notes)))
+    return Findings("drift", record, tuple(out.rows), details, caveats, notes, EXIT_STATUS[verdict])
+
+
+def _files(before: Side, after: Side) -> dict[str, list[str]]:
+    old, new = (given_files(own.protocol["inputs"]) for own in (before, after))
+    return {"files": old[:1] + new[:1], "reference": old[1:] or new[1:]}
+
+
+def judged(change: Estimate, margin: float) -> str:
+    if change.low > -margin:
+        return STABLE
+    return REGRESSED if change.value < -margin and change.high < 0 else INCONCLUSIVE
+
+
+def _add_pair(
+    out: Figures, statistic: str, traces: Sequence[Trace], judge: str | None, variant: str | None
+) -> Trace:
+    for side, trace in zip(("old", "new"), traces, strict=True):
+        out.add(f"{side}_{statistic}", trace.estimate(), judge, REFERENCE, variant)
+    out.add(
+        f"{statistic}_change",
+        (change := traces[1] - traces[0]).estimate(),
+        judge,
+        REFERENCE,
+        variant,
+    )
+    return change
+
+
+def _add_kappa(out: Figures, change: Change, judge: str) -> Trace:
+    variant = change.weights.variant
+    _add_pair(out, "kappa", change.kappas, judge, variant)
+    own = change.at_old_mix - change.kappas[0]
+    out.add("kappa_change_from_judge", own.estimate(), judge, REFERENCE, variant)
+    return own
+
+
+def _add_judge(out: Figures, change: Change, judge: str, margin: float) -> dict[str, Any]:
+    own, level = _add_kappa(out, change, judge), 1 - change.sample.method.confidence
+    from_mix = change.kappas[1].value - change.at_old_mix.value
+    rates = {
+        key[0]: _add_pair(out, key[0], traces, judge, None)
+        for key, traces in change.rates().items()
+    }
+    shares = [
+        _add_pair(out, "reference_share", traces, judge, class_variant(label))
+        for label, traces in zip(change.scale.labels, change.mix(), strict=True)
+    ]
+    old, new = change.answers
+    shared = (old >= 0) & (new >= 0)
+    out.add(
+        "flip_rate",
+        change.sample.rate(shared & (old != new), shared, "no item is on both sides"),
+        judge,
+        judge,
+    )
+    # Rates within a class do not depend on the mix. Nor does anything, if the items are the same.
+    same_items = not np.any((old >= 0) != (new >= 0))
+    signs = [own, *(t for name, t in rates.items() if name.startswith("false") or same_items)]
+    moved = [
+        name
+        for name, traces in (("judge", signs), ("label mix", shares[len(shares) == 2 :]))
+        if adjusted([trace.p_value() for trace in traces], "holm").min() < level
+    ]
+    return {
+        "judge": judge,
+        "verdict": judged(own.estimate(), margin),
+        "changed": moved,
+        "kappa_change_from_mix": finite(from_mix),
+        "shared_items": round(float(change.sample.weight @ shared)),
+        "unanswered": [
+            round(float(change.sample.weight @ (r.any(axis=1) & (a < 0))))
+            for r, a in zip(change.references, change.answers, strict=True)
+        ],
+    }
+
+
+def _add_groups(
+    out: Figures,
+    sides: tuple[Scored, Scored],
+    names: tuple[str, str],
+    weights: Weights,
+    method: Method,
+) -> Iterator[dict[str, Any]]:
+    """A group has moved if its change is significant, with Holm's correction per column."""
+    for column in sides[0].by:
+        values = sides[0].frame[f"by:{column}"].fill_null("(blank)")
+        changes = {}
+        for value in sorted(values.unique(), key=natural):
+            change = Change.of(
+                sides, names, (values == value).arg_true().to_numpy(), weights, method
+            )
+            changes[f"{column}={value}"] = _add_kappa(
+                out.within(group=f"{column}={value}"), change, names[0]
+            )
+        corrected = adjusted([own.p_value() for own in changes.values()], "holm").tolist()
+        for group, p in zip(changes, corrected, strict=True):
+            yield {
+                "judge": names[0],
+                "group": group,
+                "p_adjusted": p,
+                "moved": p < 1 - method.confidence,
+            }
+
+
+def _flips(sides: tuple[Scored, Scored], names: tuple[str, str]) -> list[dict[str, Any]]:
+    """Answers that were right and are now wrong come first. A label of None is an invalid answer."""
+    old, new = (side.answers[name] for side, name in zip(sides, names, strict=True))
+    labels, reference = [*sides[0].scale.labels, None], np.pad(sides[1].reference, ((0, 0), (0, 1)))
+    found = [
+        {
+            "item": sides[0].frame["item"][i],
+            "judge": names[0],
+            "old": labels[old[i]],
+            "new": labels[new[i]],
+            "reference": [labels[code] for code in np.flatnonzero(reference[i])],
+            "effect": _EFFECTS[np.sign(reference[i, new[i]] - reference[i, old[i]])],
+        }
+        for i in np.flatnonzero((old >= 0) & (new >= 0) & (old != new)).tolist()
+    ]
+    return sorted(found, key=lambda flip: (flip["effect"] != "worse", natural(flip["item"])))
+
+
+def _caveats(
+    before: Side, after: Side, sides: tuple[Scored, Scored], verdicts: list[dict[str, Any]]
+) -> Iterator[str]:
+    bare = [own.name for own in (before, after) if not own.scored.reference.any()]
+    if len(bare) == 2:
+        yield "Neither side has human labels, so nothing shows whether a changed answer is worse."
+    elif bare:
+        yield f"{bare[0]} has no human labels, so it is scored against the other side's."
+    old, new = (own.reference for own in sides)
+    if relabelled := np.count_nonzero(old.any(axis=1) & new.any(axis=1) & (old != new).any(axis=1)):
+        yield (
+            f"The reference itself differs on {plural(int(relabelled), 'shared item')}. Either the "
+            "humans changed their labels, or the same ids name different items."
+        )
+    for name in _POLICIES:
+        first, second = (own.protocol["settings"].get(name) for own in (before, after))
+        if first != second:
+            yield f"The sides were scored differently: --{name} {first} and {second}."
+    for own in verdicts:
+        if any(own["unanswered"]):
+            counts = " old and ".join(f"{n:,}" for n in own["unanswered"])
+            yield f"Left out, as {own['judge']} gave no answer: {counts} new items."
+        if not own["shared_items"]:
+            yield (
+                f"No item of {own['judge']} is on both sides, so harder items would look like a "
+                "worse judge."
+            )

@@ -1,0 +1,184 @@
+"""The old and the new labels, from ratings or saved results, lined up on their items."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reliability.adapters.options import ReadOptions
+from reliability.adapters.scales import codes_on, settle_scale
+from reliability.analyses.protocol import protocol, rater_accounts
+from reliability.analyses.scored import Scored
+from reliability.analyses.study.bench import Bench
+from reliability.analyses.study.options import StudyOptions
+from reliability.core.arrays import Array
+from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.names import Names, as_names, lookup, matching, unknown
+from reliability.core.ratings import Ratings
+from reliability.core.scale import Scale
+from reliability.core.version import SCHEMA
+from reliability.readers.documents import documents
+from reliability.readers.files import checksum
+from reliability.readers.text import read_text
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    name: str
+    scored: Scored
+    protocol: Mapping[str, Any]
+    notes: tuple[str, ...] = ()
+
+
+def saved_result(source: Any) -> Side | None:
+    """A result, its dict or its JSON file. None for anything else, such as a file of labels."""
+    name, inputs = "the saved result", []
+    if isinstance(source, str | PathLike):
+        if (path := Path(source)).suffix.lower() != ".json" or not path.is_file():
+            return None
+        name, source = str(path), documents(read_text(path), str(path))[0][1]
+        inputs = [
+            {
+                "name": name,
+                "format": "saved result",
+                "layout": "result",
+                "path": name,
+                "sha256": checksum(path),
+            }
+        ]
+    elif hasattr(source, "render"):
+        source = source.to_dict()
+    if (
+        not isinstance(source, Mapping)
+        or "schema" not in source
+        or isinstance(source["schema"], dict)
+    ):
+        return None
+    if source["schema"] != SCHEMA or source["schema"] is True:
+        raise ReliabilityError(
+            f"{name} has schema {quote(source['schema'])}, and this version reads schema {SCHEMA}. "
+            "Upgrade, or give the label files instead."
+        )
+    if source.get("command") not in ("study", "reproduce"):
+        raise ReliabilityError(
+            f"{name} is a result of {quote(source.get('command'))}. Save one of `study`."
+        )
+    try:
+        record = {
+            **source["protocol"],
+            "inputs": inputs,
+            "settings": dict(source["protocol"]["settings"]),
+        }
+        saved = record["scale"]
+        options = ReadOptions(
+            labels=saved["labels"], level=saved["level"], positive=saved["positive"]
+        )
+        return Side(
+            name, Scored.from_json(source["scored_items"], settle_scale({}, {}, options)), record
+        )
+    except (LookupError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError) as error:
+        raise ReliabilityError(
+            f"{name} is not as `study` wrote it ({quote(error)}). Run the study again, or give the "
+            "label files instead."
+        ) from None
+
+
+def side_of(source: Any, options: StudyOptions) -> Side:
+    if (saved := source if isinstance(source, Side) else saved_result(source)) is not None:
+        return saved
+    if not isinstance(source, Ratings):
+        raise ReliabilityError(
+            f"drift takes ratings, a study's result or its JSON file, not {quote(source)}. Read a "
+            "file of labels with read()."
+        )
+    source.require_settled()
+    if not source.with_role("judge"):
+        raise ReliabilityError(
+            f"{source.source}: no rater is known to be a judge. Name one of "
+            f"{listing(source.raters)} with --judges."
+        )
+    bench = Bench(source, options)
+    accounts = rater_accounts(source, bench.patterns.cells, bench.sample.weight)
+    record = protocol(source, options.settings(), accounts)
+    return Side(source.source, Scored.of(bench), record, source.reading.notes)
+
+
+def shared_judges(old: Side, new: Side, wanted: Names) -> dict[str, str]:
+    """Each judge's old name, with its new one."""
+    chosen = []
+    for side in (old, new):
+        names = list(side.scored.answers)
+        for pattern in as_names(wanted):
+            if not matching(pattern, names):
+                raise unknown("judges", pattern, names, "judge", side.name)
+        chosen.append(
+            [n for n in names if not wanted or any(matching(p, [n]) for p in as_names(wanted))]
+        )
+    pairs = {name: found for name in chosen[0] if (found := lookup(name, chosen[1]))}
+    if not len(pairs) == len(chosen[0]) == len(chosen[1]):
+        raise ReliabilityError(
+            f"The judges differ: {old.name} has {listing(chosen[0])}, and {new.name} has "
+            f"{listing(chosen[1])}. Choose with --judges, or give both one name: NAME=FILE."
+        )
+    return pairs
+
+
+def lined_up(old: Side, new: Side) -> tuple[Scored, Scored]:
+    """Both on one scale and one list of items. A side with no reference takes the other's."""
+    first, second = old.scored, new.scored
+    scale = max(first.scale, second.scale, key=len)
+    frame = first.frame.with_row_index("old").join(
+        second.frame.with_row_index("new"),
+        "item",
+        how="full",
+        coalesce=True,
+        suffix=":new",
+        maintain_order="left_right",
+    )
+    both = [name for name in first.frame.columns[1:] if name in second.frame.columns]
+    frame = frame.with_columns(frame[name].fill_null(frame[f"{name}:new"]) for name in both).drop(
+        f"{n}:new" for n in both
+    )
+    sides = []
+    for own, key in ((first, "old"), (second, "new")):
+        codes = codes_on(scale, own.scale)
+        passing = None if codes is None or own.scale.positive is None else codes[own.scale.positive]
+        if codes is None or own.scale.level != scale.level or passing not in (None, scale.positive):
+            raise ReliabilityError(
+                f"The scales differ: {old.name} has {_described(first.scale)}, and {new.name} has "
+                f"{_described(second.scale)}. Bring them onto one with --map, --labels or --level."
+            )
+        sides.append(
+            _moved(
+                own,
+                scale,
+                codes,
+                frame.drop("old", "new"),
+                frame[key].cast(pl.Int64).fill_null(-1).to_numpy(),
+            )
+        )
+    before, after = (
+        own if own.reference.any() else replace(own, reference=other.reference)
+        for own, other in (sides, sides[::-1])
+    )
+    return before, after
+
+
+def _described(scale: Scale) -> str:
+    passing = "" if scale.positive is None else f", {scale.labels[scale.positive]} passing"
+    return f"{listing(scale.labels)} ({scale.level}{passing})"
+
+
+def _moved(own: Scored, scale: Scale, codes: list[int], frame: pl.DataFrame, rows: Array) -> Scored:
+    """Row -1, an item that this side lacks, has no reference and no answer."""
+    reference = np.zeros((len(own.reference) + 1, len(scale)))
+    reference[:-1, codes] = own.reference
+    onto = np.array([*codes, len(scale), -1])
+    answers = {
+        name: onto[np.append(given.clip(-1), -1)[rows]] for name, given in own.answers.items()
+    }
+    return Scored(scale, frame, reference[rows], answers)

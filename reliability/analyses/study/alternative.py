@@ -1,0 +1,56 @@
+"""The alternative annotator test for each judge of a study."""
+
+from typing import Any
+
+from reliability.analyses.findings import REFERENCE, Figures, finite
+from reliability.analyses.study.bench import Bench
+from reliability.core.errors import ReliabilityError
+from reliability.core.estimate import Estimate
+from reliability.counts.matrices import dense
+from reliability.estimators.alt_test import FDR, MIN_ITEMS, duel
+from reliability.inference.multiple import adjusted
+from reliability.inference.trace import mean_of
+
+_TOO_FEW = f"no human shares {MIN_ITEMS} items with both the judge and another human"
+
+
+def add_alt_test(out: Figures, bench: Bench, epsilon: float) -> list[dict[str, Any]]:
+    votes, rows = dense(bench.patterns.votes(bench.humans)), []
+    if bench.ratings.anonymous:
+        raise ReliabilityError("--alt-test needs to know which human gave which label.")
+    for judge in bench.judges:
+        name, answers = bench.name(judge), bench.answers(judge)
+        duels = {
+            bench.name(human): own
+            for human in bench.humans
+            if (
+                own := duel(
+                    bench.sample, votes, bench.patterns.column(human), answers, bench.scale, epsilon
+                )
+            )
+        }
+        won = (adjusted([own.p for own in duels.values()], "fdr_by") <= FDR).tolist()
+        rate = advantage = Estimate(float("nan"), undefined=_TOO_FEW)
+        if duels:
+            advantage = mean_of([own.advantage for own in duels.values()]).estimate()
+            rate = Estimate(sum(won) / len(won), n=advantage.n)
+        out.add("winning_rate", rate, name, REFERENCE)
+        out.add("advantage_probability", advantage, name, REFERENCE)
+        humans = [
+            {
+                "human": human,
+                **own._asdict(),
+                "advantage": own.advantage.value,
+                "p": finite(own.p),
+                "beaten": beaten,
+            }
+            for (human, own), beaten in zip(duels.items(), won, strict=True)
+        ]
+        rows.append(
+            {"judge": name, "passes": rate.value >= 0.5 if duels else None, "humans": humans}
+        )
+    if not any(row["humans"] for row in rows):
+        raise ReliabilityError(
+            f"--alt-test cannot be run: {_TOO_FEW}. Have more items labelled twice."
+        )
+    return rows

@@ -1,0 +1,60 @@
+"""Judges that answered items more than once: how stable they are, and whether voting would help."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reliability.analyses.findings import REFERENCE, Figures
+from reliability.analyses.repeats import add_consistency, rounds_of
+from reliability.analyses.study.bench import Bench
+from reliability.core.cells import INVALID, MISSING
+from reliability.core.ratings import Ratings
+from reliability.counts.consensus import leaders
+from reliability.counts.matrices import reciprocal
+from reliability.counts.pairs import Pairs
+from reliability.counts.patterns import Rows
+from reliability.estimators.cohen import cohen
+from reliability.inference.sample import Sample
+
+
+def add_runs(out: Figures, bench: Bench) -> list[dict[str, Any]]:
+    rows = []
+    for rater, rounds in rounds_of(bench.ratings):
+        if rater in bench.judges:
+            name, options = bench.name(rater), bench.options
+            row = add_consistency(out, name, rounds, options.method, options.weights)
+            rows.append(row | {"majority_helps": _add_majority(out, name, rounds, bench)})
+    return rows
+
+
+def _add_majority(out: Figures, name: str, rounds: Ratings, bench: Bench) -> bool | None:
+    """A single run is any of an item's runs, taken at random. A tied vote is split."""
+    size, items = len(bench.scale), rounds.n_items
+    unusable = {"drop": MISSING}.get(bench.options.invalid, size)
+    grid = np.where((given := rounds.cells.grid().astype(int)) == INVALID, unusable, given)
+    votes = (grid[:, :, None] == np.arange(size + 1)).sum(axis=1)
+    lead = leaders(votes[:, :size], bench.scale.ordered)
+    voted = np.column_stack([lead, ~lead.any(axis=1) & (votes[:, size] > 0)])
+    reference = bench.reference[bench.patterns.of_item[rounds.items]]
+    sample = Sample(
+        Rows.of(items, np.arange(items), None, rounds.units(rounds.cluster)), bench.options.method
+    )
+
+    def table(answers: Any) -> Pairs:
+        shares = answers * reciprocal(answers.sum(axis=1))[:, None]
+        parts = [
+            Pairs.of_shares(reference, np.where(own > 0, k, MISSING))
+            for k, own in enumerate(shares.T)
+        ]
+        return Pairs.pooled([replace(p, share=p.share * shares[p.row, p.second]) for p in parts])
+
+    single, majority = (cohen(sample, table(own), bench.weights) for own in (votes, voted))
+    gain = (majority - single).estimate()
+    for statistic, found in (
+        ("single_run_kappa", single.estimate()),
+        ("majority_kappa", majority.estimate()),
+        ("majority_gain", gain),
+    ):
+        out.add(statistic, found, name, REFERENCE, bench.weights.variant)
+    return None if gain.undefined else bool(gain.low > 0)

@@ -1,0 +1,17 @@
+"""Items described by a few numbers each, collapsed into weighted rows."""
+
+import numpy as np
+import polars as pl
+
+from reliability.core.arrays import Array
+from reliability.counts.patterns import Rows
+
+
+def distinct_rows(values: Array, cluster: pl.Series) -> tuple[Rows, Array]:
+    """The rows, and the first item of each. An item without a cluster is one of its own."""
+    _, first, row = np.unique(values, axis=0, return_index=True, return_inverse=True)
+    codes = None
+    if cluster.count():
+        known = cluster.rank("dense").fill_null(0).to_numpy().astype(int)
+        codes = np.where(known > 0, known - 1, known.max() + np.arange(len(known)))
+    return Rows.of(len(first), row.ravel(), None, codes), first

@@ -1,0 +1,77 @@
+"""How precise a figure would be in a study of another size."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from scipy.special import chdtri, ndtr
+
+from reliability.counts.tally import PSEUDO_ITEMS
+from reliability.inference.intervals import bounded, t_quantile
+from reliability.inference.trace import Trace
+
+FEWEST, MOST = 3, 1_000_000
+# Real clusters have heavier tails than the normal ones that the formula for power assumes. Without
+# this much more data, simulated studies fell up to six points short of the power planned.
+_ALLOWANCE = 1.15
+_QUANTILES = (np.arange(200) + 0.5) / 200
+
+
+@dataclass(frozen=True)
+class Precision:
+    """A figure's variances, scaled to a study of one unit: a cluster, or an item if there are none.
+
+    Intervals take the larger of the clustered variance and that for independent items, to which
+    the pseudo-items add. So do the forecasts here.
+    """
+
+    value: float
+    bounds: tuple[float, float]
+    clustered: float
+    independent: float
+    pseudo: float
+    confidence: float
+
+    @classmethod
+    def of(cls, trace: Trace) -> "Precision":
+        found, resampler = trace.estimate(), trace.resampler
+        independent = float(resampler.rows.weight @ trace.smooth_influence**2)
+        pseudo = PSEUDO_ITEMS * (trace.pseudo_variance + trace.pseudo_mean**2)
+        units = found.clusters
+        return cls(
+            *(trace.value, trace.bounds, max(found.se**2, independent) * units),
+            *(independent * units, pseudo * units**2, resampler.method.confidence),
+        )
+
+    def width(self, units: int) -> float:
+        """The typical width of the interval."""
+        se = sqrt(max(self.clustered / units, self._least(units)))
+        low, high = bounded(self.value, se, t_quantile(units, self.confidence), self.bounds)
+        return high - low
+
+    def power(self, units: float, distance: float) -> float:
+        """The chance that the interval excludes a limit that lies `distance` from the truth."""
+        units = max(units / _ALLOWANCE, 2)
+        variance = max(self.clustered / units, 1e-300)
+        estimated = variance * chdtri(units - 1, _QUANTILES) / (units - 1)
+        reach = t_quantile(units, self.confidence) * np.sqrt(
+            np.maximum(estimated, self._least(units))
+        )
+        return float(ndtr((distance - reach) / sqrt(variance)).mean())
+
+    def units_for_width(self, width: float) -> int | None:
+        return _smallest(lambda units: self.width(units) <= width)
+
+    def units_for_power(self, distance: float, power: float) -> int | None:
+        return _smallest(lambda units: self.power(units, distance) >= power)
+
+    def _least(self, units: float) -> float:
+        return self.independent / units + self.pseudo / units**2
+
+
+def _smallest(enough: Callable[[int], bool]) -> int | None:
+    """None if even `MOST` units are too few."""
+    found = FEWEST + bisect_left(range(FEWEST, MOST), True, key=enough)
+    return found if found < MOST else None

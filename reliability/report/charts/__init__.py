@@ -1,0 +1,1 @@
+"""Charts: `kinds` describes them as data, and only `draw` knows Matplotlib."""

@@ -1,0 +1,85 @@
+"""The few kinds of chart that reports need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+
+class Range(NamedTuple):
+    """An estimate with its interval. `bar` is the level that it is held to."""
+
+    name: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    strong: bool = False
+    bar: float | None = None
+
+
+@dataclass(frozen=True)
+class Forest:
+    rows: Sequence[Range]
+    axis: str
+    bar_name: str = ""
+    share: bool = False
+
+
+@dataclass(frozen=True)
+class Balance:
+    """For each name, one share drawn to the left and one to the right."""
+
+    rows: Sequence[tuple[str, float, float]]
+    left: str
+    right: str
+
+
+class Grid(NamedTuple):
+    """`shades` run from 0 to 1, and None leaves a cell empty."""
+
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    shades: Sequence[Sequence[float | None]]
+    texts: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Heat:
+    grids: Sequence[Grid]
+    row_axis: str = ""
+    column_axis: str = ""
+    shading: str = ""
+
+
+class Series(NamedTuple):
+    """Joined by a line, unless the points have `sizes`."""
+
+    name: str
+    x: Sequence[float]
+    y: Sequence[float | None]
+    sizes: Sequence[float] | None = None
+
+
+@dataclass(frozen=True)
+class Lines:
+    """`marked` is a place on the x axis, with its name."""
+
+    series: Sequence[Series]
+    x_axis: str
+    y_axis: str
+    x_share: bool = False
+    y_share: bool = False
+    marked: tuple[str, float] | None = None
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Groups of points over a logarithmic x axis. The first group stands out."""
+
+    groups: Sequence[Series]
+    named: Sequence[tuple[str, float, float]]
+    x_axis: str
+    y_axis: str
+
+
+Plot: TypeAlias = Forest | Balance | Heat | Lines | Cloud
