@@ -18,6 +18,7 @@ from reliability.core.errors import ReliabilityError, plural
 from reliability.core.names import Names, as_names
 from reliability.core.scale import Scale
 from reliability.readers.frames import is_table
+from reliability.readers.lazy import as_lazy
 from reliability.readers.table import text_frame
 
 # From a spelling and its key: the code (None if there is none), and what to call such spellings
@@ -54,7 +55,7 @@ class RaterAdapter:
         )
         self.sources: list[Mapping[str, Any]] = []
         source = f"the {self.role or 'label'} matrix"
-        if isinstance(data, str | PathLike) or is_table(data):
+        if isinstance(data, str | PathLike) or is_table(data) or as_lazy(data):
             self.parts = self._from_tables(data, source.replace("matrix", "table"), raters)
         else:
             self.parts = [from_matrix(data, source, self.role or "rater", as_names(raters))]

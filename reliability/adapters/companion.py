@@ -6,8 +6,8 @@ from typing import Any
 from reliability.adapters.layout import Layout
 from reliability.adapters.opening import open_sources
 from reliability.adapters.options import ReadOptions
-from reliability.adapters.read import read_tables
 from reliability.adapters.roles import assign_roles
+from reliability.adapters.tables import read_tables
 from reliability.core.names import as_names, lookup, matching
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale

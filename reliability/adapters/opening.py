@@ -15,6 +15,7 @@ from reliability.readers.exports.answers import item_key
 from reliability.readers.exports.batch import UNKNOWN_MODEL
 from reliability.readers.files import WORKBOOKS, read_file
 from reliability.readers.frames import is_table, read_frame
+from reliability.readers.lazy import as_lazy
 from reliability.readers.table import Table
 
 Opened = tuple[Table, Path | None]
@@ -57,6 +58,11 @@ def _open(source: Any, options: ReadOptions, frame: str) -> list[Opened]:
         if len(tables) > 1 and not options.sheet:
             tables = _sheets(path, tables, options)
         return [(_renamed(table, name, options, len(tables) > 1), path) for table in tables]
+    if as_lazy(source) is not None:
+        raise ReliabilityError(
+            "This needs the rows of the lazy table, and will not collect them unasked. Collect "
+            "it, or pass it to read() to have it counted in its engine."
+        )
     if is_table(source):
         return [(read_frame(source, frame), None)]
     raise ReliabilityError(

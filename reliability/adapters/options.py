@@ -38,6 +38,7 @@ class ReadOptions:
     threshold: Any = None
     verdict_key: str | None = None
     verdict_pattern: str | None = None
+    stream: bool | None = None
 
     def __post_init__(self) -> None:
         require_choice("level", self.level or "nominal", LEVELS)

@@ -9,6 +9,7 @@ from reliability.adapters.base import RaterAdapter
 from reliability.adapters.combine import assemble
 from reliability.adapters.join import Joined, given_column
 from reliability.adapters.options import ReadOptions
+from reliability.adapters.read import read
 from reliability.adapters.scales import label_code, settle_scale
 from reliability.adapters.vocabulary import known_pair, label_key
 from reliability.core.arrays import Array
@@ -17,6 +18,7 @@ from reliability.core.errors import ReliabilityError, listing
 from reliability.core.names import Names, as_names, matching, unknown
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
+from reliability.readers.lazy import as_lazy
 
 
 def as_ratings(
@@ -28,6 +30,8 @@ def as_ratings(
 ) -> Ratings:
     """Ratings from a matrix or a frame, or existing ratings with these settings applied."""
     options = ReadOptions(labels=labels, level=level, positive=positive)
+    if as_lazy(data) is not None:
+        return read(data, labels=labels, level=level, positive=positive, cluster=clusters)
     if not isinstance(data, Ratings):
         adapter = data if isinstance(data, RaterAdapter) else RaterAdapter(data)
         given = {} if clusters is None else {"cluster": clusters}
@@ -51,6 +55,15 @@ def as_ratings(
     everything = Joined(data.cells.shape[0], data.items, [slice(None)], [])
     column = given_column("clusters", clusters, everything.size, data.items, everything)
     return replace(data, columns={**data.columns, "cluster": column}, cluster=("cluster",))
+
+
+def arranged_ratings(
+    data: Any, labels: Names, level: str | None, cluster: Names, by: Names
+) -> Ratings:
+    """As `as_ratings`, with named columns. An engine must know of them before it counts."""
+    if as_lazy(data) is not None:
+        return read(data, labels=labels, level=level, cluster=cluster, by=by)
+    return as_ratings(data, labels, level).arranged(cluster=cluster, by=by)
 
 
 def as_pair(
@@ -105,7 +118,10 @@ def gold_codes(ratings: Ratings, scale: Scale) -> Array | None:
         return None
     position = {label: code for code, label in enumerate(scale.labels)}
     onto = np.array([position.get(label, MISSING) for label in ratings.scale.labels])
-    grid = ratings.cells.of_raters(gold).recoded(onto).grid()
+    return agreed_codes(ratings.cells.of_raters(gold).recoded(onto).grid())
+
+
+def agreed_codes(grid: Array) -> Array | None:
     codes = grid.max(axis=1)
     agreed = ((grid == codes[:, None]) | (grid < 0)).all(axis=1) & (codes >= 0)
     return np.where(agreed, codes, MISSING) if agreed.any() else None

@@ -39,11 +39,15 @@ class RawLabels:
     criterion: str | None = None
     # The lowest score that passes.
     threshold: float | None = None
+    # How many answers each item's stand for, in a table of counts.
+    copies: Array | None = None
 
     @cached_property
     def uses(self) -> Array:
         """How often each spelling occurs."""
         codes, size = self.cells.code, len(self.spellings)
+        if self.copies is not None:
+            return np.bincount(codes, self.copies[self.cells.sparse().item], size).astype(int)
         if size <= 12:  # comparing small integers is several times faster than binning them
             return np.array([np.count_nonzero(codes == code) for code in range(size)], dtype=int)
         return np.bincount(codes[codes >= 0], minlength=size)

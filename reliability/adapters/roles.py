@@ -41,7 +41,7 @@ def assign_roles(layouts: Sequence[Layout], options: ReadOptions) -> tuple[list[
                 guessed.append(name)
         if layout.wide:
             _drop_doubtful(layout, roles, guessed)
-        else:
+        elif layout.table.copies is None:
             _require_long_columns(layout, roles)
         source = layout.table.source
         if assumed and (taken := [name for name in guessed if name in roles]):

@@ -10,7 +10,7 @@ import polars as pl
 from reliability.adapters.criteria import MixedScales, criteria_of
 from reliability.adapters.opening import Opened, flattened, open_sources
 from reliability.adapters.options import ReadOptions
-from reliability.adapters.read import read_tables
+from reliability.adapters.tables import read_tables
 from reliability.analyses.findings import Figures, Findings
 from reliability.analyses.protocol import protocol, rater_accounts, scale_notes
 from reliability.analyses.repeats import add_consistency, rounds_of

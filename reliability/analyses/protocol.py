@@ -36,16 +36,27 @@ def rater_accounts(ratings: Ratings, cells: Sparse, weight: Array | None) -> lis
         cell = cells.rater.astype(int) * size + np.maximum(cells.code, 0)
         counts = np.bincount(cell, amount * (cells.code >= 0), raters * size).reshape(raters, size)
     items = ratings.n_items
+    rows = [
+        (name, ratings.roles[i], usable[i], invalid[i], None if counts is None else counts[i])
+        for i, name in enumerate(ratings.raters)
+    ]
+    if (crowd := ratings.crowd) is not None:
+        used = crowd.counts[:, [crowd.labels.index(label) for label in ratings.scale.labels]]
+        rows = [row for row in rows if row[1] != crowd.role]
+        rows += [
+            (name, crowd.role, own.sum(), 0, own)
+            for name, own in zip(crowd.names, used, strict=True)
+        ]
     return [
         {
             "name": name,
-            "role": ratings.roles[i],
-            "usable": whole(usable[i]),
-            "missing": whole(items - usable[i] - invalid[i]),
-            "invalid": whole(invalid[i]),
-            "counts": None if counts is None else label_counts(ratings.scale, counts[i]),
+            "role": role,
+            "usable": whole(given),
+            "missing": whole(items - given - faulty),
+            "invalid": whole(faulty),
+            "counts": None if own is None else label_counts(ratings.scale, own),
         }
-        for i, name in enumerate(ratings.raters)
+        for name, role, given, faulty, own in rows
     ]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from reliability.adapters.layout import Layout
 from reliability.adapters.opening import open_sources
 from reliability.adapters.options import ReadOptions
-from reliability.adapters.read import read_tables
+from reliability.adapters.tables import read_tables
 from reliability.analyses import published
 from reliability.analyses.datasets import dataset
 from reliability.analyses.findings import HUMANS, REFERENCE, Findings

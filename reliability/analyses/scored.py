@@ -32,7 +32,10 @@ class Scored:
     def of(cls, bench: Bench) -> "Scored":
         ratings, row = bench.ratings, bench.patterns.of_item
         if ratings.copies is not None:
-            raise ReliabilityError("This needs each item's labels, not a table of counts.")
+            raise ReliabilityError(
+                "This needs the rows themselves, and these labels were only counted. Read them "
+                "into memory."
+            )
         ids = pl.Series(np.arange(len(row)) if ratings.items is None else ratings.items)
         jobs = {"cluster": ratings.cluster, "response": ratings.response}
         jobs |= {f"by:{name}": (name,) for name in ratings.by}

@@ -47,7 +47,7 @@ def audit(
 
     def analyse() -> Findings:
         progress = Ticker()
-        ratings = read(*files, **{"repeats": "keep", **given(reading)})
+        ratings = read(*files, progress=progress, **{"repeats": "keep", **given(reading)})
         progress("Files read", len(files), len(files))
         return run_audit(ratings, progress=progress, **given(options, intervals))
 

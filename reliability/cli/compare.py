@@ -11,6 +11,7 @@ from reliability.analyses.compare.run import compare as run_compare
 from reliability.analyses.findings import Findings
 from reliability.cli.emit import emit
 from reliability.cli.flags import Files, Intervals, Names, Output, Reading, given
+from reliability.cli.progress import Ticker
 from reliability.core.errors import ReliabilityError, listing, require_choice
 
 _TABLES = {"contingency": from_table, "counts": from_counts}
@@ -48,7 +49,7 @@ def _analyse(files: tuple[str, ...], reading: dict[str, Any], options: dict[str,
                 f"--table takes one file, and of the reading flags only {allowed}."
             )
         return run_compare(_TABLES[table](files[0], **reading), **options)
-    if "raters" in reading:
+    if "raters" in reading and "versus" in options:
         options["raters"] = reading["raters"]
         reading["raters"] = reading["raters"] + options.get("versus", [])
-    return run_compare(read(*files, **reading), **options)
+    return run_compare(read(*files, progress=Ticker(), **reading), **options)

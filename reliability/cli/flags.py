@@ -85,6 +85,8 @@ class Reading:
     """The JSON key that holds the verdict in a judge's reply."""
     verdict_pattern: str | None = None
     """A regular expression whose first group is the verdict in a judge's reply."""
+    stream: bool | None = None
+    """Count a long Parquet table without loading it. Default: only above 20 million rows."""
 
 
 @Parameter(name="*", group="Intervals")

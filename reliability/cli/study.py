@@ -11,6 +11,7 @@ from reliability.analyses.reproduce import reproduce as run_reproduce
 from reliability.analyses.study.run import study as run_study
 from reliability.cli.emit import emit
 from reliability.cli.flags import Files, Intervals, Output, Reading, given
+from reliability.cli.progress import Ticker
 
 
 @Parameter(name="*", group="The study")
@@ -64,7 +65,9 @@ def study(
         Exit with 0 if there is a pick, 3 if the gate is inconclusive, and otherwise 1.
     """
     return emit(
-        lambda: run_study(read(*files, **given(reading)), **given(options, intervals)),
+        lambda: run_study(
+            read(*files, progress=Ticker(), **given(reading)), **given(options, intervals)
+        ),
         output,
         files,
         check,

@@ -8,3 +8,9 @@ FILE_BYTES = 2_000_000_000
 WORKBOOK_BYTES = 500_000_000
 ARCHIVE_BYTES = 4_000_000_000
 PARQUET_CELLS = 500_000_000
+
+
+ROWS_IN_MEMORY = 20_000_000
+COUNT_ROWS = 5_000_000
+# With more humans than this, tables are pooled and nobody is scored alone.
+NAMED_RATERS = 30

@@ -1,8 +1,8 @@
 """Labels from several raters, on one scale."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,6 +39,28 @@ class Reading:
     unusable: Mapping[str, str] = field(default_factory=dict)
 
 
+class VersusRest(NamedTuple):
+    """Kinds of label, each `copies` times: who gave it, and its item's votes and gold codes."""
+
+    rater: Array
+    code: Array
+    votes: Array
+    gold: Array
+    cluster: Array | None
+    copies: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd:
+    """The annotators behind the slots of a table that an engine counted as votes."""
+
+    names: tuple[str, ...]
+    role: str | None
+    labels: tuple[str, ...]
+    counts: Array  # annotators x labels
+    versus_rest: Callable[[], VersusRest]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Ratings:
     """Who gave which label to which item. Made by `read` or `combine`, and never changed.
@@ -60,6 +82,7 @@ class Ratings:
     by: tuple[str, ...] = ()
     copies: Array | None = None
     anonymous: bool = False
+    crowd: Crowd | None = None
     repeats: Sparse | None = None
     unsettled: str | None = None
     reading: Reading = field(default_factory=Reading)
@@ -84,6 +107,8 @@ class Ratings:
 
     def item_name(self, item: int) -> str:
         """An item's id, or its row number from 0 if the items have no ids."""
+        if self.copies is not None:
+            return "(not known from counts)"
         return str(item if self.items is None else self.items[int(item)])
 
     def with_role(self, role: str | None) -> list[int]:
@@ -93,12 +118,15 @@ class Ratings:
         if list(raters) == list(range(len(self.raters))):
             return self
         repeats = None if self.repeats is None else self.repeats.of_raters(raters)
+        slots = self.crowd is None or any(self.roles[i] == self.crowd.role for i in raters)
         repeated = repeats is not None and len(repeats.code) > 0
         return replace(
             self,
             cells=self.cells.of_raters(raters),
             raters=tuple(self.raters[i] for i in raters),
             roles=tuple(self.roles[i] for i in raters),
+            anonymous=self.anonymous and slots,
+            crowd=self.crowd if slots else None,
             repeats=repeats if repeated else None,
             unsettled=self.unsettled if repeated else None,
         )

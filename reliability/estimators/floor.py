@@ -9,6 +9,7 @@ import numpy as np
 
 from reliability.core.arrays import Array
 from reliability.core.estimate import whole
+from reliability.core.limits import NAMED_RATERS
 from reliability.core.scale import Scale
 from reliability.core.weights import Weights
 from reliability.counts.consensus import consensus
@@ -26,8 +27,6 @@ SUMMARIES = ("mean", "weakest")
 
 # On an incomplete design, a kappa from fewer items than this is too biased to average.
 OWN_ITEMS = 30
-# With more humans than this, tables are pooled and nobody is scored alone.
-NAMED_HUMANS = 30
 
 
 def floors_for(scale: Scale) -> tuple[str, ...]:
@@ -73,7 +72,7 @@ class Humans:
     @cached_property
     def columns(self) -> dict[int, Array]:
         """Each human's codes on the compared rows. Empty where humans are not scored alone."""
-        if self.anonymous or len(self.raters) > NAMED_HUMANS:
+        if self.anonymous or len(self.raters) > NAMED_RATERS:
             return {}
         columns = {r: np.where(self.compared, self.patterns.column(r), -1) for r in self.raters}
         return {rater: codes for rater, codes in columns.items() if (codes >= 0).any()}

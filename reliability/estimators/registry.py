@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from reliability.core.limits import NAMED_RATERS
 from reliability.estimators.brennan_prediger import brennan_prediger
 from reliability.estimators.cohen import cohen
 from reliability.estimators.conger import conger
 from reliability.estimators.fleiss import fleiss
-from reliability.estimators.floor import NAMED_HUMANS
 from reliability.estimators.gwet import gwet
 from reliability.estimators.icc import FORMS, icc
 from reliability.estimators.kendall import kendall
@@ -32,7 +32,7 @@ NAMED = _need(lambda p: not p.anonymous, "the input does not say which rater gav
 TWO = _need(lambda p: len(p.raters) == 2, "exactly two raters are needed")
 SEVERAL = _need(lambda p: len(p.raters) > 2, "with two raters it is Cohen's kappa")
 FEW = _need(
-    lambda p: len(p.raters) <= NAMED_HUMANS,
+    lambda p: len(p.raters) <= NAMED_RATERS,
     "it averages over pairs, so it needs a small, fixed panel",
 )
 FIXED = _need(

@@ -17,7 +17,7 @@ from reliability.readers.table import Table
 from reliability.readers.text import read_text
 from reliability.readers.workbook import read_workbook
 
-PARQUET = (".parquet", ".pq")
+_PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm")
 _JSON = (".json", ".jsonl", ".ndjson")
 _REFUSED = {
@@ -28,7 +28,8 @@ _REFUSED = {
 
 def read_file(path: Path, sheets: Sequence[str] = (), criteria: Sequence[str] = ()) -> list[Table]:
     """The tables in a file, whose extension names its format. Anything unknown is taken for CSV."""
-    require_file(path)
+    if not is_parquet(path):
+        require_file(path)
     try:
         tables = [detect.from_table(table, criteria) for table in _tables(path, sheets)]
     except OSError as error:
@@ -42,7 +43,7 @@ def _tables(path: Path, sheets: Sequence[str]) -> list[Table]:
     suffix = path.suffix.lower()
     if suffix in _REFUSED:
         raise ReliabilityError(f"{path}: {suffix} files are not read. {_REFUSED[suffix]}.")
-    if suffix in PARQUET:
+    if is_parquet(path):
         return [read_parquet(path)]
     if (size := path.stat().st_size) > limits.FILE_BYTES:
         raise ReliabilityError(
@@ -72,6 +73,13 @@ def _require_short_cells(table: Table) -> None:
                 )
 
 
+def is_parquet(path: Path) -> bool:
+    """A Parquet file, or a folder of them."""
+    if path.is_dir():
+        return next(path.rglob("*.parquet"), None) is not None
+    return path.is_file() and path.suffix.lower() in _PARQUET
+
+
 def require_file(path: Path) -> None:
     if path.is_dir():
         raise ReliabilityError(f"{path} is a folder. Name the files in it, as in {path / '*.csv'}.")
@@ -81,5 +89,9 @@ def require_file(path: Path) -> None:
 
 
 def checksum(path: Path) -> str:
+    """A folder's is that of its files' checksums, in the order of their paths."""
+    if path.is_dir():
+        parts = "".join(checksum(own) for own in sorted(path.rglob("*.parquet")) if own.is_file())
+        return hashlib.sha256(parts.encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

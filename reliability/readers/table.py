@@ -52,6 +52,7 @@ class Table:
     in_memory: bool = False
     synonyms: Mapping[str, str] = field(default_factory=dict)
     by_criterion: bool = False
+    copies: Array | None = None  # how many rows of a larger table each row stands for
     alias: str | None = None  # from NAME=FILE
 
     def where(self, keep: pl.Series) -> "Table":
@@ -66,7 +67,9 @@ class Table:
         return int(row) + 1 if self.rows is None else int(self.rows[row])
 
     def place(self, row: int, column: str | None = None) -> str:
-        where = f"{self.source}, row {self.row_number(row)}"
+        where = (
+            self.source if self.copies is not None else f"{self.source}, row {self.row_number(row)}"
+        )
         return where if column is None else f"{where}, column {quote(column)}"
 
 

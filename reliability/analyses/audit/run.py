@@ -1,13 +1,13 @@
 """Runs an audit from ratings to findings."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from math import inf
 from typing import Any
 
 import numpy as np
 
-from reliability.adapters.panel import as_ratings, gold_codes, select_panel
+from reliability.adapters.panel import arranged_ratings, gold_codes, select_panel
 from reliability.analyses.audit import items
 from reliability.analyses.audit.annotators import (
     Pool,
@@ -17,6 +17,7 @@ from reliability.analyses.audit.annotators import (
     find_flags,
     screen,
 )
+from reliability.analyses.audit.from_counts import NEEDS_ROWS, counted_annotators
 from reliability.analyses.audit.pool import describe_pool, islands
 from reliability.analyses.findings import Figures, Findings
 from reliability.analyses.panels import add_agreement, counted, invalid_notes, require_pairs
@@ -24,11 +25,14 @@ from reliability.analyses.protocol import interval_notes, protocol, rater_accoun
 from reliability.analyses.repeats import add_consistency, rounds_of
 from reliability.analyses.study.caveats import pooling_caveats
 from reliability.core import limits
+from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, require_between
 from reliability.core.names import Names, as_names
 from reliability.core.progress import Progress, silent
+from reliability.core.ratings import Ratings
 from reliability.counts.matrices import dense
 from reliability.estimators.dawid_skene import dawid_skene
+from reliability.estimators.panel import Panel
 from reliability.inference.method import Method
 
 UNFLAGGED = "unflagged"
@@ -65,34 +69,83 @@ def audit(
     require_between("fdr", fdr, 0, 0.5)
     require_between("min-labels", min_labels, 10, inf, ends=True)
     method = Method(interval, confidence, seed, draws)
-    everyone = as_ratings(ratings, labels, level).arranged(cluster=cluster, by=by)
+    everyone = arranged_ratings(ratings, labels, level, cluster, by)
     ratings, name = select_panel(everyone, raters)
     text = None if text is None else ratings.column_name("text", text)
-    if ratings.copies is not None or ratings.anonymous:
-        raise ReliabilityError("An audit needs each annotator's labels, not a table of counts.")
+    if ratings.anonymous and ratings.crowd is None:
+        raise ReliabilityError(
+            "An audit needs to know who gave which label, and counts do not say."
+        )
     ratings.scale.require_categories(limits.STUDY_CATEGORIES)
     panel = counted(ratings, method, weights, named=False)
     require_pairs(ratings, panel)
-
-    cells = ratings.cells.sparse()
-    usable = cells if cells.code.min() >= 0 else cells.where(cells.code >= 0)
-    units = ratings.units(ratings.cluster)
-    pool = Pool(
-        *(ratings, panel, usable, dense(panel.votes)[panel.patterns.of_item]),
-        cluster=None if units is None else np.unique(units, return_inverse=True)[1],
-        gold=gold_codes(everyone, ratings.scale),
-        fit=dawid_skene(usable, len(ratings.scale), seed, progress=progress),
-    )
-    out = Figures()
+    out, gold = Figures(), gold_codes(everyone, ratings.scale)
     summaries = [describe_pool(out, panel, name)]
     for group, own in ratings.groups():
         part = counted(ratings.of_items(own), method, weights, named=False)
         summaries.append(describe_pool(out.within(group=group), part, name))
+    details: dict[str, Any] = {
+        "panel": name,
+        "flags": [],
+        "pool": summaries[0],
+        "groups": summaries[1:],
+    }
+    tables: dict[str, Any] = {"annotators": lambda: annotator_table(found)}
+    if ratings.copies is None:
+        pool = _pool(ratings, panel, gold, progress)
+        screening = screen(out, pool, min_labels, progress)
+        details |= _from_rows(out, pool, screening, fdr, text)
+        tables["consensus"] = lambda: items.consensus_table(ratings, pool.votes, pool.fit)
+        details["consensus"] = lambda: tables["consensus"]().to_dicts()
+        warnings = [*_design_caveats(details, screening)]
+        remarks = [*_notes(details["repeats"] if ratings.unsettled else (), screening)]
+    else:
+        details |= {
+            "annotators": counted_annotators(out, ratings, panel, gold, progress),
+            "repeats": [],
+        }
+        details |= dict.fromkeys(("islands", "dawid_skene", "adjudicate", "consensus"))
+        warnings, remarks = [NEEDS_ROWS], []
+    settings = {
+        "raters": list(as_names(raters)) or ratings.reading.settings.get("raters"),
+        **{"weights": panel.weights.setting(), "fdr": fdr, "min_labels": min_labels, "text": text},
+        **asdict(method),
+    }
+    accounts = rater_accounts(ratings, ratings.cells.sparse(), ratings.copies)
+    record = protocol(ratings, settings, accounts, weights=panel.weights.name)
+    caveats = (*warnings, *pooling_caveats(out.rows, ratings.by), *interval_notes(record, method))
+    notes = (
+        *ratings.reading.notes,
+        *scale_notes(ratings.scale, weights is not None),
+        *invalid_notes(ratings),
+        *remarks,
+    )
+    found: Findings = Findings(
+        "audit", record, tuple(out.rows), details, caveats, notes, tables=tables
+    )
+    return found
+
+
+def _pool(ratings: Ratings, panel: Panel, gold: Array | None, progress: Progress) -> Pool:
+    cells, units = ratings.cells.sparse(), ratings.units(ratings.cluster)
+    usable = cells if cells.code.min() >= 0 else cells.where(cells.code >= 0)
+    return Pool(
+        *(ratings, panel, usable, dense(panel.votes)[panel.patterns.of_item]),
+        cluster=None if units is None else np.unique(units, return_inverse=True)[1],
+        gold=gold,
+        fit=dawid_skene(usable, len(ratings.scale), panel.sample.method.seed, progress=progress),
+    )
+
+
+def _from_rows(
+    out: Figures, pool: Pool, screening: Screening, fdr: float, text: str | None
+) -> dict[str, Any]:
+    """The fields that need each item's own labels."""
+    ratings, method, weights = pool.ratings, pool.panel.sample.method, pool.panel.weighting
     if pool.gold is not None:
         items.add_consensus_accuracy(
             out, ratings, pool.votes, pool.fit, pool.gold, pool.cluster, method
         )
-    screening = screen(out, pool, min_labels, progress)
     repeats = [
         add_consistency(out, ratings.raters[r], own, method, weights)
         for r, own in rounds_of(ratings)
@@ -103,13 +156,9 @@ def audit(
         add_agreement(
             out, counted(ratings.of_raters(rest), method, weights, named=False), UNFLAGGED
         )
-
-    details = {
-        "panel": name,
+    return {
         "flags": flags,
-        "pool": summaries[0],
-        "groups": summaries[1:],
-        "islands": islands(ratings, usable),
+        "islands": islands(ratings, pool.labels),
         "annotators": annotator_rows(pool, screening, flags, repeats),
         "repeats": repeats,
         "dawid_skene": {
@@ -119,33 +168,7 @@ def audit(
             ),
         },
         "adjudicate": items.to_adjudicate(ratings, pool.votes, pool.fit, pool.gold, text),
-        "consensus": lambda: items.consensus_table(ratings, pool.votes, pool.fit).to_dicts(),
     }
-    settings = {
-        "raters": list(as_names(raters)) or ratings.reading.settings.get("raters"),
-        **{"weights": panel.weights.setting(), "fdr": fdr, "min_labels": min_labels, "text": text},
-        **asdict(method),
-    }
-    record = protocol(
-        ratings, settings, rater_accounts(ratings, cells, None), weights=panel.weights.name
-    )
-    caveats = (
-        *_design_caveats(details, screening),
-        *pooling_caveats(out.rows, ratings.by),
-        *interval_notes(record, method),
-    )
-    notes = (
-        *ratings.reading.notes,
-        *scale_notes(ratings.scale, weights is not None),
-        *invalid_notes(ratings),
-        *_notes(repeats if ratings.unsettled else (), screening),
-    )
-    found = Findings("audit", record, tuple(out.rows), details, caveats, notes)
-    tables = {
-        "annotators": lambda: annotator_table(found),
-        "consensus": lambda: items.consensus_table(ratings, pool.votes, pool.fit),
-    }
-    return replace(found, tables=tables)
 
 
 def _design_caveats(details: Mapping[str, Any], screening: Screening) -> Iterator[str]:

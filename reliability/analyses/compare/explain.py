@@ -7,11 +7,11 @@ import numpy as np
 
 from reliability.analyses.findings import Figures
 from reliability.core.estimate import Estimate
+from reliability.core.limits import NAMED_RATERS
 from reliability.core.ratings import Ratings
 from reliability.counts.matrices import dense, reciprocal
 from reliability.estimators.balance import label_distance, unsigned
 from reliability.estimators.cohen import overlapping
-from reliability.estimators.floor import NAMED_HUMANS
 from reliability.estimators.margins import kappa_ceiling, marginal_homogeneity, prevalence_index
 from reliability.estimators.panel import Panel
 from reliability.inference.trace import mean_of
@@ -30,7 +30,7 @@ def explain(
         return None
     out.add("prevalence_index", unsigned(prevalence_index(panel)), versus=name)
     bias = ceiling = None
-    if not panel.anonymous and len(panel.raters) <= NAMED_HUMANS:
+    if not panel.anonymous and len(panel.raters) <= NAMED_RATERS:
         tables = [pairs for *_, pairs in overlapping(panel.patterns, panel.raters)]
         bias = unsigned(mean_of([label_distance(panel.sample, t, panel.scale) for t in tables]))
         ceiling = kappa_ceiling(panel.sample, tables, panel.scale)

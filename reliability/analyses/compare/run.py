@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reliability.adapters.panel import as_ratings, chosen_raters, gold_codes, select_panel
+from reliability.adapters.panel import arranged_ratings, chosen_raters, gold_codes, select_panel
 from reliability.analyses.compare import differences, explain
 from reliability.analyses.compare.advice import recommendation
 from reliability.analyses.compare.curve import prevalence_curve
@@ -58,7 +58,7 @@ def compare(
     'cohen_kappa'
     """
     method = Method(interval, confidence, seed, draws)
-    everyone = as_ratings(ratings, labels, level).arranged(cluster=cluster, by=by)
+    everyone = arranged_ratings(ratings, labels, level, cluster, by)
     first, second = _sides(everyone, raters, versus)
     ratings, name = select_panel(everyone, [everyone.raters[i] for i in first])
     ratings.require_settled()
@@ -121,7 +121,7 @@ def compare(
         ratings,
         settings,
         []
-        if ratings.anonymous
+        if ratings.anonymous and ratings.crowd is None
         else rater_accounts(ratings, panel.patterns.cells, panel.sample.weight),
         weights=None if panel.continuous else panel.weights.name,
         counts=label_counts(ratings.scale, panel.sample.weight @ panel.votes),

@@ -218,7 +218,7 @@ def _add_groups(
 
 
 def _flips(sides: tuple[Scored, Scored], names: tuple[str, str]) -> list[dict[str, Any]]:
-    """Answers that were right and are now wrong come first. A label of None is an invalid answer."""
+    """Those that got worse come first. A label of None is an invalid answer."""
     old, new = (side.answers[name] for side, name in zip(sides, names, strict=True))
     labels, reference = [*sides[0].scale.labels, None], np.pad(sides[1].reference, ((0, 0), (0, 1)))
     found = [

@@ -67,6 +67,10 @@ def saved_result(source: Any) -> Side | None:
         raise ReliabilityError(
             f"{name} is a result of {quote(source.get('command'))}. Save one of `study`."
         )
+    if source.get("scored_items", {}) is None:
+        raise ReliabilityError(
+            f"{name} comes from a table that was only counted, so it has no items to pair."
+        )
     try:
         record = {
             **source["protocol"],

@@ -10,12 +10,13 @@ from reliability.analyses.panels import add_agreement
 from reliability.analyses.study.bench import Bench
 from reliability.analyses.study.pick import kappa_difference
 from reliability.core.estimate import Estimate
+from reliability.core.limits import NAMED_RATERS
 from reliability.core.weights import Weights
 from reliability.counts.pairs import Pairs
 from reliability.estimators.balance import label_distance, unsigned
 from reliability.estimators.classifier import NO_ITEMS, classifier
 from reliability.estimators.cohen import cohen, exact_agreement
-from reliability.estimators.floor import NAMED_HUMANS, Floor
+from reliability.estimators.floor import Floor
 from reliability.estimators.panel import Panel
 
 
@@ -48,7 +49,7 @@ def add_differences(out: Figures, bench: Bench) -> None:
 
 def named_humans(bench: Bench) -> list[int]:
     """The humans who get figures of their own."""
-    return [] if bench.ratings.anonymous or len(bench.humans) > NAMED_HUMANS else bench.humans
+    return [] if bench.ratings.anonymous or len(bench.humans) > NAMED_RATERS else bench.humans
 
 
 def _add_panel(out: Figures, bench: Bench, raters: Sequence[int], panel: str) -> None:

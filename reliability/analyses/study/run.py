@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from reliability.adapters.read import read
 from reliability.analyses.findings import REFERENCE, Figure, Figures, Findings
 from reliability.analyses.protocol import (
     interval_notes,
@@ -33,6 +34,7 @@ from reliability.core.names import Names
 from reliability.core.ratings import Ratings
 from reliability.estimators.classifier import class_variant
 from reliability.inference.method import Method
+from reliability.readers.lazy import as_lazy
 
 
 def study(
@@ -71,7 +73,10 @@ def study(
     >>> rel.study(rel.read(rel.dataset("toy"), humans="A,B,C", judges="J*")).pick
     'J1'
     """
+    if as_lazy(ratings) is not None:
+        ratings = read(ratings, cluster=cluster, response=response, by=by)
     ratings = require_roles(ratings).arranged(cluster, response, by)
+    counted = ratings.copies is not None
     text = None if text is None else ratings.column_name("text", text)
     pick = "cost" if cost_ratio is not None and pick == "balanced" else pick
     options = StudyOptions(
@@ -129,7 +134,7 @@ def study(
         "weakest": [_weakest(bench, bench.name(judge), out.rows) for judge in bench.judges],
         "confusion": confusion,
         "responses": responses,
-        "disagreements": cache(lambda: disagreements(bench, text)),
+        "disagreements": [] if counted else cache(lambda: disagreements(bench, text)),
         "cross_check": checks if cross_check else None,
         "alt_test": add_alt_test(out, bench, epsilon) if alt_test else None,
         "repeats": add_runs(out, bench),
@@ -138,7 +143,7 @@ def study(
             for j, own in outcome.verdicts.items()
             if own.human_level == "inconclusive"
         ],
-        "scored_items": lambda: Scored.of(bench).to_json(),
+        "scored_items": None if counted else lambda: Scored.of(bench).to_json(),
     }
     warnings = (
         *_mismatches(checks),
@@ -152,6 +157,7 @@ def study(
         *ratings.reading.notes,
         *scale_notes(ratings.scale, bench.weights.variant is not None),
         *caveats.account_notes(bench),
+        *["The disagreements are not listed, since that needs the rows."] * counted,
     )
     return Findings(
         "study", record, tuple(out.rows), details, warnings, notes, outcome.exit_status()

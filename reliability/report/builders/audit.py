@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reliability.analyses.audit.annotators import FLAGGED, NOT_FLAGGED, TOO_LITTLE
+from reliability.analyses.audit.from_counts import NOT_TESTED
 from reliability.analyses.audit.run import UNFLAGGED
 from reliability.analyses.audit.work import OTHERS
 from reliability.analyses.findings import REFERENCE, Figure, Findings
@@ -34,6 +35,8 @@ def build(found: Findings) -> Document:
             f"{flagged:,} of {plural(total, 'annotator')} {'needs' if flagged == 1 else 'need'} "
             "attention"
         )
+    elif statuses[NOT_TESTED]:
+        headline = f"{plural(total, 'annotator')} measured against the rest, but not tested"
     elif statuses[NOT_FLAGGED]:
         headline = f"No annotator is flagged, of {statuses[NOT_FLAGGED]:,} tested"
     else:
@@ -46,7 +49,11 @@ def build(found: Findings) -> Document:
         Section("Consistency on repeated items", [*consistency(found)]),
         Section("Consensus labels", [*_consensus(found, 5)], "terminal"),
         Section("Consensus labels", [*_consensus(found, 25)], "report"),
-        Section("Annotators", [_annotators(found)], "all" if total <= 12 else "report"),
+        Section(
+            "Annotators",
+            [_annotators(found)],
+            "all" if total <= 12 or statuses[NOT_TESTED] else "report",
+        ),
         label_account(found, where="report"),
         undefined_figures(f for f in found.figures if f.rater is None),
         Section("Next steps", [Bullets([*_next_steps(found, statuses)])]),
@@ -150,7 +157,8 @@ def _pool(found: Findings) -> Iterator[Block]:
 
 
 def _consensus(found: Findings, most: int) -> Iterator[Block]:
-    fit = found["dawid_skene"]
+    if (fit := found["dawid_skene"]) is None:
+        return
     text = (
         f"Dawid-Skene {'converged in' if fit['converged'] else 'stopped after'} "
         f"{plural(fit['rounds'], 'round')}"
@@ -218,8 +226,8 @@ def _next_steps(found: Findings, statuses: Counter[str]) -> Iterator[str]:
     if statuses[TOO_LITTLE]:
         yield "Give the annotators with too little data more items that others also label."
     yield (
-        "Export every annotator with --annotators FILE.csv, and the labels with --consensus "
-        "FILE.csv."
+        "Export every annotator with --annotators FILE.csv"
+        + ("." if statuses[NOT_TESTED] else ", and the labels with --consensus FILE.csv.")
     )
 
 
@@ -233,7 +241,9 @@ def _chart(found: Findings) -> Chart:
         if (
             agreement := estimate(found.find("percent_agreement", own["rater"], OTHERS))
         ) is not None:
-            points[own["status"]].append((own["rater"], own["labels"], 100 * agreement))
+            points.get(own["status"], points[NOT_FLAGGED]).append(
+                (own["rater"], own["labels"], 100 * agreement)
+            )
     groups = [
         Series(status, [p[1] for p in own], [p[2] for p in own]) for status, own in points.items()
     ]
@@ -250,13 +260,16 @@ def _chart(found: Findings) -> Chart:
 
 def _methods(found: Findings, annotators: int) -> str:
     settings, pool = found.protocol["settings"], found["pool"]
+    tests = (
+        f"Those with at least {settings['min_labels']} labels were tested, using a Dawid-Skene "
+        "model. A flag required an effect above a fixed size, and significance under the "
+        f"Benjamini-Hochberg procedure at a false discovery rate of {settings['fdr']:g}. We "
+        f"flagged {len({flag['rater'] for flag in found['flags']}):,}. "
+    )
     return (
         f"We audited {plural(pool['labels'], 'label')} from {plural(annotators, 'annotator')} on "
         f"{plural(pool['items'], 'item')}. Krippendorff's alpha "
         f"({found.protocol['scale']['level']}) was {ranged(_alpha(found, found['panel']))}. Each "
-        f"annotator with at least {settings['min_labels']} labels was compared with the others on "
-        "the same items, their own vote left out, using a Dawid-Skene model. A flag required an "
-        "effect above a fixed size, and significance under the Benjamini-Hochberg procedure at a "
-        f"false discovery rate of {settings['fdr']:g}. We flagged "
-        f"{len({flag['rater'] for flag in found['flags']}):,}. {interval_method(found)}"
+        "annotator was compared with the others on the same items, their own vote left out. "
+        f"{tests if found['dawid_skene'] else ''}{interval_method(found)}"
     )

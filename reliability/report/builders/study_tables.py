@@ -111,7 +111,8 @@ def humans(view: StudyView) -> Iterator[Block]:
 
 
 def floors(view: StudyView) -> Iterator[Block]:
-    definitions = dict.fromkeys(v["floor"] for v in view.found["other_verdicts"] if v["floor"])
+    pooled = (v for v in view.found["other_verdicts"] if v["unit"] == "item" and not v["group"])
+    definitions = dict.fromkeys(v["floor"] for v in pooled if v["floor"])
     rows = []
     for definition in definitions:
         verdicts = view.verdicts(definition)

@@ -1,0 +1,68 @@
+"""The part of an audit that counts allow: each annotator against the rest, and against gold."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reliability.adapters.panel import agreed_codes
+from reliability.analyses.audit.work import Work, add_work, works
+from reliability.analyses.findings import Figures
+from reliability.core.arrays import Array
+from reliability.core.cells import Dense, Sparse
+from reliability.core.progress import Progress
+from reliability.core.ratings import Ratings
+from reliability.counts.matrices import dense
+from reliability.estimators.panel import Panel
+
+NOT_TESTED = "not tested"
+NEEDS_ROWS = (
+    "Nobody was tested for flags. Flags, Dawid-Skene, consensus labels, islands and alpha without "
+    "an annotator need the rows, and this table was only counted. For those, audit a part of it "
+    "that fits in memory."
+)
+
+
+def counted_annotators(
+    out: Figures, ratings: Ratings, panel: Panel, gold: Array | None, progress: Progress
+) -> list[dict[str, Any]]:
+    names, rows = ratings.raters if ratings.crowd is None else ratings.crowd.names, []
+    for work in _works(ratings, panel, gold):
+        progress("Annotators", work.rater + 1, len(names))
+        if len(work.code):
+            add_work(out, names[work.rater], work, panel.scale, panel.weights, panel.sample.method)
+        assert work.copies is not None
+        row = {
+            "rater": names[work.rater],
+            "status": NOT_TESTED,
+            "reasons": [],
+            "labels": int(work.copies.sum()),
+        }
+        rows.append(row | {"repeats": 0, "skill": None, "confusion": None})
+    return rows
+
+
+def _works(ratings: Ratings, panel: Panel, gold: Array | None) -> Iterator[Work]:
+    if ratings.crowd is None:
+        labels = ratings.cells.sparse()
+        labels, votes = labels.where(labels.code >= 0), dense(panel.votes)[panel.patterns.of_item]
+        cluster, copies = ratings.units(ratings.cluster), ratings.copies
+    else:
+        own = ratings.crowd.versus_rest()
+        rows = len(own.code)
+        labels = Sparse(np.arange(rows), own.rater, own.code, (rows, len(ratings.crowd.names)))
+        # The panel's scale may have lost labels that only others used.
+        onto = np.array([ratings.crowd.labels.index(label) for label in ratings.scale.labels])
+        back = np.full(len(ratings.crowd.labels), -1)
+        back[onto] = np.arange(len(onto))
+        labels, votes, cluster, copies = (
+            labels.recoded(back),
+            own.votes[:, onto],
+            own.cluster,
+            own.copies,
+        )
+        gold = None if gold is None else agreed_codes(Dense(own.gold).recoded(back).grid())
+    assert copies is not None
+    for work in works(labels, votes, cluster, gold):
+        yield replace(work, copies=copies[work.item])

@@ -1,0 +1,69 @@
+"""Long tables that stay in their engine: Polars, DuckDB or Spark."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from reliability.core import limits
+from reliability.core.errors import ReliabilityError, quote
+from reliability.readers.parquet import parquet_errors, scan
+
+_PART_ROWS = 10_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Lazy:
+    source: str
+    format: str
+    frame: nw.LazyFrame[Any]
+    path: Path | None = None
+
+    def parts(self, item: Sequence[str], rows: int) -> list[nw.LazyFrame[Any]]:
+        """Tables that share no item. Polars groups in memory, where the others spill to disk."""
+        if not self.frame.implementation.is_polars() or rows <= _PART_ROWS:
+            return [self.frame]
+        count, schema = ceil(rows / _PART_ROWS), self.frame.collect_schema()
+        key = pl.col(item[0])
+        key = key.str.strip_chars() if schema[item[0]] == nw.String else key
+        return [
+            nw.from_native(self.frame.to_native().filter(key.hash() % count == i))
+            for i in range(count)
+        ]
+
+    def counts(self, frame: nw.LazyFrame[Any], keys: Sequence[str]) -> pl.DataFrame:
+        """How many rows have each combination of `keys`. Nothing else ever leaves the engine."""
+        table = frame.group_by(keys).agg(nw.len().alias("copies")).head(limits.COUNT_ROWS + 1)
+        try:
+            found = table.collect(
+                "polars", **({"engine": "streaming"} if frame.implementation.is_polars() else {})
+            )
+        except Exception as error:  # each engine has errors of its own
+            raise ReliabilityError(
+                f"{self.source} could not be counted: {quote(error, 300)}"
+            ) from error
+        if len(found) > limits.COUNT_ROWS:
+            raise ReliabilityError(
+                f"{self.source}: counting leaves more than {limits.COUNT_ROWS:,} kinds of item. "
+                "Use coarser --cluster and --by columns, no --response, or fewer raters."
+            )
+        return found.to_native().with_columns(pl.col("copies").cast(pl.Int64))
+
+
+def as_lazy(data: Any) -> Lazy | None:
+    frame = nw.from_native(data, pass_through=True)
+    if not isinstance(frame, nw.LazyFrame):
+        return None
+    return Lazy("the lazy table", f"{frame.implementation.value} table", frame)
+
+
+def lazy_parquet(path: Path) -> tuple[Lazy, int]:
+    """A file or a folder of files, and its number of rows."""
+    with parquet_errors(path):
+        frame = scan(path)
+        rows = frame.select(pl.len()).collect().item()
+    return Lazy(str(path), "Parquet", nw.from_native(frame), path), rows
