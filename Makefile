@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: reproduce test lint
+.PHONY: reproduce test lint bench spark
 
 reproduce: $(VENV)/has-package
 	@$(BIN)/reliability reproduce
@@ -15,6 +15,12 @@ lint: $(VENV)/has-lint $(VENV)/has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)/has-bench
+	$(BIN)/python benchmarks/speed.py
+
+# With this, and Java 17 or later, `make test` covers Spark too.
+spark: $(VENV)/has-spark
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

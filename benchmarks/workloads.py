@@ -74,7 +74,7 @@ def alpha(size):
 
 
 def their_study(humans, judges):
-    """Some of a study's point estimates: each judge's kappa and F1, the pairs' kappas, and Fleiss'."""
+    """Part of a study: each judge's kappa and F1, the pairs' kappas, and Fleiss' kappa."""
     from sklearn.metrics import cohen_kappa_score, f1_score
 
     reference = (humans.sum(axis=1) >= 2) * 1
@@ -104,7 +104,7 @@ def study(size):
 
 
 def bootstrap_study(size):
-    """The peer's loop has the three judges' kappas, Fleiss' kappa and alpha, for 200 of the draws."""
+    """The peer's loop has the judges' kappas, Fleiss' kappa and alpha, for 200 of the draws."""
     import polars as pl
     from sklearn.metrics import cohen_kappa_score
 

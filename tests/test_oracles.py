@@ -95,3 +95,19 @@ def test_cross_check_catches_a_wrong_formula(monkeypatch):
         "cross-check disagrees"
         in study_of(matrix[:, :3], matrix[:, 3], cross_check=True).warnings[0]
     )
+
+
+@pytest.mark.parametrize("clusters", [None, np.arange(600) % 20])
+def test_measurements_give_one_alpha_by_either_route(clusters):
+    rng = np.random.default_rng(0)
+    scores = 1e6 + rng.normal(size=(600, 1)) + rng.normal(size=(600, 3))
+    scores[rng.random(scores.shape) < 0.2] = np.nan
+    direct, labelled = (
+        rel.krippendorff_alpha(own, "interval", clusters=clusters)
+        for own in (scores, scores.tolist())
+    )
+    rows = [row[~np.isnan(row)] for row in scores if (~np.isnan(row)).sum() > 1]
+    within = sum(len(row) * row.var(ddof=1) for row in rows) / sum(map(len, rows))
+    assert direct.value == approx(1 - within / np.concatenate(rows).var(ddof=1))
+    assert (direct.se, direct.low, direct.n) == approx((labelled.se, labelled.low, labelled.n))
+    assert direct.notes == labelled.notes

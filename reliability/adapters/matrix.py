@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reliability.adapters.raw import RawLabels
-from reliability.core.arrays import Array
+from reliability.core.arrays import Array, cached_slices
 from reliability.core.cells import MISSING, Dense, code_type
 from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.readers.table import cell_text
@@ -79,9 +79,13 @@ def _encode(matrix: Array, source: str) -> tuple[Array, list[Any]]:
     kind = matrix.dtype.kind
     if kind == "b":
         return matrix.astype(np.int8), [False, True]
-    if kind in "iu" and 0 <= (bits := int(np.bitwise_or.reduce(matrix, axis=None))) < _SMALL:
-        codes = matrix.astype(np.int8)
-        return codes, list(range(int(codes.max()) + 1 if bits > 1 else bits + 1))
+    if kind in "iu":
+        codes, bits = np.empty(matrix.shape, np.int8, order="F"), 0
+        for part in cached_slices(*matrix.shape):
+            bits |= int(np.bitwise_or.reduce(matrix[part], axis=None))
+            codes[part] = matrix[part]
+        if 0 <= bits < _SMALL:
+            return codes, list(range(int(codes.max()) + 1 if bits > 1 else bits + 1))
     if kind == "f":
         gaps = np.isnan(matrix)
         with np.errstate(invalid="ignore"):

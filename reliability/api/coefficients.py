@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, Unpack
 
 from reliability.adapters.options import ReadOptions
+from reliability.api.measurements import alpha_of_measurements
 from reliability.api.panel import Intervals, coefficient, pair_of, panel_of
 from reliability.core.errors import ReliabilityError, require_choice
 from reliability.core.estimate import Estimate
@@ -179,6 +180,12 @@ def krippendorff_alpha(
     """
     if weights is not None and level is not None:
         raise ReliabilityError("Give alpha either a level or weights, not both.")
+    if (
+        level == "interval"
+        and labels is None
+        and (found := alpha_of_measurements(matrix, clusters, method))
+    ):
+        return found
     key = "krippendorff_alpha" if weights is None else "krippendorff_alpha_gwet_weights"
     return coefficient(key, panel_of(matrix, labels, clusters, level), weights, method)
 

@@ -44,9 +44,13 @@ class Counted:
         """The estimate with the notes on how its input was read."""
         ratings = self.ratings
         notes = [*ratings.reading.notes, *scale_notes(ratings.scale, True), *invalid_notes(ratings)]
-        if estimate.n < ratings.n_items:
-            notes.append(f"Used {estimate.n:,} of {ratings.n_items:,} items; the rest lack labels.")
-        return replace(estimate, notes=(*estimate.notes, *notes))
+        return replace(
+            estimate, notes=(*estimate.notes, *notes, *unused_note(estimate, ratings.n_items))
+        )
+
+
+def unused_note(estimate: Estimate, items: int) -> list[str]:
+    return [f"Used {estimate.n:,} of {items:,} items; the rest lack labels."] * (estimate.n < items)
 
 
 def panel_of(data: Any, labels: Names, clusters: Any, level: str | None = None) -> Ratings:

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from reliability.core.arrays import Array, Matrix
+from reliability.core.arrays import Array, Matrix, cached_slices
 from reliability.core.cells import INVALID, MISSING, Cells, Dense, Sparse, spread
 from reliability.core.ratings import Ratings
 from reliability.counts.matrices import gather
 
-_TABLE_KEYS = 1 << 20
+_TABLE_KEYS, _SMALL_SPAN = 1 << 20, 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +75,22 @@ def count(ratings: Ratings, *, named: bool = True) -> Patterns:
     keys, span = _keys(cells, size, named)
     cluster = ratings.units(ratings.cluster)
     if span <= _TABLE_KEYS and cluster is None:
-        totals = np.bincount(keys, ratings.copies)
+        totals = _histogram(keys, ratings.copies, span)
         kept = np.flatnonzero(totals)
         rows = Rows(totals[kept].astype(float))
     else:
         kept, row = _distinct(keys, span)
         rows = Rows.of(len(kept), row, ratings.copies, cluster)
     return Patterns(_decode(kept, cells, size, named), size, rows, keys, kept)
+
+
+def _histogram(keys: Array, copies: Array | None, span: int) -> Array:
+    if copies is not None or span > _SMALL_SPAN:
+        return np.bincount(keys, copies)
+    return sum(
+        (np.bincount(keys[part], minlength=span) for part in cached_slices(len(keys))),
+        np.zeros(span, int),
+    )
 
 
 def _distinct(keys: Array, span: int) -> tuple[Array, Array]:
@@ -110,11 +119,11 @@ def _keys(cells: Cells, size: int, named: bool) -> tuple[Array, int]:
     base = size - INVALID
     if _fits(base, raters):
         span = base**raters
-        keys = np.zeros(items, np.int16 if span < 1 << 15 else np.int32 if span < 1 << 31 else int)
+        keys = np.zeros(items, np.int16 if span < 1 << 14 else np.int32 if span < 1 << 30 else int)
         for codes in cells.grid().T:
             keys *= base
             keys += codes
-            keys -= INVALID
+        keys -= INVALID * (span - 1) // (base - 1)  # so that every digit counts from 0
         return keys, span
     if not named and _fits(base := _vote_base(cells), size):
         entries = cells.sparse()

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from reliability.core.arrays import Array, Matrix
-from reliability.counts.matrices import reciprocal
 
 
 class Moments(NamedTuple):
@@ -20,25 +19,29 @@ class Moments(NamedTuple):
         return cls(votes.sum(axis=1), votes @ points, votes @ points**2)
 
     @classmethod
-    def of_scores(cls, scores: Array) -> "Moments":
-        """From an items x raters matrix with NaN for gaps."""
-        low, high = np.nanmin(scores), np.nanmax(scores)
-        moments = cls(*np.zeros((3, len(scores))))
-        for column in scores.T:
-            given = ~np.isnan(column)
-            unit = np.where(given, standardized(column, low, high), 0)
-            for total, amount in zip(moments, (given, unit, unit * unit), strict=True):
-                total += amount
-        return moments
+    def of_scores(cls, scores: Array, low: float, high: float) -> "Moments":
+        """From an items x raters matrix with NaN for gaps, whose scores have this range."""
+        unit = standardized(np.array(scores.T, float, order="C"), low, high)
+        raters = np.full(len(scores), float(len(unit)))
+        if (gaps := np.isnan(unit)).any():
+            raters -= gaps.sum(axis=0)
+            unit[gaps] = 0
+        return cls(
+            raters,
+            unit.sum(axis=0),
+            np.einsum("ri,ri->i", unit, unit),
+        )
 
     def scatter(self) -> Array:
         """Each row's sum of squares about its own mean."""
-        return np.maximum(self.squares - self.total**2 * reciprocal(self.raters), 0)
+        return np.maximum(self.squares - self.total**2 / np.maximum(self.raters, 1), 0)
 
 
 def standardized(points: Array, low: float, high: float) -> Array:
     """Scores centred and brought to a range of 1. Raw squares lose all digits near 1e8."""
-    return (points - (low + high) / 2) / ((high - low) or 1)
+    centred = points - (low + high) / 2
+    centred *= 1 / ((high - low) or 1)
+    return centred
 
 
 def mid_ranks(counts: Array) -> Array:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reliability.core.arrays import Array, Matrix
+from reliability.core.arrays import Array, Matrix, cached_slices
 from reliability.core.scale import Scale
 from reliability.core.weights import Weights, ratio_distance, weights_for
 from reliability.counts.matrices import batches, beside, gather, reciprocal, scaled
@@ -60,12 +60,14 @@ def krippendorff(sample: Sample, votes: Matrix, scale: Scale, level: str | None 
     return _alpha(sample, Tally(rows(votes), votes.sum(axis=1) > 0, pseudo), _twice_variance)
 
 
-def alpha_of_scores(sample: Sample, moments: Moments) -> Trace:
-    """Interval alpha straight from each item's moments."""
-    paired = moments.raters >= 2
-    rows = _moment_rows(moments, np.zeros(len(paired)))
-    rows[~paired] = 0
-    return _alpha(sample, Tally(rows, paired), _twice_variance)
+def alpha_of_scores(sample: Sample, scores: Array, low: float, high: float) -> Trace:
+    """Interval alpha straight from an items x raters matrix of this range, with NaN for gaps."""
+    columns = np.zeros((5, len(scores)))
+    for part in cached_slices(*scores.shape):
+        moments = Moments.of_scores(scores[part], low, high)
+        _fill(columns[:, part], moments)
+        columns[:, part.start + np.flatnonzero(moments.raters < 2)] = 0
+    return _alpha(sample, Tally(columns.T, columns[0] > 0), _twice_variance)
 
 
 def alpha_with_weights(sample: Sample, votes: Matrix, weights: Weights) -> Trace:
@@ -83,17 +85,19 @@ def alpha_with_weights(sample: Sample, votes: Matrix, weights: Weights) -> Trace
 def _alpha(sample: Sample, tally: Tally, expected: Formula) -> Trace:
     """`expected` takes the totals after the first three, per label given."""
 
-    def disagreements(totals: Array, correction: float = 1) -> Array:
-        means = ratio(totals, totals[0])
-        observed = means[1] * ratio(totals[0] - correction, totals[0])
-        return np.array([observed, expected(means[3:]), means[2]])
+    def disagreements(totals: Array, correction: float = 1) -> tuple[Array, ...]:
+        each = ratio(np.ones(1), totals[0])
+        means = totals[1:] * each
+        return means[0] * (1 - correction * each), expected(means[2:]), means[1]
 
     def alpha(totals: Array, correction: float = 1) -> Array:
         observed, chance, effect = disagreements(totals, correction)
         return corrected(observed, chance) + effect
 
     (trace,) = sample.traces(tally, alpha, [CONSTANT], large_sample=lambda t: alpha(t, 0))
-    observed, chance, _ = 1 - evaluate(disagreements, sample.totals(tally))[:, 0]
+    observed, chance, _ = (
+        1 - evaluate(lambda t: np.array(disagreements(t)), sample.totals(tally))[:, 0]
+    )
     if np.isnan(observed):
         return trace
     return replace(trace, observed=float(observed), chance=float(chance))
@@ -110,8 +114,17 @@ def _table_rows(votes: Matrix, apart: Array) -> Matrix:
 
 
 def _moment_rows(moments: Moments, effect: Array) -> Array:
-    apart = 2 * moments.scatter() * moments.raters * reciprocal(moments.raters - 1)
-    return np.array([moments.raters, apart, effect, moments.total, moments.squares]).T
+    columns = np.empty((5, len(effect)))
+    _fill(columns, moments)
+    columns[2] = effect
+    return columns.T
+
+
+def _fill(columns: Array, moments: Moments) -> None:
+    """All the totals but the effect."""
+    raters = moments.raters
+    columns[0], columns[3], columns[4] = moments
+    np.multiply(moments.scatter(), 2 * raters / np.maximum(raters - 1, 1), out=columns[1])
 
 
 def _twice_variance(means: Array) -> Array:

@@ -17,6 +17,8 @@ _STEP = 1e-30
 
 def ratio(top: Array, bottom: Array) -> Array:
     """top / bottom, and NaN where the bottom is zero or the rounding error of zero."""
+    if bottom.size and bottom.real.min() > 1e-13:
+        return top / bottom
     return top / np.where(np.abs(bottom.real) > 1e-13, bottom, np.nan)
 
 

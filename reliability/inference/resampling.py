@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from reliability.core.arrays import Array, Matrix
+from reliability.core.arrays import Array, Matrix, cached_slices
 from reliability.counts.matrices import batches, dense
 from reliability.counts.patterns import Rows
 from reliability.inference.method import Method
 
-_KEPT_DRAWS = 20_000_000
+_KEPT_DRAWS, _NARROW = 20_000_000, 64
 
 
 class Resampler:
@@ -30,7 +30,8 @@ class Resampler:
             for draws in self._kept_draws or self._draws():
                 yield units.T @ draws
         else:
-            for part in batches(*units.shape):
+            small = isinstance(units, np.ndarray) and units.shape[1] <= _NARROW
+            for part in (cached_slices if small else batches)(*units.shape):
                 yield np.subtract(totals[:, None], dense(units[part]).T, order="C")
 
     @cached_property
@@ -47,9 +48,10 @@ class Resampler:
 
 def jackknife_variance(left_out: Array, copies: Array) -> float:
     """(G - 1) / G times the sum of squares of the figure without each of G units."""
-    copies = copies * ~np.isnan(left_out)
-    left_out = np.where(copies > 0, left_out, 0)
+    if not (known := np.isfinite(left_out)).all():
+        copies, left_out = copies[known], left_out[known]
     units = copies.sum()
     if units < 2:
         return 0.0
-    return float((units - 1) / units * (copies @ (left_out - copies @ left_out / units) ** 2))
+    centred = left_out - copies @ left_out / units
+    return float((units - 1) / units * (copies @ np.square(centred, out=centred)))

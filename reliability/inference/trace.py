@@ -112,7 +112,8 @@ class Trace:
 
     @cached_property
     def _copies(self) -> Array:
-        return self.resampler.copies * (self.resampler.per_unit(self.used) > 0)
+        present = self.resampler.per_unit(self.used) > 0
+        return self.resampler.copies if present.all() else self.resampler.copies * present
 
     @cached_property
     def _units(self) -> int:
