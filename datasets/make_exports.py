@@ -1,4 +1,4 @@
-"""Writes simulated labels in the shapes of four tools. Run with `python datasets/make_exports.py`."""
+"""Writes simulated labels as four tools would. Run with `python datasets/make_exports.py`."""
 
 import json
 from pathlib import Path

@@ -35,8 +35,8 @@ def with_settings(app: App, arguments: Sequence[str]) -> list[str]:
     if not any(paths) or arguments[0] not in commands:
         return arguments
     path, command = Path(paths[0]), arguments[0]
-    flags = _flags(app[command])
-    known = {_FILES, *(name for own in commands for name in _flags(app[own]))} - {_FLAG[2:]}
+    flags = flags_of(app[command])
+    known = {_FILES, *(name for own in commands for name in flags_of(app[own]))} - {_FLAG[2:]}
     typed = {own.partition("=")[0][2:] for own in arguments if own.startswith("--")}
     added, unused = [], []
     for name, value in _load(path, command, commands).items():
@@ -59,7 +59,7 @@ def with_settings(app: App, arguments: Sequence[str]) -> list[str]:
     return [*arguments, *added]
 
 
-def _flags(command: App) -> dict[str, bool]:
+def flags_of(command: App) -> dict[str, bool]:
     """A command's flags, each with whether it is a switch."""
     return {
         name[2:]: argument.is_flag()

@@ -103,7 +103,10 @@ def find_flags(pool: Pool, found: Screening, fdr: float) -> list[dict[str, Any]]
         *rules.pair_candidates(pairs, names),
     ]
     standing = [own for own in candidates if not rules.vindicated(own, found.gold)]
-    return rules.flags(standing, found.tested, names, fdr)
+    possible = {"gold": pool.gold is not None, "drift": pool.labels.time is not None}
+    return rules.flags(
+        standing, found.tested, names, fdr, [test for test, own in possible.items() if not own]
+    )
 
 
 def annotator_rows(

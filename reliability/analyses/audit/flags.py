@@ -62,13 +62,21 @@ class Candidate(NamedTuple):
 
 
 def flags(
-    candidates: Iterable[Candidate], tested: Sequence[int], names: Sequence[str], fdr: float
+    candidates: Iterable[Candidate],
+    tested: Sequence[int],
+    names: Sequence[str],
+    fdr: float,
+    idle: Iterable[str],
 ) -> list[dict[str, Any]]:
-    """Benjamini-Hochberg over the annotators tested, each entering with their smallest p."""
+    """Benjamini-Hochberg over the annotators tested, each entering with their smallest p.
+
+    The `idle` tests cannot be run on this pool, so the others share their budget.
+    """
+    spent = 1 - sum(_BUDGET[test] for test in idle)
     by_rater: dict[int, list[Candidate]] = {rater: [] for rater in tested}
     for candidate in candidates:
         if candidate.rater in by_rater:
-            by_rater[candidate.rater].append(candidate)
+            by_rater[candidate.rater].append(candidate._replace(p=candidate.p * spent))
     smallest = [min([1.0, *(c.p for c in own)]) for own in by_rater.values()]
     corrected = adjusted(smallest, "fdr_bh")
     cutoff = fdr * np.count_nonzero(corrected <= fdr) / max(len(by_rater), 1)

@@ -19,7 +19,7 @@ def build(found: Findings) -> Document:
     judge = f"whose human gap is {settings['gap']:+g}" if settings["gap"] else "as good as a human"
     if found["goal"] == "margin":
         goal = (
-            f"That gives a judge {judge} a chance of {settings['power']:.0%} to pass the "
+            f"That gives a judge {judge} a chance of at least {settings['power']:.0%} to pass the "
             f"human-level test at margin {found['target']:g}."
         )
     else:
