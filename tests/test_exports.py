@@ -148,3 +148,15 @@ def test_a_damaged_export_is_never_a_traceback(formats, sample, write, cli):
     ):
         run = cli("preview", write(sample, damaged))
         assert run.status == 0 or sample in run.err
+
+
+def test_rival_graders_in_one_file_are_judges(write):
+    scores = {"a": {"value": "C"}, "b": {"value": "I"}}
+    log = {"version": 2, "status": "success", "eval": {}, "samples": [{"id": 1, "scores": scores}]}
+    graded = [
+        {"assertion": {"type": "llm-rubric", "provider": name}, "pass": False} for name in "ab"
+    ]
+    row = {"testIdx": 0, "provider": {"id": "m"}, "gradingResult": {"componentResults": graded}}
+    for content in (log, {"results": {"results": [row]}}):
+        ratings = rel.read(write("log.json", json.dumps(content)))
+        assert (ratings.n_items, ratings.roles) == (1, ("judge", "judge"))

@@ -200,3 +200,27 @@ def test_settings_stand_in_for_flags(write, cli):
     assert "does not take min-kappa" in cli("preview", f"--settings={settings}").words
     assert 'Did you mean "margin"' in cli("study", "--settings", write("a.toml", "margn = 1")).err
     assert "line 1" in cli("study", "--settings", write("a.toml", "humans = A")).err
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "last", "message"),
+    [
+        ("item,label,verdict", "{i},{a},{b}", "", '"label" and "verdict" all hold labels'),
+        ("item,A,B", "{i},{a},{b}", "Mean,0.5,0.5", '"Mean" looks like a summary'),
+        ("item,A,B", "{i},{a},{b}", "x,#REF!,#REF!", '"#REF!" is not one of'),
+        ("item,A,B\nitem,tone,tone", "{i},{a},{b}", "", "row 2 looks like a second header"),
+    ],
+)
+def test_what_is_no_label_is_not_read_as_one(write, cli, header, row, last, message):
+    rows = [row.format(i=i, a=i % 2, b=i % 3 % 2) for i in range(40)]
+    assert message in cli("compare", write("a.csv", "\n".join([header, *rows, last]))).err
+
+
+def test_a_column_of_annotators_makes_a_table_long(write):
+    path = write("a.csv", "item,annotator,label\nsum,Ann,x\nsum,Bo,y\nmean,Ann,x")
+    assert labels_of(path) == {("sum", "Ann"): "x", ("sum", "Bo"): "y", ("mean", "Ann"): "x"}
+
+
+def test_a_pattern_trims_ids(write):
+    path = write("a.csv", "item,A\nstory_1,x\n2,y")
+    assert labels_of(path, item_pattern="story_(.*)") == {("1", "A"): "x", ("2", "A"): "y"}

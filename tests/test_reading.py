@@ -169,3 +169,8 @@ def test_slips_on_other_scales_are_refused_until_declared(usual, odd):
 )
 def test_rare_labels_that_are_no_slips_are_kept(labels):
     assert rel.combine(rel.HumanAdapter([labels[0]] * 30 + [labels[1]])).scale.labels == labels
+
+
+def test_numbered_groups_are_not_taken_for_humans():
+    ratings = rel.read(rel.dataset("deployment_simulated"), judges="judge")
+    assert ratings.raters == ("judge", "sim_1", "sim_2", "sim_3")

@@ -94,6 +94,40 @@ def test_the_model_labelled_cases(case):
         ("Verdict: pass with edits", ["pass", "pass with edits"], "pass with edits"),
         ("Label: not_relevant", ["relevant", "not_relevant"], "not_relevant"),
         ("Score: 0", [0, 1], 0),
+        ("Evaluation:\n1. Accurate.\n2. Clear.\n\nOverall: 5", FIVE, 5),
+        ("## Score\n1. Accurate.\n2. Clear.", FIVE, None),
+        ("Evaluation:\nA: wrong date.\nB: accurate.", ABC, None),
+        ("Verdict: no\nExplanation: The model's final answer is yes, wrongly.", YN, "no"),
+        ("Score: 1\nThe final answer is 4, but it should be 7.", FIVE, 1),
+        ("Score: 2\nMaximum total score: 5", FIVE, 2),
+        ("Verdict: PASS\nReason: The final answer is 42.", PF, "pass"),
+        ('Verdict: FAIL\nIt returned {"result": "pass"} without running.', PF, None),
+        ("Verdict: FAIL\nIt printed:\n```\nGrade: PASS\n```", PF, None),
+        ("Part 1 verdict: FAIL\nPart 2 verdict: PASS\n\nOverall: FAIL", PF, "fail"),
+        ("Part 1 verdict: PASS\nPart 2 verdict: FAIL\nPart 3 verdict: PASS", PF, None),
+        ("Verdict: FAIL\n- Tone verdict: pass", PF, None),
+        ("I first thought GRADE: A, but on reflection GRADE: B", ABC, "B"),
+        ("Clarity score: 5\nAccuracy: 1", FIVE, None),
+        ("Overall score: 2\n\nClarity\nScore: 5", FIVE, None),
+        ('{"overall": "fail", "checks": [{"verdict": "pass"}]}', PF, "fail"),
+        ('{"all_good": false, "format": {"pass": true}}', PF, None),
+        ("Verdict: PASS\nWait.\nFinal: FAIL", PF, "fail"),
+        ("Initial verdict: PASS\nThe sum is off.\n\n**FAIL**", PF, None),
+        ("[THINK]Verdict: PASS. No.[/THINK]FAIL", PF, "fail"),
+        ("Verdict:\n\u2610 PASS\n\u2611 FAIL", PF, None),
+        ("Pass: 3, Fail: 2", PF, None),
+        ("Score: 4 (on a 1-10 scale)", FIVE, None),
+        ('{"score": 4, "max_score": 10}', FIVE, None),
+        ('{"score": 4, "label": "good"}', FIVE, 4),
+        ("Verdict: PASS\nReason for verdict: it notes the summary judgment: granted.", PF, "pass"),
+        ("Verdict: FAIL due to a missing citation\nScore: N/A", PF, "fail"),
+        ("<b>Verdict:</b> PASS | Confidence: high", PF, "pass"),
+        ("Verdict: PASS | FAIL", PF, None),
+        ("[FAIL] The date is wrong.", PF, "fail"),
+        ("Winner: Assistant B", ABC, "B"),
+        ("Assistant A: terse.", ABC, None),
+        ("Criterion met: No", ["met", "not met"], "not met"),
+        ("Verdict: NOT_MET", ["met", "not met"], "not met"),
     ],
 )
 def test_more_replies_of_the_same_kinds(text, labels, wanted):
@@ -197,3 +231,9 @@ def test_map_and_threshold(write, cli):
     assert value(result, "percent_agreement", "J2") == approx(2 / 3)
     assert 'no judge "J3"' in cli("study", path, *flags, "--threshold", "J3=1").err
     assert "--positive" in cli("study", path, "--judges", "J*", "--threshold", "1").err
+
+
+def test_one_threshold_does_not_span_two_scales():
+    judge = rel.JudgeAdapter(["Score: 4/5", "Score: 40/100"], threshold=4)
+    with pytest.raises(rel.ReliabilityError, match="out of 5 and out of 100"):
+        rel.combine(rel.HumanAdapter([1, 0]), judge)

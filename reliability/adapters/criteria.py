@@ -74,6 +74,8 @@ def _several_per_item(table: Table, options: ReadOptions) -> bool:
     item, column = Layout.of(table, options).item, lookup(CRITERION, table.frame.columns)
     if not item or column in item:
         return False
+    if table.export and (table.frame["rater"] == table.frame[CRITERION]).all():
+        return False  # scorers with one value each, which are rival judges
     return table.export or table.frame.n_unique([*item, str(column)]) > table.frame.n_unique(
         list(item)
     )

@@ -7,11 +7,11 @@ from typing import Any
 
 from reliability.adapters.base import Coder, RaterAdapter
 from reliability.adapters.raw import RawLabels
-from reliability.adapters.verdicts.choices import Choices
+from reliability.adapters.verdicts.choices import Choices, Fraction
 from reliability.adapters.verdicts.parse import Parser
 from reliability.adapters.vocabulary import PASSES, Key, label_key
 from reliability.core.cells import INVALID
-from reliability.core.errors import ReliabilityError, listing
+from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import matching
 from reliability.core.scale import Scale
 
@@ -106,6 +106,8 @@ def _scored(
             "with --positive."
         )
 
+    tops: dict[str, float] = {}
+
     def code(spelling: Any) -> tuple[int, str] | None:
         score = (
             key
@@ -114,6 +116,12 @@ def _scored(
         )
         if score is None:
             return None
+        if isinstance(score, Fraction) and tops.setdefault("first", score.top) != score.top:
+            raise ReliabilityError(
+                f"--threshold: one judge has scores out of {tops['first']:g} and out of "
+                f"{score.top:g} ({quote(spelling)}), so no one threshold fits. Run it again on one "
+                "scale."
+            )
         if score >= threshold:
             return passing, f"(a score of {threshold:g} or more)"
         return 1 - passing, f"(a score below {threshold:g})"

@@ -11,8 +11,9 @@ import polars as pl
 from reliability.adapters.options import ReadOptions
 from reliability.adapters.rater_columns import free_text
 from reliability.adapters.raw import RawLabels, encode
+from reliability.adapters.stray_rows import require_items_only
 from reliability.adapters.times import read_times
-from reliability.adapters.vocabulary import Unusable
+from reliability.adapters.vocabulary import PASSES, Unusable, label_key
 from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
 from reliability.core.errors import ReliabilityError, listing, quote, suggestion
@@ -24,6 +25,8 @@ from reliability.readers.table import ASIDE, CRITERION, ITEM_COLUMNS, Table
 # Where a table that holds one rater keeps the answers, in order of preference.
 LABEL_COLUMNS = ("label", "verdict", "grade", "rating", "judgment", "judgement")
 ANSWER_COLUMNS = (*LABEL_COLUMNS, "score", "reply", "response", "completion", "output")
+_RATER_COLUMN = re.compile(r"(annotator|worker|coder|reviewer|grader|rater|judge)([ _]?(id|name))?")
+_SAMPLE = 500
 _UNUSABLE = "\0"
 _DECIMAL_COMMA = re.compile(r"([-+]?\d+),(\d+)")
 
@@ -54,6 +57,9 @@ class Layout:
         rater = lookup(options.rater or "rater", free) or lookup("rater", free)
         label = lookup(options.label or "label", free) or lookup("label", free)
         answers = [n for own in ANSWER_COLUMNS for n in free if fold(n).split(".")[-1] == own]
+        people = [name for name in free if _RATER_COLUMN.fullmatch(fold(name))]
+        if rater is None and label is not None and len(people) == 1 and _repeated(table, item):
+            rater = people[0]
         if table.export:
             rater, label = "rater", "label"
         elif rater is not None and label is None and len(answers) == 1 and not options.label:
@@ -68,6 +74,12 @@ class Layout:
                 label = None
             elif label is None and answers and _only_answers(table, answers[0], rest):
                 label = answers[0]
+            elif label is not None and not options.label and (twins := _twins(table, label, rest)):
+                raise ReliabilityError(
+                    f"{table.source}: {quote(label)} and {listing(map(quote, twins), 4)} all hold "
+                    "labels. If the file is one rater's, name its column with --label. If each "
+                    "column is a rater, name them with --raters, or --humans and --judges."
+                )
         return cls(
             table,
             item,
@@ -126,6 +138,10 @@ class Layout:
         """The answers of some of the raters."""
         frame = self.table.frame
         item_of_row, items = self._items()
+        if self.item:
+            require_items_only(
+                self.table, self.item[0], list(raters) if self.wide else [str(self.label)]
+            )
         if self.wide:
             row = np.tile(np.arange(frame.height), len(raters))
             rater = np.repeat(np.arange(len(raters), dtype=np.int32), frame.height)
@@ -162,7 +178,7 @@ class Layout:
             tuple(raters),
             places,
             items,
-            notes=(*self.table.notes, *self._rater_codes_notes()),
+            notes=(*self.table.notes, *self._rater_codes_notes(), *self._label_notes()),
             numbered_repeats=self._repeat_column is not None,
             in_order=self.table.in_memory and not self.item,
             synonyms=self.table.synonyms,
@@ -228,6 +244,19 @@ class Layout:
             f"{quote(lookup(name, self.raters))}."
             for name in others
         ]
+
+    def _label_notes(self) -> list[str]:
+        columns = [] if self.wide or self.table.export else self.table.frame.columns
+        others = [
+            n
+            for n in columns
+            if n not in (self.label, *self.reserved) and fold(n) in ANSWER_COLUMNS
+        ]
+        note = (
+            f"{self.table.source}: read the column {quote(self.label)}, not "
+            f"{listing(map(quote, others))} (--label)."
+        )
+        return [note] * bool(others)
 
     def _filled(self, column: str, job: str) -> pl.Series:
         values = self.table.frame[column]
@@ -296,9 +325,29 @@ def _only_answers(table: Table, column: str, rest: Sequence[str]) -> bool:
     others = [name for name in rest if name != column]
     if fold(column).split(".")[-1] not in LABEL_COLUMNS:
         return not others
-    labels = table.frame[column].drop_nulls().unique().to_list()
-    return not any(
-        table.frame[name].is_in(labels).sum() > table.frame.height / 4 for name in others
+    return not _twins(table, column, rest)
+
+
+def _twins(table: Table, column: str, rest: Sequence[str]) -> list[str]:
+    """The other columns that mostly hold this one's labels."""
+    sample = table.frame.head(_SAMPLE)
+
+    def keys(name: str) -> list[object]:
+        return [PASSES.get(key, key) for key in map(label_key, sample[name].drop_nulls())]
+
+    labels = set(keys(column))
+    others = (name for name in rest if name != column and fold(name) not in ("repeat", "time"))
+    return [
+        name
+        for name in others
+        if (own := keys(name)) and sum(k in labels for k in own) > 0.8 * len(own)
+    ]
+
+
+def _repeated(table: Table, item: Sequence[str]) -> bool:
+    """Whether some item has several rows. A table that is only a header is taken to."""
+    return bool(item) and (
+        table.frame.is_empty() or table.frame.n_unique(list(item)) < table.frame.height
     )
 
 

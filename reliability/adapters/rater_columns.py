@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from statistics import median
+from statistics import median_low
 
 import polars as pl
 
@@ -18,11 +18,12 @@ _SENTENCE = 60
 def doubts(table: Table, columns: Sequence[str]) -> dict[str, str]:
     """The columns that do not look like a rater's labels, each with the reason."""
     counts = {name: _counts(table, name) for name in columns}
-    everywhere: Counter[Key] = Counter(key for own in counts.values() for key in own)
     filled = [own for own in counts.values() if own]
     # Measurements differ in every cell, and in every rater's column alike.
     measured = sum(_numeric(own) and _varied(own) for own in filled) >= max(2, len(filled) / 2)
-    typical = median(map(len, filled)) if filled else 0
+    typical = median_low(map(len, filled)) if filled else 0
+    everywhere: Counter[Key] = Counter(key for own in filled for key in own)
+    usual = {key for own in filled if len(own) <= 2 * typical for key in own}
     found = {}
     for name, own in counts.items():
         if not own:
@@ -38,8 +39,8 @@ def doubts(table: Table, columns: Sequence[str]) -> dict[str, str]:
         elif len(filled) > 2 and own.total() >= _FEW:
             if shared == 0 and not _numeric(own) and max(everywhere.values()) > 1:
                 found[name] = f"no other column has any of its values ({examples})"
-            elif shared < own.total() / 2 and len(own) > 2 * typical:
-                found[name] = f"most of its values are in no other column ({examples})"
+            elif sum(own[key] for key in usual) < own.total() / 2:
+                found[name] = f"most of its values are not among the raters' labels ({examples})"
     return found
 
 

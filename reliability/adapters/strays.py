@@ -3,11 +3,13 @@
 One mistyped cell adds a category, and that moves every coefficient that counts categories.
 """
 
+import re
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 
 from reliability.adapters.vocabulary import PASSES, Key
 
+_FORMULA_ERROR = re.compile(r"#(ref!|value!|div/0!|name\?|num!|null!|spill!|calc!|error!)")
 _RARE_SHARE = 0.02
 _MOST_COMPARED = 200
 
@@ -17,6 +19,8 @@ def strays(uses: Mapping[Key, int]) -> list[Key]:
     total = sum(uses.values())
     numbers = sorted(key for key in uses if isinstance(key, float))
     texts = [key for key in uses if isinstance(key, str)]
+    if broken := [key for key in texts if _FORMULA_ERROR.fullmatch(key)]:
+        return list(broken)
     others = [key for key in uses if key not in PASSES]
     odd = sum(uses[key] for key in others)
     two_sided = {PASSES[key] for key in uses if key in PASSES} == {True, False}

@@ -94,7 +94,9 @@ def interval_notes(record: Mapping[str, Any], method: Method) -> Iterator[str]:
     units = record["clusters"] or record["items"]
     counted = plural(units, "cluster" if record["clusters"] else "item")
     if units < 2:
-        yield f"With {counted} there are no intervals. Check what --cluster names."
+        yield f"With {counted} there are no intervals." + " Check what --cluster names." * bool(
+            record["clusters"]
+        )
     elif units < FEW_CLUSTERS:
         yield f"With only {counted}, the intervals are rough; {FEW_CLUSTERS} or more are advised."
     if method.bootstrap and units < 50:

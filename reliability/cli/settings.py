@@ -64,7 +64,7 @@ def flags_of(command: App) -> dict[str, bool]:
     return {
         name[2:]: argument.is_flag()
         for argument in command.assemble_argument_collection()
-        for name in argument.names
+        for name in argument.parameter.name or ()
         if name.startswith("--")
     }
 

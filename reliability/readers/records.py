@@ -91,6 +91,6 @@ def _records(source: str, value: Any) -> list[Any]:
         if {*_KEYS, "verdict"} & set(map(fold, rows)):
             return [{"id": key, **own} for key, own in value.items()]
         raise ReliabilityError(f"{source}: its keys could be raters or items. {_SHAPE}")
-    if lists:
+    if lists or not _KEYS & set(map(fold, value)):
         raise ReliabilityError(f"{source} holds no single list of records. {_SHAPE}")
     return [value]

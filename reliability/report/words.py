@@ -1,6 +1,7 @@
 """Numbers and names as a reader should see them."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from reliability.analyses.findings import Figure
@@ -65,7 +66,8 @@ def counts(by_label: dict[str, Any] | None, most: int = 12) -> str:
     """Label counts on one line."""
     if by_label is None:
         return "too many values to list"
-    parts = [f"{label}: {count(n)}" for label, n in by_label.items()]
+    form = "{} ({})" if all(label[-1:].isdigit() for label in by_label) else "{}: {}"
+    parts = [form.format(label, count(n)) for label, n in by_label.items()]
     return ", ".join(parts[:most]) + (", ..." if len(parts) > most else "")
 
 
@@ -95,3 +97,19 @@ def abridged(name: str, width: int) -> str:
         if len(name) <= width
         else f"{name[: width - 1 - tail]}\N{HORIZONTAL ELLIPSIS}{name[-tail:]}"
     )
+
+
+def told_apart(names: Sequence[str], width: int) -> list[str]:
+    """Abridged names. Those that would read the same keep the part where they first differ."""
+    short = [abridged(name, width) for name in names]
+    for own in set(short):
+        alike = [i for i, other in enumerate(short) if other == own]
+        if len({names[i] for i in alike}) > 1:
+            letters = zip(*(names[i] for i in alike), strict=False)
+            shared = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, letters))
+            start = max(shared - width // 3, 0)
+            for i in alike:
+                short[i] = abridged(
+                    "\N{HORIZONTAL ELLIPSIS}" * (start > 0) + names[i][start:], width
+                )
+    return short

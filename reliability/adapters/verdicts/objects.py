@@ -22,12 +22,15 @@ _QUESTIONS = (
 _SCORES = ("finalscore", "overallscore", "finalrating", "overallrating"), ("score", "rating")
 _KEYS = (
     ("finalverdict", "finalgrade", "finallabel", "finaldecision", "overallverdict"),
-    ("verdict",),
+    ("verdict", "finalresult", "overallpass"),
     ("grade", "label", "decision", "judgment", "judgement", "winner", "choice", *_QUESTIONS),
     *_SCORES,
     ("result", "classification", "finalanswer"),
     ("answer",),
 )
+# These may hold prose instead, and count only if they hold a label.
+_LOOSE = ("overall", "status", "outcome", "evaluation", "assessment")
+_TOPS = ("maxscore", "outof", "max", "maximum")
 _START = re.compile(r"""(?:\[\s{0,40})?\{\s{0,200}["']""")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}\[\]]', re.DOTALL)
 _MENTION = re.compile(rf"""["']({"|".join(key for row in _KEYS for key in row)})["']:""")
@@ -106,11 +109,22 @@ def _usual(value: Any, choices: Choices, depth: int) -> Iterator[Any]:
             ]
             for row in _rows(choices)
         ]
+        loose = [_label(own, choices, False) for name, own in members if name in _LOOSE]
+        rows.append([own for own in loose if own is not None])
+        if not all(
+            choices.fits(f"/{own}") for name, own in members if name in _TOPS and choices.numeric
+        ):
+            yield None
+            return
         if best := next(filter(None, rows), None):
             plain_keys = {own for row in rows[1:3] for own in row if own is not None}
             contradictory = len(set(best)) > 1 or (best in rows[1:3] and len(plain_keys) > 1)
             yield None if contradictory and not choices.any_number else best[0]
             return
+        if any(
+            isinstance(own, bool) or _label(own, choices, False) is not None for _, own in members
+        ):
+            return  # under a key that we do not know, this may be the overall verdict
         value = [own for _, own in value]
     for own in value:
         yield from _usual(own, choices, depth - 1)
@@ -125,16 +139,22 @@ def _suits(name: str, value: Any, choices: Choices) -> bool:
     """A score says nothing on a scale of words, and true or false nothing on one of scores."""
     if any(name in row for row in _SCORES):
         return choices.numeric or not isinstance(label_key(value), float)
+    if choices.numeric and not choices.truths and isinstance(value, str):
+        return choices.exact(value) is not None or any(c.isdigit() for c in value)
     return name not in _QUESTIONS or bool(choices.truths) or not choices.numeric
 
 
 def _label(value: Any, choices: Choices, question: bool) -> Any:
     if value is None or isinstance(value, list):
         return None
-    truth = {"true": True, "false": False, **({"yes": True, "no": False} if question else {})}
+    truth: dict[Any, bool] = {
+        "true": True,
+        "false": False,
+        **({"yes": True, "no": False, 1.0: True, 0.0: False} if question else {}),
+    }
     key = label_key(value)
     if (found := choices.exact(value)) is not None:
         return found
     if key in truth:
-        return choices.truths.get(truth[str(key)])
+        return choices.truths.get(truth[key])
     return choices.leading(plain(value)) if isinstance(value, str) else None

@@ -8,12 +8,17 @@ from typing import Any
 from reliability.adapters.options import ReadOptions
 from reliability.adapters.scales import declared_labels
 from reliability.adapters.verdicts.choices import Choices, plain
-from reliability.adapters.verdicts.markers import FIRM, STRAY, Mark, marks, opening
+from reliability.adapters.verdicts.markers import FIRM, OVERALL, STRAY, WEAK, Mark, marks, opening
 from reliability.adapters.verdicts.objects import spans
 from reliability.core.errors import ReliabilityError, quote
 from reliability.core.names import Names
 
-_THINKING = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>", re.IGNORECASE)
+_THINKING = re.compile(
+    r"[<\[](/?)(?:think|thinking|thought|reasoning|scratchpad|analysis)[>\]]"
+    r"|<\|channel\|>(?:analysis|(final))(?:<\|message\|>)?",
+    re.IGNORECASE,
+)
+_FENCED = re.compile(r"^```(?!json).*\n(?!\s{0,40}[{\[])(?:(?!```).*\n)*+```", re.MULTILINE)
 
 
 def parse_verdict(
@@ -72,7 +77,13 @@ class Parser:
         found = list(self._marks(answer, choices))
         if self.key:
             return found[-1].verdict if found else None
-        return _last(found, opening(plain(answer), choices))
+        prose = plain(answer)
+        verdict = _last(found, opening(prose, choices))
+        # A label alone on the last line, or a verdict outside a quoted block, puts another in doubt.
+        doubts = [choices.exact(prose.rpartition("\n")[2].strip("."))]
+        if (outside := _FENCED.sub("", answer)) != answer:
+            doubts.append(_last(list(self._marks(outside, choices)), None))
+        return verdict if all(own is None or own == verdict for own in doubts) else None
 
     def _marks(self, text: str, choices: Choices) -> Iterator[Mark]:
         """In order. What a JSON string says is no marker."""
@@ -84,7 +95,12 @@ class Parser:
             if span is not None:
                 position = span.end
                 if span.decides:
-                    yield Mark(span.start, "json", FIRM, span.verdict)
+                    # Within a sentence, it may be quoted from the answer.
+                    before = text[max(span.start - 40, 0) : span.start].rpartition("\n")[2]
+                    inline = before.strip().removesuffix("```json")[-1:].isalpha()
+                    yield Mark(
+                        span.start, "json", WEAK if inline and not self.key else FIRM, span.verdict
+                    )
 
 
 def _without_thinking(text: str) -> str | None:
@@ -92,27 +108,31 @@ def _without_thinking(text: str) -> str | None:
     kept: list[str] = []
     position, depth = 0, 0
     for tag in _THINKING.finditer(text):
+        closes = tag[1] or tag[2]
         if depth == 0:
-            if tag[1]:
+            if closes:
                 kept.clear()
             else:
                 kept.append(text[position : tag.start()])
-        position, depth = tag.end(), max(depth - 1, 0) if tag[1] else depth + 1
+        position, depth = tag.end(), max(depth - 1, 0) if closes else depth + 1
     return None if depth else "\n".join([*kept, text[position:]])
 
 
 def _last(found: list[Mark], opener: Any) -> Any:
-    standing: Mark | None = None
-    for mark in found:
-        if mark.strength == STRAY:
-            continue
-        if mark.strength == FIRM or (standing is not None and standing.word == mark.word):
-            standing = mark
-        elif mark.verdict is not None:
-            # A weak marker cannot overrule a verdict, but it does put one in doubt.
-            clash = standing is not None and standing.verdict not in (None, mark.verdict)
-            standing = mark._replace(verdict=None) if clash else mark
+    standing, doubted = None, False
+    for mark in (own for own in found if own.strength != STRAY):
+        summed_up = standing is not None and standing.strength == OVERALL > mark.strength
+        if mark.strength >= FIRM and not summed_up:
+            standing, doubted = mark, False
+        elif standing is None or standing.verdict is None:
+            standing = standing if mark.verdict is None else mark
+        elif mark.verdict is not None or (mark.strength, mark.word) == (
+            standing.strength,
+            standing.word,
+        ):
+            # A lesser marker cannot overrule a verdict, but it does put one in doubt.
+            doubted |= mark.verdict != standing.verdict
     if standing is not None:
-        return standing.verdict
+        return None if doubted else standing.verdict
     strays = [mark for mark in found if mark.strength == STRAY]
     return strays[0].verdict if opener is None and len(strays) == 1 else opener

@@ -9,6 +9,8 @@ from reliability.analyses.study.gates import DEFAULT_MIN_KAPPA, WEAK_FLOOR, weak
 from reliability.core.cells import INVALID, MISSING
 from reliability.core.errors import listing, plural
 
+_MANY_INVALID = 0.05
+
 
 def design_caveats(bench: Bench) -> Iterator[str]:
     """What this panel of humans can and cannot show."""
@@ -32,6 +34,17 @@ def design_caveats(bench: Bench) -> Iterator[str]:
         yield (
             f"The humans barely agree (floor {weak:.3f}, below {WEAK_FLOOR}). The rubric is the "
             "first problem: make it clearer and label again before choosing a judge."
+        )
+    total = max(bench.items(bench.referenced), 1)
+    shares = {
+        bench.name(j): bench.items(bench.unanswered(j, INVALID)) / total for j in bench.judges
+    }
+    if options.invalid == "wrong" and (
+        many := [f"{n} {s:.0%}" for n, s in shares.items() if s >= _MANY_INVALID]
+    ):
+        yield (
+            f"Many answers are no label ({listing(many, 4)}), and each counts as a false pass or a "
+            "false fail. If they do hold verdicts, use --map, --verdict-key or --verdict-pattern."
         )
     if bench.definitions and not bench.against_gold and bench.votes.sum(axis=1).max() == 2:
         yield (

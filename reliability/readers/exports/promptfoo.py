@@ -18,6 +18,8 @@ def read(records: Sequence[Any]) -> Export:
     key = item_key(name for row in rows for name in row.get("vars") or ())
     if key is None:
         export.notes.append(own_ids("their test number and provider"))
+    elif len({str(row["provider"]) for row in rows}) == 1:
+        export.notes.append(f"ids end in /PROVIDER. To join on {key} alone, add --item {key}.")
     prompts = dict.fromkeys(_prompt(row) for row in rows)
     for number, row in enumerate(rows, 1):
         provider = row["provider"].get("label") or row["provider"]["id"]
@@ -27,7 +29,7 @@ def read(records: Sequence[Any]) -> Export:
         for assertion, result in _components(row):
             export.answers.append(
                 Answer(
-                    *(number, "/".join(map(str, parts)), assertion["type"], _criterion(assertion)),
+                    *(number, "/".join(map(str, parts)), _rater(assertion), _criterion(assertion)),
                     *_outcome(assertion, result),
                     data=data,
                 )
@@ -37,6 +39,13 @@ def read(records: Sequence[Any]) -> Export:
 
 def _prompt(row: Any) -> str | None:
     return (row.get("prompt") or {}).get("label")
+
+
+def _rater(assertion: Any) -> str:
+    """Assertions that name their own graders are different judges."""
+    grader = assertion.get("provider")
+    grader = (grader.get("label") or grader.get("id")) if isinstance(grader, dict) else grader
+    return f"{assertion['type']}:{grader}" if grader else assertion["type"]
 
 
 def _criterion(assertion: Any) -> str:

@@ -15,7 +15,7 @@ def coefficients(found: Findings, figures: Mapping[str, Figure], chosen: str) ->
     return Chart(
         "coefficients",
         "How much does the choice of coefficient matter?",
-        f"{spread}The diamond is {chosen}, the one to report. Lines are {confidence(found)} "
+        f"{spread}{chosen}, in bold, is the one to report. Lines are {confidence(found)} "
         "intervals.",
         Forest(rows, "coefficient"),
     )

@@ -106,11 +106,11 @@ def _certainty(view: StudyView, judge: str) -> Iterator[str]:
             yield "These data give no size of study that is likely to settle it."
         elif own["more_clusters"]:
             yield (
-                f"Roughly {own['more_clusters']:,} more questions ({own['more_items']:,} items) "
-                "would likely settle it."
+                f"Roughly {plural(own['more_clusters'], 'more question')} ({own['more_items']:,} "
+                "items) would likely settle it."
             )
         else:
-            yield f"Roughly {own['more_items']:,} more items would likely settle it."
+            yield f"Roughly {plural(own['more_items'], 'more item')} would likely settle it."
     decision = found["decision"]
     if other := decision["runner_up"]:
         can = "can" if decision["separated"] else "cannot"

@@ -48,12 +48,15 @@ def errors(view: StudyView) -> Iterator[Chart]:
         )
         if passes is not None and fails is not None:
             rows.append((judge, passes, fails))
+    unusable = any(any(own["unusable"]) for own in view.found["confusion"])
     if rows:
         yield Chart(
             "errors",
             "Which way does each judge err?",
             f"Equal bars leave the pass rate unbiased. {rows[0][0]} falsely passes "
-            f"{rows[0][1]:.1%} of items and falsely fails {rows[0][2]:.1%}.",
+            f"{rows[0][1]:.1%} of items and falsely fails {rows[0][2]:.1%}."
+            + " Answers that are no label count as errors."
+            * unusable,
             Balance(rows, "false passes (too lenient)", "false fails (too harsh)"),
         )
 
@@ -152,6 +155,7 @@ def groups(view: StudyView) -> Iterator[Chart]:
         key=lambda v: words.or_last(v.kappa(judge)),
     )
     if views:
+        lowest = estimate(views[0].kappa(judge))
         rows = [
             as_range(
                 str(v.group or "all items"), v.kappa(judge), v is view, estimate(v.floor(judge))
@@ -161,7 +165,8 @@ def groups(view: StudyView) -> Iterator[Chart]:
         yield Chart(
             "groups",
             f"Where is {judge} weakest?",
-            f"Its kappa in each group. The lowest is {words.point(views[0].kappa(judge))}, in "
-            f"{views[0].group}." + _first(_ROWS, len(views), "groups"),
+            "Its kappa in each group."
+            + (f" The lowest is {lowest:z.3f}, in {views[0].group}." if lowest is not None else "")
+            + _first(_ROWS, len(views), "groups"),
             Forest(rows, "kappa against the reference", "human floor on the same items"),
         )

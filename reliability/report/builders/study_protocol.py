@@ -117,7 +117,7 @@ def _design(view: StudyView) -> str:
 
 
 def _weighting(view: StudyView) -> str:
-    return f"with {view.weights} weights" if view.weights else "unweighted"
+    return f"{view.weights}-weighted" if view.weights else "unweighted"
 
 
 def _reference(found: Findings) -> str:

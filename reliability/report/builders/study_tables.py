@@ -68,6 +68,7 @@ def errors(view: StudyView) -> Table:
         + [point(view.get(name, judge, variant=variant)) for name, variant in scores.values()]
         for judge in view.judges
     ]
+    rows = [[row[0], *(cell.replace("undefined", "undef.") for cell in row[1:])] for row in rows]
     return Table(["judge", *shares, *scores], rows, note)
 
 

@@ -1,5 +1,6 @@
 """Draws each kind of chart. Colour never carries a meaning alone: shape or position does too."""
 
+from collections.abc import Sequence
 from functools import singledispatch
 from math import ceil
 from typing import Any
@@ -11,7 +12,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFor
 
 from reliability.report.charts.kinds import Balance, Cloud, Forest, Grid, Heat, Lines
 from reliability.report.document import visible
-from reliability.report.words import abridged
+from reliability.report.words import abridged, told_apart
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, PURPLE, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#6b7480"
@@ -23,8 +24,12 @@ _CELLS_WITH_TEXT = 12
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#e4eef7", "#8fc0e3", "#0b62a4"])
 
 
-def _name(text: str, width: int = 31) -> str:
+def _name(text: str, width: int) -> str:
     return abridged(visible(text), width)
+
+
+def _names(names: Sequence[str], width: int) -> list[str]:
+    return told_apart([visible(name) for name in names], width)
 
 
 def _figure(height: float) -> Figure:
@@ -34,7 +39,7 @@ def _figure(height: float) -> Figure:
 def _rows(names: list[str]) -> tuple[Figure, Any]:
     figure = _figure(1.1 + _ROW_INCHES * len(names))
     axes = figure.subplots()
-    axes.set_yticks(range(len(names)), [_name(name) for name in names])
+    axes.set_yticks(range(len(names)), _names(names, 31))
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
@@ -81,7 +86,13 @@ def _balance(plot: Balance) -> Figure:
     bars = []
     for sign, values, colour in ((-1, left, RED), (1, right, BLUE)):
         bars.append(axes.barh(range(len(names)), sign * np.array(values), 0.62, color=colour))
-        axes.bar_label(bars[-1], [f"{value:.1%}" for value in values], padding=3, fontsize=9)
+        side = {
+            "ha": "left" if sign > 0 else "right",
+            "va": "center",
+            "textcoords": "offset points",
+        }
+        for y, value in enumerate(values):
+            axes.annotate(f"{value:.1%}", (sign * value, y), (3 * sign, 0), fontsize=9, **side)
     reach = 1.45 * max(*left, *right, 0.01)
     axes.set_xlim(-reach, reach)
     axes.axvline(0, color="black", linewidth=0.8)
@@ -126,9 +137,7 @@ def _grid(axes: Any, grid: Grid, slanted: bool, title_width: int) -> Any:
         (axes.xaxis, grid.columns, angle if slanted else {}),
         (axes.yaxis, grid.rows, {}),
     ):
-        axis.set_ticks(
-            np.arange(len(names)) + 0.5, [_name(n, 22) for n in names], fontsize=font, **style
-        )
+        axis.set_ticks(np.arange(len(names)) + 0.5, _names(names, 22), fontsize=font, **style)
     axes.set_ylim(len(grid.rows), 0)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -148,7 +157,7 @@ def _lines(plot: Lines) -> Figure:
         else:
             area = 12 + 90 * np.array(own.sizes) / max(own.sizes)
             drawn.append(axes.scatter(own.x, y, area, facecolors="none", edgecolors=BLUE))
-    names = [_name(own.name, 30) for own in plot.series]
+    names = _names([own.name for own in plot.series], 30)
     if plot.marked:
         drawn.append(axes.axvline(plot.marked[1], color="black", linewidth=0.9))
         names.append(plot.marked[0])
@@ -177,6 +186,7 @@ def _cloud(plot: Cloud) -> Figure:
                 own.x, np.array(own.y, dtype=float), linestyle="", **style
             )
     axes.set(xscale="log", xlabel=plot.x_axis, ylabel=plot.y_axis)
+    axes.set_ylim(top=min(axes.get_ylim()[1], 102))
     low, high = axes.get_xlim()
     axes.set_xlim(low / 1.3, high * 1.3)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,)))

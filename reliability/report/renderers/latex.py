@@ -22,6 +22,8 @@ _PREAMBLE = r"""\documentclass[10pt]{article}
 \ifPDFTeX\usepackage[T1]{fontenc}\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}\fi
 \setlength{\parindent}{0pt}\setlength{\parskip}{0.6em}\setlength{\tabcolsep}{4pt}
 \setlength{\LTleft}{0pt}\setlength{\LTpre}{0.4em}\setlength{\LTpost}{0pt}\sloppy
+% A heading near the foot of a page moves to the next, to stay with its table.
+\newcommand{\heading}[1]{\par\vskip0pt plus 12em\penalty-100\vskip0pt plus-12em\subsection*{#1}}
 % pdfLaTeX shows a character that it has no glyph for as its code point.
 \newcommand{\fallback}[2]{\ifPDFTeX\ifcsname u8:\detokenize{#1}\endcsname\else
   \DeclareUnicodeCharacter{#2}{[U+#2]\allowbreak}\fi\fi}"""
@@ -53,7 +55,7 @@ def render_latex(document: Document, images: Mapping[str, str]) -> str:
         parts += [r"\subsection*{Caveats}", _items(map(_text, document.caveats))]
     for section in document.shown("report"):
         parts += [
-            rf"\subsection*{{{_text(section.title)}}}",
+            rf"\heading{{{_text(section.title)}}}",
             *(_block(b, images) for b in section.blocks),
         ]
     body = "\n\n".join(filter(None, parts))

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from reliability.report.document import Bullets, Code, Document, Paragraph, Table, visible
 
-WIDTH = 100
+WIDTH, _NAME_WIDTH = 100, 6
 _RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 
 
@@ -76,6 +76,7 @@ def _table(table: Table) -> Grid:
             _text(name),
             justify="left" if words else "right",
             overflow="fold",
+            min_width=min(longest, _NAME_WIDTH) if words else None,
             width=None if words else max(longest, *map(len, name.split() or [""])),
         )
     for row in table.rows:
