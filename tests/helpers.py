@@ -1,6 +1,7 @@
 """Small tools that several test modules use."""
 
 import numpy as np
+import polars as pl
 
 import reliability as rel
 
@@ -43,3 +44,16 @@ def markdown_rows(path):
     return [
         [cell.strip() for cell in line.strip("|").split("|")] for line in lines if line[:1] == "|"
     ]
+
+
+def two_way(cells, more=(0, 0), start=0):
+    """Counts of (human, judge) = 00, 01, 10, 11, then of the judge's fails and passes alone."""
+    kinds = [(0, 0), (0, 1), (1, 0), (1, 1), (None, 0), (None, 1)]
+    rows = [kind for kind, n in zip(kinds, (*cells, *more), strict=True) for _ in range(n)]
+    return pl.DataFrame(rows, {"H": pl.Int8, "J": pl.Int8}, orient="row").with_row_index(
+        "item", start
+    )
+
+
+def two_way_ratings(*arguments, **keywords):
+    return rel.read(two_way(*arguments, **keywords), humans="H", judges="J")

@@ -144,6 +144,11 @@ def test_gold_and_numbers_are_counted_too():
             {},
             "1 item with two answers from one rater",
         ),
+        (
+            lambda t: pl.concat([t, t.drop_nulls().head(1).with_columns(pl.col("rater") + " ")]),
+            {},
+            "1 item with two answers from one rater",
+        ),
         (lambda t: t.with_columns(pl.col("item").replace("i7", " ")), {}, "1 item with no id"),
         (lambda t: t, {"by": "rater"}, "rater"),
         (lambda t: t.with_columns(topic="role"), {"by": "topic"}, 'more than one "topic"'),
@@ -166,3 +171,10 @@ def test_rows_are_never_collected_unasked():
     for needs_rows in (lambda: rel.HumanAdapter(table), lambda: rel.drift(*[rel.read(table)] * 2)):
         with pytest.raises(rel.ReliabilityError, match="needs the rows"):
             needs_rows()
+
+
+def test_32_bit_scores_are_read_as_written():
+    rows = [(i, who, own) for i in range(20) for who, own in (("H", i % 2), ("J", i % 2 * 0.7))]
+    table = pl.DataFrame(rows, {"item": int, "rater": str, "label": pl.Float32}, orient="row")
+    for own in (table, table.lazy(), duckdb.from_arrow(table.to_arrow())):
+        assert rel.percent_agreement(rel.read(own, humans="H", threshold=0.7)).value == 1

@@ -183,7 +183,7 @@ def _with_repeats_settled(
         f"{quote(name)} rated item {quote(ratings.item_name(item))} more than once: "
         f"{'; '.join(places[:3])} ({extra} in all). Remove the duplicates, choose among them with "
         "--repeats first, last or majority, or add the column that tells them apart to --item. If "
-        "two files hold different raters, name each: NAME=FILE."
+        "they are different raters, name their column with --rater, or each file: NAME=FILE."
     )
     if policy == "keep" or (policy is None and any(part.raw.numbered_repeats for part in parts)):
         return replace(ratings, unsettled=message)

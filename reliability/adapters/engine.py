@@ -30,6 +30,7 @@ class Engine:
     """`named` gives the digit of each rater who keeps one. The others' labels count as votes.
 
     The last of `codings` is for every rater that no other names and that is not `unread`.
+    `people` gives each spelling of a rater's name that rater's number.
     """
 
     lazy: Lazy
@@ -40,6 +41,7 @@ class Engine:
     columns: Sequence[str]
     codings: Sequence[Coding]
     unread: Sequence[Any]
+    people: Mapping[Any, int]
     named: Mapping[Any, int]
     answers: Packing
     votes: Packing
@@ -107,7 +109,9 @@ class Engine:
         frame = frame.with_columns(code=coded)
         votes = (code >= 0) & ~rater.is_in(list(self.named)) if self.named else code >= 0
         digit = nw.when(code == MISSING).then(0).otherwise(code + OFFSET)
-        frame = frame.with_columns(votes=votes, answered=nw.when(code != MISSING).then(rater))
+        respelled = len(set(self.people.values())) < len(self.people)
+        person = _mapped("rater", self.people, -1) if respelled else rater
+        frame = frame.with_columns(votes=votes, answered=nw.when(code != MISSING).then(person))
         return frame.with_columns(
             *(
                 (

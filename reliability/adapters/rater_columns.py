@@ -47,9 +47,14 @@ def doubts(table: Table, columns: Sequence[str]) -> dict[str, str]:
 def _counts(table: Table, name: str) -> Counter[Key]:
     counts: Counter[Key] = Counter()
     for text, n in table.frame[name].drop_nulls().head(_SAMPLE).value_counts().iter_rows():
-        key = label_key(text.replace(",", ".") if table.decimal_comma else text)
-        counts[float(PASSES[key]) if key in PASSES else key] += n
-    return counts
+        counts[label_key(text.replace(",", ".") if table.decimal_comma else text)] += n
+    # Beside x and z, a y is no yes.
+    letters = {key for key in counts if isinstance(key, str) and len(key) == 1}
+    verdicts = PASSES.keys() - (set() if letters <= PASSES.keys() else letters)
+    merged: Counter[Key] = Counter()
+    for key, n in counts.items():
+        merged[float(PASSES[key]) if key in verdicts else key] += n
+    return merged
 
 
 def _numeric(counts: Counter[Key]) -> bool:

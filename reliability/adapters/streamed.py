@@ -1,11 +1,12 @@
 """From a lazy long table to `Ratings` whose rows are kinds of item, each with its count."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from os import PathLike
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import polars as pl
 
@@ -72,6 +73,7 @@ def read_lazy(lazy: Lazy, options: ReadOptions, progress: Progress) -> Ratings:
     named = sorted(set(range(len(small.raters))) - set(pool))
     columns = list(dict.fromkeys(layout.reserved[len(layout.item) :]))
     digits = {who: digit for digit, who in enumerate(named)}
+    people = dict(spelled.filter(pl.col("who") >= 0)["rater", "who"].iter_rows())
     engine = Engine(
         *(
             lazy,
@@ -82,7 +84,8 @@ def read_lazy(lazy: Lazy, options: ReadOptions, progress: Progress) -> Ratings:
             columns,
         ),
         *_codings(spelled),
-        {own: digits[who] for own, who in spelled["rater", "who"].iter_rows() if who in digits},
+        people,
+        {own: digits[who] for own, who in people.items() if who in digits},
         Packing("a", len(named), len(scale) + OFFSET),
         Packing("v", len(scale) if pool else 0, len(pool) + 1),
         progress,
@@ -109,10 +112,11 @@ def read_lazy(lazy: Lazy, options: ReadOptions, progress: Progress) -> Ratings:
         )
     source = describe(layout, lazy.path) | {"rows": engine.rows}
     reading = replace(small.reading, sources=(source,), settings=options.given(), unusable={})
+    text = _as_written(counts, {f"c{i}": name for i, name in enumerate(columns)}, lazy)
     return (
         Ratings(
             *(cells, tuple(raters), tuple(roles), scale),
-            columns={name: as_column(_text(counts, f"c{i}")) for i, name in enumerate(columns)},
+            columns={name: as_column(text[f"c{i}"]) for i, name in enumerate(columns)},
             copies=counts["copies"].to_numpy(),
             anonymous=bool(pool),
             crowd=crowd,
@@ -157,7 +161,7 @@ def _spellings(lazy: Lazy, layout: Layout, options: ReadOptions) -> tuple[pl.Dat
         )
     if "status" in names and "invalid" in spelled["status"].cast(pl.String):
         raise ReliabilityError(f"{lazy.source}: its column of statuses needs the rows. {_REMEDY}")
-    text = blanks_as_null(as_text(spelled.select(list(names)).drop("status", strict=False)))
+    text = blanks_as_null(_as_written(spelled, names, lazy).drop("status", strict=False))
     text = text.with_columns(item=pl.int_range(pl.len()).cast(pl.String))
     table = Table(lazy.source, "label", lazy.format, text, copies=spelled["copies"].to_numpy())
     own = replace(options, item=None, rater=None, label=None, cluster=None, response=None, by=None)
@@ -214,8 +218,11 @@ def _answers(engine: Engine, counts: pl.DataFrame, size: int) -> Array:
     return np.where(digits == 0, MISSING, digits - OFFSET).astype(code_type(size))
 
 
-def _text(counts: pl.DataFrame, name: str) -> pl.Series:
-    return as_text(counts.select(name)).to_series()
+def _as_written(counts: pl.DataFrame, names: Mapping[str, Any], lazy: Lazy) -> pl.DataFrame:
+    """Columns of counts as text. Widened for counting, a 32-bit 0.7 would read 0.699999988."""
+    schema = lazy.frame.collect_schema()
+    narrow = {own: pl.Float32 for own, name in names.items() if schema[name] == nw.Float32}
+    return as_text(counts.select(list(names)).cast(narrow))  # type: ignore[arg-type]
 
 
 def _crowd(

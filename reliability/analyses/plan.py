@@ -74,6 +74,11 @@ def plan(
     if pilot is not None and given:
         flags = listing(f"--{name.replace('_', '-')}" for name in given)
         raise ReliabilityError(f"A pilot replaces the assumptions. Give it, or {flags}, not both.")
+    if isinstance(pilot, Ratings) and set(pilot.roles) == {"human"}:
+        raise ReliabilityError(
+            f"{pilot.source}: a pilot needs a judge's labels too. Add them, or give what `compare` "
+            "finds for these humans as --pass-rate and --kappa, with no file."
+        )
     options = StudyOptions(weights, method=Method(confidence=confidence, seed=seed))
     assumed = None if pilot is not None else ASSUMED | given
     ratings = _simulated(assumed, seed) if assumed else require_roles(pilot).arranged(cluster)

@@ -9,7 +9,7 @@ import numpy as np
 from reliability.adapters.repeats import runs
 from reliability.analyses.findings import Figures
 from reliability.analyses.panels import counted
-from reliability.core.cells import Sparse
+from reliability.core.cells import INVALID, Sparse
 from reliability.core.ratings import Column, Ratings
 from reliability.estimators.cohen import cohen, overlapping
 from reliability.estimators.registry import REGISTRY
@@ -73,5 +73,6 @@ def add_consistency(
         "rater": name,
         "items": rounds.n_items,
         "repeats": len(rounds.cells.code) - rounds.n_items,
+        "invalid": int(np.count_nonzero(rounds.cells.code == INVALID)),
         "inconsistent": round(float(panel.sample.weight @ flipped)),
     }

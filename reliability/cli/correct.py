@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cyclopts import Parameter
 
-from reliability.adapters.companion import read_companion
+from reliability.adapters.companion import groups_in, read_companion, roles_in
 from reliability.adapters.options import ReadOptions
 from reliability.adapters.read import read
 from reliability.analyses.correct.run import correct as run_correct
@@ -37,10 +37,13 @@ def correct(
     larger = settings.pop("judged", [])
 
     def analyse() -> Findings:
-        ratings = read(*files, **{"repeats": "keep", **given(reading)})
-        judged = (
-            read_companion(larger, ReadOptions(**given(reading)), ratings.scale) if larger else None
-        )
-        return run_correct(ratings, judged, **settings)
+        flags = given(reading)
+        options, every = ReadOptions(**flags), {"repeats": "keep", **flags}
+        if not larger or "judge" not in roles_in(files, options):
+            return run_correct(read(*files, *larger, **every), **settings)
+        every["by"] = groups_in(files, options) or None
+        ratings = read(*files, **every)
+        judged = read_companion(larger, options, ratings.scale)
+        return run_correct(ratings, judged, by=options.by, **settings)
 
     return emit(analyse, output, [*files, *larger])

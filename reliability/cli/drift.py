@@ -1,11 +1,12 @@
 """The `drift` command."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from cyclopts import Parameter
 
-from reliability.adapters.companion import read_companion
+from reliability.adapters.companion import inherited, read_companion, roles_in
 from reliability.adapters.options import ReadOptions
 from reliability.adapters.read import read
 from reliability.analyses.drift.run import drift as run_drift
@@ -26,11 +27,11 @@ class Drift:
     weights: str | None = None
     """As for study. Default: those of a saved result."""
     ties: str | None = None
-    """As for study. A saved result keeps its own."""
+    """As for study. Default: that of a saved result, which keeps its own."""
     invalid: str | None = None
-    """As for study. A saved result keeps its own."""
+    """As for study. Default: that of a saved result, which keeps its own."""
     missing: str | None = None
-    """As for study. A saved result keeps its own."""
+    """As for study. Default: that of a saved result, which keeps its own."""
 
 
 def drift(
@@ -57,11 +58,25 @@ def drift(
                 f"drift takes two files, OLD and NEW, not {len(files)}. Human labels that both "
                 "share go in --reference."
             )
-        old: Any = saved_result(files[0]) or read(files[0], *humans, **flags)
-        scale = getattr(old, "scored", old).scale
-        new = saved_result(files[1]) or read_companion(
-            [files[1], *humans], ReadOptions(**flags), scale
-        )
+        old, new = _sides(files, humans, flags)
         return run_drift(old, new, judges=flags.get("judges"), **settings)
 
     return emit(analyse, output, [*files, *humans], check)
+
+
+def _sides(files: Sequence[str], humans: list[str], flags: dict[str, Any]) -> list[Any]:
+    """A saved result, or else a file with humans, says how the other side is read."""
+    sides: list[Any] = [saved_result(file) for file in files]
+    sources = [[file, *humans] for file in files]
+    if (saved := next(filter(None, sides), None)) is not None:
+        options, scale = inherited(saved.protocol["settings"], flags), saved.scored.scale
+    else:
+        options = ReadOptions(**flags)
+        panels = (roles_in(own, options) & {"human", "gold"} for own in sources)
+        lead = next((i for i, found in enumerate(panels) if found), 0)
+        sides[lead] = read(*sources[lead], **flags)
+        scale = sides[lead].scale
+    return [
+        side or read_companion(own, options, scale)
+        for side, own in zip(sides, sources, strict=True)
+    ]

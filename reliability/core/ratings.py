@@ -167,8 +167,9 @@ class Ratings:
             codes = self.columns[name].codes
             if codes.min(initial=0) < 0:
                 blank = np.flatnonzero(codes < 0)
+                items = len(blank) if self.copies is None else round(self.copies[blank].sum())
                 raise ReliabilityError(
-                    f'Column "{name}" is blank for {plural(len(blank), "item")} '
+                    f'Column "{name}" is blank for {plural(items, "item")} '
                     f"({listing(map(self.item_name, blank[:3]))}). It says which items belong "
                     "together, so fill it in for every item."
                 )

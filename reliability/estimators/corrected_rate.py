@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import nan
 
 import numpy as np
 
@@ -12,7 +13,10 @@ from reliability.inference.derivative import Formula, ratio
 from reliability.inference.sample import Sample
 from reliability.inference.trace import SHARE, Trace
 
+PPI, ROGAN_GLADEN = METHODS = ("ppi", "rogan-gladen")
 _ONE_SIDED = "the calibration set has only passes or only fails"
+_IMPOSSIBLE = "its whole interval lies outside 0 to 100%, so the method's assumption fails"
+_UNBOUNDED = (-100.0, 100.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +45,10 @@ class TwoSets:
     def prediction_powered(self) -> Estimate:
         """The humans' mean, plus lambda times the judge's mean on the judged set less that on the
         calibration set. Lambda minimizes the variance (Angelopoulos, Duchi and Zrnic 2023)."""
-        return self._trace(_prediction_powered, "a set is empty", SHARE).estimate()
+        found = self._trace(_prediction_powered, "a set is empty", SHARE)
+        if found.value < 0 or found.value > 1:
+            return _as_share(replace(found, bounds=_UNBOUNDED).estimate())
+        return found.estimate()
 
     def rogan_gladen(self) -> Estimate:
         """(judge's rate - false-pass rate) / (sensitivity - false-pass rate), kept within 0 and 1
@@ -53,10 +60,7 @@ class TwoSets:
                 ratio(totals[5], totals[4] + totals[5]) - false_pass, sensitivity - false_pass
             )
 
-        found = self._trace(formula, _ONE_SIDED, (-100, 100)).estimate()
-        value, low, high = np.clip([found.value, found.low, found.high], 0, 1).tolist()
-        notes = ("clipped",) if value != found.value and not found.undefined else ()
-        return replace(found, value=value, low=low, high=high, notes=notes)
+        return _as_share(self._trace(formula, _ONE_SIDED, _UNBOUNDED).estimate())
 
     def youden(self) -> Estimate:
         """Sensitivity less the false-pass rate: 0 for a judge whose labels say nothing."""
@@ -70,6 +74,13 @@ class TwoSets:
     def _trace(self, formula: Formula, why: str, bounds: tuple[float, float]) -> Trace:
         (trace,) = self.sample.traces(self._tally, formula, [why], bounds)
         return trace.in_two_strata(self.calibration)
+
+
+def _as_share(found: Estimate) -> Estimate:
+    if found.low > 1 or found.high < 0:
+        return Estimate(nan, n=found.n, undefined=_IMPOSSIBLE)
+    value, low, high = np.clip([found.value, found.low, found.high], 0, 1).tolist()
+    return replace(found, value=value, low=low, high=high)
 
 
 def _rates(totals: Array) -> tuple[Array, Array]:

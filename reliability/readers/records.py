@@ -74,6 +74,10 @@ def _records(source: str, value: Any) -> list[Any]:
     """The rows of a single JSON value, in the shapes that data frames and APIs write."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
+    if {"schema", "command", "figures"} <= value.keys():
+        raise ReliabilityError(
+            f"{source} is a saved result, which only `drift` reads. Give the files of labels."
+        )
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
         return [value["columns"], *value["data"]]
     lists = [own for own in value.values() if isinstance(own, list)]

@@ -79,7 +79,7 @@ class Parser:
             return found[-1].verdict if found else None
         prose = plain(answer)
         verdict = _last(found, opening(prose, choices))
-        # A label alone on the last line, or a verdict outside a quoted block, puts another in doubt.
+        # A lone label on the last line, or a verdict outside a code block, casts doubt on another.
         doubts = [choices.exact(prose.rpartition("\n")[2].strip("."))]
         if (outside := _FENCED.sub("", answer)) != answer:
             doubts.append(_last(list(self._marks(outside, choices)), None))

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from math import nan
-from typing import Any
 
-import numpy as np
 import polars as pl
 
 from reliability.adapters.repeats import without_copies
-from reliability.analyses.correct.sets import item_table, response_table
+from reliability.analyses.correct.caveats import caveats
+from reliability.analyses.correct.sets import BLANK, groupings, item_table, response_table, two_sets
 from reliability.analyses.findings import REFERENCE, Figures, Findings
 from reliability.analyses.protocol import interval_notes, protocol, rater_accounts
 from reliability.analyses.rerun import given_files
@@ -17,17 +16,13 @@ from reliability.analyses.scored import Scored
 from reliability.analyses.study.bench import Bench
 from reliability.analyses.study.options import StudyOptions
 from reliability.analyses.study.requirements import require_overlap, require_ratings, require_roles
-from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, require_choice
 from reliability.core.estimate import Estimate
-from reliability.core.names import Names, natural
+from reliability.core.names import Names, as_names, lookup, natural
 from reliability.core.ratings import Ratings
-from reliability.counts.distinct import distinct_rows
-from reliability.estimators.corrected_rate import TwoSets
+from reliability.estimators.corrected_rate import METHODS, PPI, ROGAN_GLADEN, TwoSets
 from reliability.inference.method import Method
-from reliability.inference.sample import Sample
 
-PPI, ROGAN_GLADEN = METHODS = ("ppi", "rogan-gladen")
 ASSUMPTIONS = {
     PPI: "the calibration set is a random sample of the same population as the judged set",
     ROGAN_GLADEN: "the judge errs at the same rates on the judged set as on the calibration set",
@@ -64,7 +59,12 @@ def correct(
     require_choice("method", method, METHODS)
     require_ratings(ratings)
     options = StudyOptions(ties=ties, method=Method(interval, confidence, seed, draws))
-    ratings = require_roles(without_copies(ratings)).arranged(cluster, response, by)
+    sources = [require_roles(without_copies(ratings))]
+    if judged is not None:
+        require_ratings(judged)
+        sources.append(judged)
+    sources = list(_arranged(sources, cluster, response, by))
+    ratings, judged = sources[0], next(iter(sources[1:]), None)
     if ratings.scale.positive is None:
         raise ReliabilityError(
             f"A pass rate needs a passing label. Name one of {listing(ratings.scale.labels)} with "
@@ -74,20 +74,24 @@ def correct(
     require_overlap(bench)
     second = None
     if judged is not None:
-        require_ratings(judged)
         judged.require_settled()
-        judged = judged.arranged(cluster, response, by)
         if not judged.with_role("judge"):
             judged = replace(judged, roles=tuple(role or "judge" for role in judged.roles))
         second = Scored.of(Bench(judged, options))
     first = Scored.of(bench)
     named = judged is not None and ratings.items is not None and judged.items is not None
     items, notes = item_table(first, second, named)
+    # An item whose tie was dropped is no random member of the judged set.
+    tied = first.frame["item"].filter((bench.seen & ~bench.referenced)[bench.patterns.of_item])
+    if len(tied):
+        notes.append(f"Left out of both sets, as the humans tied: {plural(len(tied), 'item')}.")
+        dropped = pl.col("item").is_in(tied.implode()) & (pl.int_range(pl.len()) < len(first.frame))
+        items = items.with_columns(pl.when(~dropped).then(pl.col("^(said|invalid):.*$")))
     tables = {"item": items, **({"response": response_table(items)} if ratings.response else {})}
 
     out, skill, refused = Figures(), {}, {}
     for judge in first.answers:
-        sets, _ = _sets(items, judge, options.method)
+        sets, _ = two_sets(items, f"said:{judge}", options.method)
         if not sets.judged.any():
             refused[judge] = "it labelled no item that the humans did not. Add the larger set"
         elif not (youden := sets.youden()).low > 0:
@@ -95,7 +99,7 @@ def correct(
         else:
             skill[judge] = youden.value, sets
             for unit, table in tables.items():
-                _add_unit(out, unit, table, judge, first.by, method, options.method)
+                _add_unit(out, unit, table, judge, method, options.method)
     if not skill:
         raise ReliabilityError(
             " ".join(f"{judge} cannot be corrected: {why}." for judge, why in refused.items())
@@ -108,7 +112,6 @@ def correct(
         for f in out.rows
         if f[:6] == ("corrected_pass_rate", "item", lead, REFERENCE, None, method)
     )
-    sources = [ratings, *([judged] if judged else [])]
     settings = {"method": method, "ties": ties, **asdict(options.method)}
     record = protocol(
         ratings, settings, rater_accounts(ratings, bench.patterns.cells, bench.sample.weight)
@@ -135,17 +138,17 @@ def correct(
         "items": sizes["calibration"],
     }
     record["clusters"] = record["clusters"] and sets.shift().estimate().clusters
-    caveats = (
-        *_caveats(out, sets, details, [own for own in (first, second) if own]),
+    warnings = (
+        *caveats(out, items, sets, lead, method, ratings.scale),
         *(f"{judge} was not corrected: {why}." for judge, why in refused.items()),
         *interval_notes(units, options.method),
     )
     notes += [
         note for own in sources for note in own.reading.notes if "matched no item" not in note
     ]
-    if unanswered := items[f"said:{lead}"].null_count():
+    if unanswered := items[f"said:{lead}"].null_count() - len(tied):
         notes.append(f"Left out, having no answer from {lead}: {plural(unanswered, 'item')}.")
-    return Findings("correct", record, tuple(out.rows), details, caveats, tuple(notes))
+    return Findings("correct", record, tuple(out.rows), details, warnings, tuple(notes))
 
 
 def _no_better(youden: Estimate) -> str:
@@ -157,23 +160,12 @@ def _no_better(youden: Estimate) -> str:
     )
 
 
-def _sets(
-    table: pl.DataFrame, judge: str, method: Method, by: str | None = None
-) -> tuple[TwoSets, Array]:
-    """The two sets, and each row's group."""
-    table = table.filter(table[f"said:{judge}"].is_not_null())
-    group = (
-        table[f"by:{by}"].fill_null("(blank)")
-        if by
-        else pl.Series([""]).gather(np.zeros(len(table), int))
-    )
-    truth, said = table["truth"].fill_null(-1).to_numpy(), table[f"said:{judge}"].to_numpy()
-    rows, first = distinct_rows(
-        np.column_stack([truth, said, group.rank("dense")]), table["cluster"]
-    )
-    truth = truth[first]
-    sets = TwoSets(Sample(rows, method), said[first], truth.clip(0), truth >= 0, truth < 0)
-    return sets, group.gather(first).to_numpy()
+def _arranged(sets: list[Ratings], cluster: Names, response: Names, by: Names) -> Iterator[Ratings]:
+    """A grouping, such as the system, may be known in only one of the sets."""
+    for own in sets:
+        lacking = [name for name in as_names(by) if not lookup(name, own.columns)]
+        elsewhere = {name for name in lacking for other in sets if lookup(name, other.columns)}
+        yield own.arranged(cluster, response, [n for n in as_names(by) if n not in elsewhere])
 
 
 def _add_unit(
@@ -181,25 +173,26 @@ def _add_unit(
     unit: str,
     table: pl.DataFrame,
     judge: str,
-    by: list[str],
     method: str,
     intervals: Method,
 ) -> None:
     if not table[f"said:{judge}"].count():
         return
-    pooled, _ = _sets(table, judge, intervals)
+    pooled, _ = two_sets(table, f"said:{judge}", intervals)
     youden = pooled.youden()
     out.within(unit).add("youden_j", youden, judge, REFERENCE)
     _add_rates(out.within(unit), judge, pooled, pooled, youden, METHODS)
-    for column in by:
-        sets, groups = _sets(table, judge, intervals, column)
+    for column in groupings(table):
+        sets, groups = two_sets(table, f"said:{judge}", intervals, column)
         for name in sorted(set(groups), key=natural):
             own = replace(
                 sets,
                 calibration=sets.calibration & (groups == name),
                 judged=sets.judged & (groups == name),
             )
-            _add_rates(out.within(unit, f"{column}={name}"), judge, own, sets, youden, (method,))
+            if name != BLANK or own.judged.any():
+                group = out.within(unit, f"{column.removeprefix('by:')}={name}")
+                _add_rates(group, judge, own, sets, youden, (method,))
 
 
 def _add_rates(
@@ -235,46 +228,3 @@ def _add_rates(
         else:
             found = sets.rogan_gladen() if youden.low > 0 else Estimate(nan, undefined=_CHANCE)
         out.add("corrected_pass_rate", found, judge, REFERENCE, method)
-
-
-def _caveats(
-    out: Figures, sets: TwoSets, details: dict[str, Any], scored: list[Scored]
-) -> Iterator[str]:
-    judge, shift = details["judge"], sets.shift()
-    own = [
-        f
-        for f in out.rows
-        if (f.statistic, f.rater, f.variant) == ("corrected_pass_rate", judge, details["method"])
-    ]
-    if details["method"] == PPI:
-        if shift.p_value() < 0.01:
-            yield (
-                f"The calibration set does not look like a random sample: the judge's pass rate is "
-                f"{100 * shift.value:+.0f} points on the judged set. If it is none, this figure is "
-                "biased; use --method rogan-gladen."
-            )
-        if bare := [
-            f.group for f in own if f.group and f.unit == "item" and "fewer" in (f.undefined or "")
-        ]:
-            yield (
-                f"Too few calibration items for {listing(bare, 4)}. Label some, or assume the same "
-                "error rates everywhere with --method rogan-gladen."
-            )
-    else:
-        if any(f.estimate in (0, 1) for f in own):
-            yield (
-                "A corrected rate fell outside 0 to 100% and was cut to that range. The error "
-                "rates may not carry over."
-            )
-        if any(f.group for f in own):
-            yield (
-                "All groups share one pair of error rates, so a judge's bias for one is not "
-                "corrected."
-            )
-    if wrong := sum(
-        int((o.answers[judge] == len(o.scale)).sum()) for o in scored if judge in o.answers
-    ):
-        yield (
-            f"{plural(wrong, 'invalid answer')} counted as not passing. The correction allows for "
-            "that."
-        )

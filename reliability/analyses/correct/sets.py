@@ -5,12 +5,21 @@ import polars as pl
 
 from reliability.adapters.scales import codes_on
 from reliability.analyses.scored import Scored
+from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import lookup
+from reliability.counts.distinct import distinct_rows
+from reliability.estimators.corrected_rate import TwoSets
+from reliability.inference.method import Method
+from reliability.inference.sample import Sample
+
+BLANK = "(blank)"
+_RESPONSE = ["cluster", "response"]
 
 
 def item_table(first: Scored, second: Scored | None, named: bool) -> tuple[pl.DataFrame, list[str]]:
     """Adds `truth`, the reference's share of a pass, and `said:JUDGE`; null where there is none.
+    `invalid:JUDGE` marks the answers that are no label.
 
     An item of both sets counts once, if their ids are `named` and so mean something.
     """
@@ -35,25 +44,46 @@ def item_table(first: Scored, second: Scored | None, named: bool) -> tuple[pl.Da
         )
     if more["truth"].count():
         notes.append("The human labels in the judged set were not used.")
-    said = {f"said:{name}": pl.col(f"said:{own}") for own, name in names.items() if name}
-    more = more.select(*second.frame.columns, **said)
+    answers = {
+        f"{kind}:{name}": pl.col(f"{kind}:{own}")
+        for own, name in names.items()
+        for kind in ("said", "invalid")
+        if name
+    }
+    more = more.select(*second.frame.columns, **answers)
     if table["response"].count() and not more["response"].count():
         raise ReliabilityError("--response: the judged set has no such column. Add it there too.")
     if table["cluster"].count() and not more["cluster"].count():
         notes.append("The judged set has no cluster column, so its items count as independent.")
     if not named:
         more = more.with_columns(pl.col("cluster", "response") + " (judged)")
-    elif len(both := table.join(more, "item")):
-        for name in said:
-            if len(differ := both.filter(pl.col(name) != pl.col(f"{name}_right"))):
-                raise ReliabilityError(
-                    f"Item {quote(differ['item'][0])} is in both sets, but {name[5:]} answered it "
-                    "differently. If they are different items, give them different ids; if not, "
-                    "remove it from the judged set."
-                )
-        more = more.join(table, "item", how="anti")
-        notes.append(f"{plural(len(both), 'item')} in both sets counted once, for calibration.")
-    return pl.concat([table, more], how="diagonal"), notes
+        return pl.concat([table, more], how="diagonal"), notes
+    _require_distinct(table, more)
+    if shared := table.join(more, "item", how="semi").height:
+        notes.append(f"{plural(shared, 'item')} in both sets counted once, for calibration.")
+    # What the calibration set does not say of a shared item, the judged set may.
+    filled = pl.concat([table, more.clear()], how="diagonal").update(more, "item")
+    rest = more.join(table, "item", how="anti")
+    return pl.concat([filled.update(table, "item"), rest], how="diagonal"), notes
+
+
+def _require_distinct(table: pl.DataFrame, more: pl.DataFrame) -> None:
+    """Two files that both count from 1 would otherwise lend each other items."""
+    both = table.join(more, "item")
+    for name in (own for own in more.columns if own.startswith("said:")):
+        if len(differ := both.filter(pl.col(name) != pl.col(f"{name}_right"))):
+            raise ReliabilityError(
+                f"Item {quote(differ['item'][0])} is in both sets, but {name[5:]} answered it "
+                "differently. If they are different items, give them different ids; if not, "
+                "remove it from the judged set."
+            )
+    unshared = table.drop_nulls("response").join(both, _RESPONSE, how="anti", nulls_equal=True)
+    if len(clashes := unshared.join(more, _RESPONSE, how="semi", nulls_equal=True)):
+        raise ReliabilityError(
+            f"--response: {quote(clashes['response'][0])} is in both sets, with different items. "
+            "If they are different responses, give them different ids; if not, give both files "
+            "without --judged."
+        )
 
 
 def response_table(items: pl.DataFrame) -> pl.DataFrame:
@@ -64,14 +94,14 @@ def response_table(items: pl.DataFrame) -> pl.DataFrame:
             f"--response: item {quote(item)} has none. Fill it in for every item."
         )
     scores = pl.col("^(truth|said:.*)$")
-    responses = items.group_by("cluster", "response", maintain_order=True)
+    responses = items.group_by(_RESPONSE, maintain_order=True)
     return responses.agg(
         pl.when(~scores.has_nulls()).then(scores.product()),
-        *(pl.when(own.n_unique() == 1).then(own.first()) for own in map(pl.col, _groupings(items))),
+        *(pl.when(own.n_unique() == 1).then(own.first()) for own in map(pl.col, groupings(items))),
     )
 
 
-def _groupings(table: pl.DataFrame) -> list[str]:
+def groupings(table: pl.DataFrame) -> list[str]:
     return [name for name in table.columns if name.startswith("by:")]
 
 
@@ -81,6 +111,21 @@ def _table(scored: Scored, passing: int) -> pl.DataFrame:
     columns = {"truth": np.where(referenced, truth, np.nan)}
     for name, codes in scored.answers.items():
         columns[f"said:{name}"] = np.where(codes >= 0, codes == passing, np.nan)
+        columns[f"invalid:{name}"] = np.where(codes >= 0, codes == len(scored.scale), np.nan)
     return scored.frame.with_columns(
         pl.Series(n, own, nan_to_null=True) for n, own in columns.items()
     )
+
+
+def two_sets(
+    table: pl.DataFrame, answers: str, method: Method, by: str | None = None
+) -> tuple[TwoSets, Array]:
+    """The two sets by one column of `answers`, and each row's group in the column `by`."""
+    table = table.drop_nulls(answers)
+    group = table[by].fill_null(BLANK) if by else pl.Series([""]).gather(np.zeros(len(table), int))
+    truth, said = table["truth"].fill_null(-1).to_numpy(), table[answers].to_numpy()
+    values = np.column_stack([truth, said, group.rank("dense")])
+    rows, first = distinct_rows(values, table["cluster"])
+    truth = truth[first]
+    sets = TwoSets(Sample(rows, method), said[first], truth.clip(0), truth >= 0, truth < 0)
+    return sets, group.gather(first).to_numpy()

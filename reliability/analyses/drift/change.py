@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from reliability.analyses.drift.sides import ABSENT, UNANSWERED
 from reliability.analyses.scored import Scored
 from reliability.core.arrays import Array
 from reliability.core.scale import Scale
@@ -55,32 +56,66 @@ class Change:
         )
 
     @cached_property
+    def compared(self) -> tuple[Array, ...]:
+        """The answers, less those that the other side owes: a skipped item may be a hard one.
+
+        Sides that mostly answered different items are left whole, as two samples.
+        """
+        owed = [own.any(axis=1) for own in self.references]
+        given = [own & (answers >= 0) for own, answers in zip(owed, self.answers, strict=True)]
+        weight = self.sample.weight
+        if 2 * weight @ (given[0] & given[1]) <= min(weight @ own for own in given):
+            return self.answers
+        skipped = owed[0] & owed[1] & (given[0] != given[1])
+        return tuple(np.where(skipped, UNANSWERED, own) for own in self.answers)
+
+    @cached_property
     def tables(self) -> list[Pairs]:
-        return [Pairs.of_shares(*own) for own in zip(self.references, self.answers, strict=True)]
+        return [Pairs.of_shares(*own) for own in zip(self.references, self.compared, strict=True)]
 
     @cached_property
     def kappas(self) -> list[Trace]:
         return [cohen(self.sample, table, self.weights) for table in self.tables]
 
     @cached_property
-    def at_old_mix(self) -> Trace:
-        """The new kappa, had the reference's labels been as common as before."""
-        old, new = (
-            own.table(self.sample.weight, len(self.scale)).sum(axis=1) for own in self.tables
+    def margins(self) -> list[Array]:
+        """How often each side's reference has each label."""
+        return [own.table(self.sample.weight, len(self.scale)).sum(axis=1) for own in self.tables]
+
+    @cached_property
+    def from_judge(self) -> Trace:
+        """The change in kappa, had the reference's labels stayed as common as they were.
+
+        Only the labels that both references have can be compared.
+        """
+        shared = (self.margins[0] > 0) & (self.margins[1] > 0)
+        old, new = (own * shared for own in self.margins)
+        factors = shared, old / (old.sum() or 1) * new.sum() * reciprocal(new)
+        before, after = (
+            cohen(self.sample, replace(own, share=own.share * factor[own.first]), self.weights)
+            for own, factor in zip(self.tables, factors, strict=True)
         )
-        factor, table = old / (old.sum() or 1) * new.sum() * reciprocal(new), self.tables[1]
-        trace = cohen(
-            self.sample, replace(table, share=table.share * factor[table.first]), self.weights
+        if shared.sum() < 2 and all(own.any() for own in self.margins):
+            why = "the references have fewer than two labels in common"
+            return replace(after - before, value=np.nan, why=why)
+        return after - before
+
+    def unanswered(self) -> list[Trace]:
+        """On each side, the share of its items with a reference that the judge did not answer."""
+        owed = (
+            own.any(axis=1) & (answers != ABSENT)
+            for own, answers in zip(self.references, self.answers, strict=True)
         )
-        if new.any() and np.any((old > 0) & (new == 0)):
-            return replace(trace, value=np.nan, why="the new reference lacks a label of the old")
-        return trace
+        return [
+            self.share(own & (answers < 0), own)
+            for own, answers in zip(owed, self.answers, strict=True)
+        ]
 
     def rates(self) -> dict[tuple[str, str | None], list[Trace]]:
         """Each rate on both sides, by statistic and class."""
         rows, scale = len(self.sample.weight), self.scale
         found: dict[tuple[str, str | None], list[Trace]] = {}
-        for table, answers in zip(self.tables, self.answers, strict=True):
+        for table, answers in zip(self.tables, self.compared, strict=True):
             shares = {
                 ("percent_agreement", None): (
                     table.per_row(rows, table.first == table.second),

@@ -1,20 +1,21 @@
 """Runs a drift check from two sets of labels to findings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 
 from reliability.adapters.options import ReadOptions
+from reliability.analyses.drift.caveats import POLICIES, caveats
 from reliability.analyses.drift.change import Change
-from reliability.analyses.drift.sides import Side, lined_up, shared_judges, side_of
+from reliability.analyses.drift.sides import Side, lined_up, saved_result, shared_judges, side_of
 from reliability.analyses.findings import REFERENCE, Figures, Findings, finite
 from reliability.analyses.protocol import interval_notes
 from reliability.analyses.rerun import given_files
 from reliability.analyses.scored import Scored
 from reliability.analyses.study.options import StudyOptions
-from reliability.core.errors import plural
+from reliability.core.arrays import Array
 from reliability.core.estimate import Estimate
 from reliability.core.names import Names, as_names, natural
 from reliability.core.version import __version__
@@ -27,7 +28,6 @@ from reliability.inference.trace import Trace
 STABLE, INCONCLUSIVE, REGRESSED = "stable", "inconclusive", "regressed"
 EXIT_STATUS = {REGRESSED: 1, INCONCLUSIVE: 3, STABLE: 0}
 _EFFECTS = {0: "neither", 1: "better", -1: "worse"}
-_POLICIES = ("ties", "invalid", "missing")
 
 
 def drift(
@@ -37,9 +37,9 @@ def drift(
     judges: Names = None,
     margin: float = 0.10,
     weights: Any = None,
-    ties: str = "split",
-    invalid: str = "wrong",
-    missing: str = "drop",
+    ties: str | None = None,
+    invalid: str | None = None,
+    missing: str | None = None,
     interval: str = "jackknife",
     confidence: float = 0.95,
     seed: int = 0,
@@ -49,21 +49,26 @@ def drift(
 
     The change in kappa is taken at the old mix of labels. A judge is stable if its interval lies
     above -`margin`, and regressed if it fell by more than `margin` with the interval below 0.
+    `weights`, `ties`, `invalid` and `missing` default to those of a saved side, or else a study's.
 
     >>> import reliability as rel
     >>> rel.drift(rel.reproduce(), rel.reproduce()).verdict
     'stable'
     """
     method = Method(interval, confidence, seed, draws)
-    options = StudyOptions(weights, invalid, missing, ties=ties, margin=margin, method=method)
+    old, new = (own if isinstance(own, Side) else saved_result(own) or own for own in (old, new))
+    saved: Any = next((own.protocol["settings"] for own in (old, new) if isinstance(own, Side)), {})
+    given = {"weights": weights, "ties": ties, "invalid": invalid, "missing": missing}
+    scoring: dict[str, Any] = {
+        name: saved.get(name) if own is None else own for name, own in given.items()
+    }
+    scoring = {name: own for name, own in scoring.items() if own is not None}
+    options = StudyOptions(margin=margin, method=method, **scoring)
     before, after = side_of(old, options), side_of(new, options)
     names = shared_judges(before, after, judges)
     sides = lined_up(before, after)
     scale, frame = sides[0].scale, sides[0].frame
-    stored = next(
-        filter(None, (own.protocol["settings"].get("weights") for own in (before, after))), None
-    )
-    chosen = default_weights(scale, stored if weights is None else weights)
+    chosen = default_weights(scale, options.weights)
     out = Figures()
     verdicts: list[dict[str, Any]] = []
     groups: list[dict[str, Any]] = []
@@ -91,13 +96,9 @@ def drift(
             },
             **({"judges": list(as_names(judges))} if judges else {}),
             **_files(before, after),
-            **{
-                "margin": margin,
-                "weights": chosen.setting(),
-                "ties": ties,
-                "invalid": invalid,
-                "missing": missing,
-            },
+            "margin": margin,
+            "weights": chosen.setting(),
+            **{name: getattr(options, name) for name in POLICIES},
             **asdict(method),
         },
         "scale": max(
@@ -110,9 +111,11 @@ def drift(
         "new": after.name,
     }
     details = {"verdict": verdict, "verdicts": verdicts, "groups": groups, "flips": flips}
-    caveats = (*_caveats(before, after, sides, verdicts), *interval_notes(record, method))
+    warnings = (*caveats(before, after, sides, verdicts), *interval_notes(record, method))
     notes = tuple(dict.fromkeys((*before.notes, *after.notes)))
-    return Findings("drift", record, tuple(out.rows), details, caveats, notes, EXIT_STATUS[verdict])
+    return Findings(
+        "drift", record, tuple(out.rows), details, warnings, notes, EXIT_STATUS[verdict]
+    )
 
 
 def _files(before: Side, after: Side) -> dict[str, list[str]]:
@@ -144,14 +147,14 @@ def _add_pair(
 def _add_kappa(out: Figures, change: Change, judge: str) -> Trace:
     variant = change.weights.variant
     _add_pair(out, "kappa", change.kappas, judge, variant)
-    own = change.at_old_mix - change.kappas[0]
+    own = change.from_judge
     out.add("kappa_change_from_judge", own.estimate(), judge, REFERENCE, variant)
     return own
 
 
 def _add_judge(out: Figures, change: Change, judge: str, margin: float) -> dict[str, Any]:
     own, level = _add_kappa(out, change, judge), 1 - change.sample.method.confidence
-    from_mix = change.kappas[1].value - change.at_old_mix.value
+    from_mix = change.kappas[1].value - change.kappas[0].value - own.value
     rates = {
         key[0]: _add_pair(out, key[0], traces, judge, None)
         for key, traces in change.rates().items()
@@ -169,23 +172,31 @@ def _add_judge(out: Figures, change: Change, judge: str, margin: float) -> dict[
         judge,
     )
     # Rates within a class do not depend on the mix. Nor does anything, if the items are the same.
-    same_items = not np.any((old >= 0) != (new >= 0))
+    same_items = np.array_equal(change.compared[0] >= 0, change.compared[1] >= 0)
     signs = [own, *(t for name, t in rates.items() if name.startswith("false") or same_items)]
     moved = [
         name
         for name, traces in (("judge", signs), ("label mix", shares[len(shares) == 2 :]))
         if adjusted([trace.p_value() for trace in traces], "holm").min() < level
     ]
+    skips = _add_pair(out, "unanswered_share", change.unanswered(), judge, None).estimate().low > 0
+    verdict, seen = judged(own.estimate(), margin), [counts > 0 for counts in change.margins]
+    lone = (seen[0] != seen[1]) & seen[0].any() & seen[1].any()
+
+    def counts(marked: Callable[[Array], Array]) -> list[int]:
+        sides = zip(change.references, change.answers, strict=True)
+        return [round(float(change.sample.weight @ (r.any(axis=1) & marked(a)))) for r, a in sides]
+
     return {
         "judge": judge,
-        "verdict": judged(own.estimate(), margin),
+        "verdict": INCONCLUSIVE if skips and verdict == STABLE else verdict,
         "changed": moved,
         "kappa_change_from_mix": finite(from_mix),
         "shared_items": round(float(change.sample.weight @ shared)),
-        "unanswered": [
-            round(float(change.sample.weight @ (r.any(axis=1) & (a < 0))))
-            for r, a in zip(change.references, change.answers, strict=True)
-        ],
+        "unanswered": counts(lambda answers: answers < 0),
+        "answers_less": bool(skips),
+        "counted_wrong": counts(lambda answers: answers == len(change.scale)),
+        "labels_left_out": [change.scale.labels[code] for code in np.flatnonzero(lone)],
     }
 
 
@@ -233,32 +244,3 @@ def _flips(sides: tuple[Scored, Scored], names: tuple[str, str]) -> list[dict[st
         for i in np.flatnonzero((old >= 0) & (new >= 0) & (old != new)).tolist()
     ]
     return sorted(found, key=lambda flip: (flip["effect"] != "worse", natural(flip["item"])))
-
-
-def _caveats(
-    before: Side, after: Side, sides: tuple[Scored, Scored], verdicts: list[dict[str, Any]]
-) -> Iterator[str]:
-    bare = [own.name for own in (before, after) if not own.scored.reference.any()]
-    if len(bare) == 2:
-        yield "Neither side has human labels, so nothing shows whether a changed answer is worse."
-    elif bare:
-        yield f"{bare[0]} has no human labels, so it is scored against the other side's."
-    old, new = (own.reference for own in sides)
-    if relabelled := np.count_nonzero(old.any(axis=1) & new.any(axis=1) & (old != new).any(axis=1)):
-        yield (
-            f"The reference itself differs on {plural(int(relabelled), 'shared item')}. Either the "
-            "humans changed their labels, or the same ids name different items."
-        )
-    for name in _POLICIES:
-        first, second = (own.protocol["settings"].get(name) for own in (before, after))
-        if first != second:
-            yield f"The sides were scored differently: --{name} {first} and {second}."
-    for own in verdicts:
-        if any(own["unanswered"]):
-            counts = " old and ".join(f"{n:,}" for n in own["unanswered"])
-            yield f"Left out, as {own['judge']} gave no answer: {counts} new items."
-        if not own["shared_items"]:
-            yield (
-                f"No item of {own['judge']} is on both sides, so harder items would look like a "
-                "worse judge."
-            )

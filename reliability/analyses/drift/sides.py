@@ -25,12 +25,18 @@ from reliability.readers.documents import documents
 from reliability.readers.files import checksum
 from reliability.readers.text import read_text
 
+# Answers, once lined up: to an item that a side has, and to one that it lacks.
+UNANSWERED, ABSENT = -1, -2
+
 
 @dataclass(frozen=True, eq=False)
 class Side:
+    """It is not `named` if it comes from a file without ids, whose row numbers mean nothing."""
+
     name: str
     scored: Scored
     protocol: Mapping[str, Any]
+    named: bool
     notes: tuple[str, ...] = ()
 
 
@@ -81,9 +87,8 @@ def saved_result(source: Any) -> Side | None:
         options = ReadOptions(
             labels=saved["labels"], level=saved["level"], positive=saved["positive"]
         )
-        return Side(
-            name, Scored.from_json(source["scored_items"], settle_scale({}, {}, options)), record
-        )
+        scored = Scored.from_json(source["scored_items"], settle_scale({}, {}, options))
+        return Side(name, scored, record, _named(source["protocol"]))
     except (LookupError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError) as error:
         raise ReliabilityError(
             f"{name} is not as `study` wrote it ({quote(error)}). Run the study again, or give the "
@@ -92,8 +97,8 @@ def saved_result(source: Any) -> Side | None:
 
 
 def side_of(source: Any, options: StudyOptions) -> Side:
-    if (saved := source if isinstance(source, Side) else saved_result(source)) is not None:
-        return saved
+    if isinstance(source, Side):
+        return source
     if not isinstance(source, Ratings):
         raise ReliabilityError(
             f"drift takes ratings, a study's result or its JSON file, not {quote(source)}. Read a "
@@ -108,7 +113,14 @@ def side_of(source: Any, options: StudyOptions) -> Side:
     bench = Bench(source, options)
     accounts = rater_accounts(source, bench.patterns.cells, bench.sample.weight)
     record = protocol(source, options.settings(), accounts)
-    return Side(source.source, Scored.of(bench), record, source.reading.notes)
+    notes = source.reading.notes
+    if source.items is None and _named(record):
+        notes += ("Labels without item ids were paired by their row numbers.",)
+    return Side(source.source, Scored.of(bench), record, _named(record), notes)
+
+
+def _named(record: Mapping[str, Any]) -> bool:
+    return not any(own["path"] and not own["item"] for own in record["inputs"])
 
 
 def shared_judges(old: Side, new: Side, wanted: Names) -> dict[str, str]:
@@ -134,6 +146,13 @@ def shared_judges(old: Side, new: Side, wanted: Names) -> dict[str, str]:
 def lined_up(old: Side, new: Side) -> tuple[Scored, Scored]:
     """Both on one scale and one list of items. A side with no reference takes the other's."""
     first, second = old.scored, new.scored
+    if bare := [own.name for own in (old, new) if not own.named]:
+        if not (first.reference.any() and second.reference.any()):
+            raise ReliabilityError(
+                f"{bare[0]} has no item ids, and the sides are paired on the item, never on row "
+                "order. Add a column named item, or name yours with --item."
+            )
+        second = replace(second, frame=second.frame.with_columns(pl.col("item") + " (new)"))
     scale = max(first.scale, second.scale, key=len)
     frame = first.frame.with_row_index("old").join(
         second.frame.with_row_index("new"),
@@ -181,8 +200,9 @@ def _moved(own: Scored, scale: Scale, codes: list[int], frame: pl.DataFrame, row
     """Row -1, an item that this side lacks, has no reference and no answer."""
     reference = np.zeros((len(own.reference) + 1, len(scale)))
     reference[:-1, codes] = own.reference
-    onto = np.array([*codes, len(scale), -1])
+    onto = np.array([*codes, len(scale), ABSENT, UNANSWERED])
     answers = {
-        name: onto[np.append(given.clip(-1), -1)[rows]] for name, given in own.answers.items()
+        name: onto[np.append(given.clip(UNANSWERED), ABSENT)[rows]]
+        for name, given in own.answers.items()
     }
     return Scored(scale, frame, reference[rows], answers)

@@ -113,7 +113,10 @@ def consistency(found: Findings) -> Iterator[Block]:
     ]
     if rows:
         header = ["rater", "repeated items", "changed", "flip rate", "self-agreement", "self-kappa"]
-        yield Table(header, rows, words.more_rows(len(repeats), _RATERS, "raters"))
+        note = words.more_rows(len(repeats), _RATERS, "raters")
+        if invalid := sum(own["invalid"] for own in repeats):
+            note += f" Left out of this table: {plural(invalid, 'invalid answer')}."
+        yield Table(header, rows, note.strip())
 
 
 def scale_text(record: Mapping[str, Any]) -> str:

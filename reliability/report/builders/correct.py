@@ -1,8 +1,8 @@
 """The report of a corrected pass rate."""
 
-from reliability.analyses.correct.run import METHODS, PPI
 from reliability.analyses.findings import REFERENCE, Figure, Findings
 from reliability.core.errors import plural
+from reliability.estimators.corrected_rate import METHODS, PPI
 from reliability.report import words
 from reliability.report.builders.closing import closing
 from reliability.report.builders.common import (

@@ -92,9 +92,11 @@ def _own_change(found: Findings, judge: str, group: str | None = None) -> Figure
 def _answer(found: Findings, own: Mapping[str, Any], margin: float) -> Iterator[str]:
     judge, change = own["judge"], _own_change(found, own["judge"])
     meaning = {
-        STABLE: f"A fall of {margin:g} is ruled out.",
-        REGRESSED: f"That is a real fall, and by this estimate more than the margin of {margin:g}.",
+        STABLE: f"The interval stays above a fall of {margin:g}.",
+        REGRESSED: f"The fall is significant, and by this estimate over the margin of {margin:g}.",
     }.get(own["verdict"], f"A fall of {margin:g} is neither shown nor ruled out.")
+    if own["answers_less"] and own["verdict"] != REGRESSED:
+        meaning = "It leaves more items unanswered, which could hide a fall."
     if change is None or change.estimate is None:
         yield f"The change in kappa for {judge} is undefined: {change and change.undefined}."
     else:

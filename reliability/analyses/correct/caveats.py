@@ -1,0 +1,53 @@
+"""Signs that a correction's assumption does not hold."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from reliability.analyses.correct.sets import two_sets
+from reliability.analyses.findings import Figures
+from reliability.core.errors import listing, plural, quote
+from reliability.core.scale import Scale
+from reliability.estimators.corrected_rate import PPI, TwoSets
+
+_SURPRISING = 0.01
+
+
+def caveats(
+    out: Figures, items: pl.DataFrame, sets: TwoSets, judge: str, method: str, scale: Scale
+) -> Iterator[str]:
+    wanted = "corrected_pass_rate", judge, method
+    own = [f for f in out.rows if (f.statistic, f.rater, f.variant) == wanted]
+    if method == PPI:
+        if (shift := sets.shift()).p_value() < _SURPRISING:
+            yield (
+                "The calibration set does not look like a random sample: the judge's pass rate is "
+                f"{100 * shift.value:+.0f} points on the judged set. Unless it is one, this figure "
+                "is biased; use --method rogan-gladen."
+            )
+        few = (f for f in own if f.unit == "item" and "fewer" in (f.undefined or ""))
+        if bare := [f.group for f in few if f.group]:
+            yield (
+                f"Too few calibration items for {listing(bare, 4)}. Label some, or assume the same "
+                "error rates everywhere with --method rogan-gladen."
+            )
+    elif any(f.group for f in own):
+        yield "The groups share one pair of error rates, so a bias for one is not corrected."
+    if any(f.estimate in (0, 1) for f in own):
+        yield (
+            "A corrected rate reached 0 or 100%, and is cut off there. The method's assumption may "
+            "not hold."
+        )
+    if len(scale) > 2 and scale.positive is not None:
+        yield (
+            f"Of the labels {listing(scale.labels)}, only {quote(scale.labels[scale.positive])} "
+            "counts as a pass. To pass several, join them with --map."
+        )
+    if invalid := int(items[f"invalid:{judge}"].sum()):
+        shift = two_sets(items, f"invalid:{judge}", sets.sample.method)[0].shift()
+        yield f"{plural(invalid, 'invalid answer')} counted as not passing. " + (
+            f"Their share is {100 * shift.value:+.0f} points on the judged set, which biases this "
+            "figure. Run the judge again on those items."
+            if shift.p_value() < _SURPRISING
+            else "The correction allows for that if they are equally common in both sets."
+        )
