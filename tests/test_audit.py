@@ -170,7 +170,7 @@ def test_repeats_give_self_consistency_and_no_second_rater(cli, shared):
     assert rounds == approx([0.7237, 0.7824, 0.5820], abs=5e-5)
     assert value(result, "fleiss_kappa", versus="humans") == approx(0.5824, abs=5e-5)
     assert result["repeats"] == [
-        {"rater": "anaesthetist1", "items": 45, "repeats": 90, "inconsistent": 13}
+        {"rater": "anaesthetist1", "items": 45, "repeats": 90, "invalid": 0, "inconsistent": 13}
     ]
 
 

@@ -52,7 +52,8 @@ def correct(
     the same population, or `rogan-gladen` if only the judge's error rates carry over.
 
     >>> import reliability as rel
-    >>> result = rel.correct(rel.read(rel.dataset("deployment_simulated"), judges="judge"))
+    >>> ratings = rel.read(rel.dataset("deployment_simulated"), humans="sim*", judges="judge")
+    >>> result = rel.correct(ratings, cluster="question")
     >>> result.low < 0.68 < result.high
     True
     """
