@@ -147,3 +147,10 @@ def test_ordered_text_needs_its_order(cli, write):
     weights = ("--weights", "1,.5,0;.5,1,.5;0,.5,1", "--labels", "low,mid,high", "--format", "json")
     expected = inter_rater.cohens_kappa([[1, 1, 0], [0, 1, 0], [0, 0, 1]], wt="linear").kappa
     assert value(cli("compare", labels, *weights).json, "cohen_kappa") == approx(expected)
+
+
+def test_conger_comes_with_a_warning_where_workloads_differ():
+    even = [[i % 2, i % 3 % 2, i % 2] for i in range(30)]
+    uneven = [[a, b, c if i < 4 else None] for i, (a, b, c) in enumerate(even)]
+    assert not any("Conger" in own for own in rel.compare(even).warnings)
+    assert any("from 4 to 30 labels" in own for own in rel.compare(uneven).warnings)

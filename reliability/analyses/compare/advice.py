@@ -1,8 +1,13 @@
 """What to report. The scale and the design decide it, never the size of a figure."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
 import numpy as np
 
 from reliability.estimators.panel import Panel
+
+_UNEVEN = 5
 
 
 def recommendation(panel: Panel) -> tuple[str, str]:
@@ -27,3 +32,12 @@ def recommendation(panel: Panel) -> tuple[str, str]:
     if level == "nominal":
         return "krippendorff_alpha", "items have unequal numbers of labels, which alpha is made for"
     return "krippendorff_alpha", f"it respects the {level} scale with any number of raters and gaps"
+
+
+def workload_caveats(accounts: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    volumes = [own["usable"] for own in accounts if own["usable"]]
+    if max(volumes) > _UNEVEN * min(volumes):
+        yield (
+            "Conger's chance agreement weighs all raters alike, though they gave from "
+            f"{min(volumes):,} to {max(volumes):,} labels. Do not rely on it here."
+        )

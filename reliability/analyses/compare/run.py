@@ -8,7 +8,7 @@ import numpy as np
 
 from reliability.adapters.panel import arranged_ratings, chosen_raters, gold_codes, select_panel
 from reliability.analyses.compare import differences, explain
-from reliability.analyses.compare.advice import recommendation
+from reliability.analyses.compare.advice import recommendation, workload_caveats
 from reliability.analyses.compare.curve import prevalence_curve
 from reliability.analyses.findings import HUMANS, JUDGES, Figures, Findings
 from reliability.analyses.panels import counted, invalid_notes, require_pairs
@@ -126,7 +126,11 @@ def compare(
         weights=None if panel.continuous else panel.weights.name,
         counts=label_counts(ratings.scale, panel.sample.weight @ panel.votes),
     )
-    caveats = (*pooling_caveats(out.rows, ratings.by), *interval_notes(record, method))
+    caveats = (
+        *pooling_caveats(out.rows, ratings.by),
+        *(workload_caveats(record["raters"]) if "conger_kappa" in traces else ()),
+        *interval_notes(record, method),
+    )
     notes = (
         *ratings.reading.notes,
         *scale_notes(ratings.scale, weights is not None),
