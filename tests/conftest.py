@@ -46,7 +46,7 @@ class Run:
     @property
     def words(self):
         """The output with its line breaks undone."""
-        return " ".join((self.out + self.err).split())
+        return " ".join((self.out + self.err).replace("\\\n", "").split())
 
 
 @pytest.fixture

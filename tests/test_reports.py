@@ -15,6 +15,8 @@ from helpers import TOY, TOY_ROLES, noisy
 from markdown_it import MarkdownIt
 
 import reliability as rel
+from reliability.report.document import Code, Document, Section
+from reliability.report.renderers.text import render_text
 from reliability.report.words import told_apart
 
 HUMANS = ["=SUM(A1:A9)", "a|b*c*_d_ [x](y) `z`", "Zo\u00eb \u4e2d\u6587 \u03ba \U0001f600"]
@@ -170,6 +172,16 @@ def test_the_command_in_a_report_gives_the_same_figures(cli, arguments):
     command = next(line for line in report.splitlines() if line.startswith("    reliability"))
     again = cli(*shlex.split(command)[1:], "--format", "json").json
     assert again["figures"] == cli(*arguments, "--format", "json").json["figures"]
+
+
+def test_a_wrapped_command_keeps_each_flag_beside_its_value():
+    flags = ["--stream", "--repeats", "first", "--criterion", "it's right", "--by", "a  b"]
+    for length in range(1, 130):
+        words = ["reliability", "compare", "f" * length, *flags]
+        page = render_text(Document("", "", [], [], [Section("Next", [Code(shlex.join(words))])]))
+        command = page.partition("Next\n")[2]
+        assert shlex.split(command.replace("\\\n", "")) == words
+        assert all(own in command for own in ("--repeats first", "--criterion 'it", "--by 'a  b'"))
 
 
 def test_a_report_has_the_same_bytes_each_time(cli):

@@ -13,6 +13,7 @@ from reliability.report.document import Bullets, Code, Document, Paragraph, Tabl
 
 WIDTH, _NAME_WIDTH = 100, 6
 _RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+_ARGUMENT = re.compile(r"""(?:--[a-z-]+ (?!--))?(?:'[^']*'|"[^"]*"|\S)+""")
 
 
 def render_text(document: Document, *, styled: bool = False) -> str:
@@ -50,9 +51,9 @@ def _text(text: str, style: str = "") -> Text:
 
 
 def _continued(command: str) -> Text:
-    """A long command in lines that a shell joins again."""
+    """A long command in lines that a shell joins again, each flag beside its value."""
     lines = [""]
-    for word in re.findall(r"(?:'[^']*'|\"[^\"]*\"|\S)+", command):
+    for word in _ARGUMENT.findall(command):
         if lines[-1] and len(lines[-1]) + len(word) > WIDTH - 3:
             lines.append(" ")
         lines[-1] += f" {word}" if lines[-1] else word
