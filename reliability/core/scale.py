@@ -32,6 +32,11 @@ class Scale:
         return self.level != "nominal"
 
     @property
+    def graded(self) -> bool:
+        """Whether one disagreement can be larger than another."""
+        return self.ordered and len(self) > 2
+
+    @property
     def pass_fail(self) -> bool:
         """Whether there are two labels, one of which passes."""
         return len(self) == 2 and self.positive is not None

@@ -1,5 +1,6 @@
 """Dawid and Skene's (1979) model: each item has a true class, and each rater a confusion matrix."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,9 +36,10 @@ class DawidSkene:
         """Items x classes."""
         return _normalized(self.evidence)[0].T
 
-    def without(self, rater: int, items: Array, codes: Array) -> Array:
-        """The posterior of some items, leaving out the labels that one rater gave them."""
-        return _normalized(self.evidence[:, items] - np.log(self.confusion[rater][:, codes]))[0].T
+    def without(self, items: Array, given: Mapping[int, Array]) -> Array:
+        """The posterior of some items, leaving out some raters' labels (each items x labels)."""
+        theirs = sum(np.log(self.confusion[rater]) @ own.T for rater, own in given.items())
+        return _normalized(self.evidence[:, items] - theirs)[0].T
 
 
 def dawid_skene(
@@ -47,20 +49,30 @@ def dawid_skene(
     rounds: int = ROUNDS,
     tolerance: float = TOLERANCE,
     progress: Progress = silent,
+    island: Array | None = None,
 ) -> DawidSkene:
-    """The posterior mode by EM, from the vote shares and, on small data, from seeded variations."""
+    """The posterior mode by EM, from the vote shares and, on small data, from seeded variations.
+
+    Each item's `island` has a prevalence of its own. With a shared one, raters whose items are all
+    of one class would seem to give that label regardless, and their votes would count for nothing.
+    """
     from scipy.sparse import csr_array
 
     items, raters = labels.shape
     answer = labels.rater.astype(np.int32) * size + labels.code
     given = csr_array((np.ones(len(answer)), (labels.item, answer)), shape=(items, raters * size))
     votes = (given @ np.tile(np.eye(size), (raters, 1))).T
-    best = _fit(given, votes, rounds, tolerance, progress)
+    best = _fit(given, island, votes, rounds, tolerance, progress)
     starts = STARTS if len(answer) < SMALL else 1
     rng = np.random.default_rng(seed)
     for _ in range(starts - 1):
         fit = _fit(
-            given, (votes + 0.1) * rng.gamma(0.7, size=votes.shape), rounds, tolerance, silent
+            given,
+            island,
+            (votes + 0.1) * rng.gamma(0.7, size=votes.shape),
+            rounds,
+            tolerance,
+            silent,
         )
         # A fit that has renamed the classes explains the labels as well, but means something else.
         aligned = np.trace(votes @ fit.posterior()) >= 0.9 * np.trace(votes @ best.posterior())
@@ -70,7 +82,12 @@ def dawid_skene(
 
 
 def _fit(
-    given: Matrix, start: Array, rounds: int, tolerance: float, progress: Progress
+    given: Matrix,
+    island: Array | None,
+    start: Array,
+    rounds: int,
+    tolerance: float,
+    progress: Progress,
 ) -> DawidSkene:
     size = len(start)
     elsewhere = (1 - PRIOR_ACCURACY) / max(size - 1, 1)
@@ -79,13 +96,17 @@ def _fit(
     posterior = start / np.maximum(start.sum(axis=0), 1e-300)
     objective, converged, done = -np.inf, False, 0
     while done < rounds and not converged:
-        mass = posterior @ labelled + PRIOR_LABELS
+        mass = PRIOR_LABELS + np.array(
+            (posterior @ labelled)[:, None]
+            if island is None
+            else [np.bincount(island, own * labelled) for own in posterior]
+        )
         counts = (given.T @ posterior.T).reshape(-1, size, size).transpose(0, 2, 1) + prior
-        prevalence, confusion = mass / mass.sum(), counts / counts.sum(axis=2, keepdims=True)
+        prevalence, confusion = mass / mass.sum(axis=0), counts / counts.sum(axis=2, keepdims=True)
         logs = np.log(confusion)
         evidence = np.add(
             (given @ logs.transpose(0, 2, 1).reshape(-1, size)).T,
-            np.log(prevalence)[:, None],
+            np.log(prevalence) if island is None else np.log(prevalence)[:, island],
             order="C",
         )
         posterior, likelihood = _normalized(evidence)
@@ -95,7 +116,10 @@ def _fit(
         )
         converged, done = bool(objective - previous < tolerance * given.nnz), done + 1
         progress("Dawid-Skene rounds", done, rounds)
-    return DawidSkene(prevalence, confusion, evidence, float(objective), done, converged)
+    overall = mass.sum(axis=1) - PRIOR_LABELS * (mass.shape[1] - 1)
+    return DawidSkene(
+        overall / overall.sum(), confusion, evidence, float(objective), done, converged
+    )
 
 
 def _normalized(evidence: Array) -> tuple[Array, Array]:

@@ -71,7 +71,8 @@ def _ease_posterior(peers: Array, se: Array) -> Array:
     known = ~np.isnan(peers)
     if not known.any():
         return np.tile(np.isclose(_LEVELS, 1) * 1.0, (len(peers), 1))
-    typical = max(float(np.median(peers[known])), 1e-3)
+    # Among three raters, one who guesses drags the median down to 0.
+    typical = max(np.median(peers[known]), (peers - 3 * se)[known].max() / 2, 1e-3)
     relative = np.clip(np.nan_to_num(peers) / typical, 0, _LEVELS[-1])
     width = np.hypot(se / typical, _LEVELS[1] / 2)
     likelihood = np.exp(-0.5 * ((relative[:, None] - _LEVELS) / width[:, None]) ** 2)

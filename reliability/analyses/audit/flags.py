@@ -120,6 +120,9 @@ def label_candidates(signals: Mapping[int, Signals], scale: Scale) -> Iterator[C
 
 def skill_candidates(signals: Mapping[int, Signals], lopsided: bool) -> Iterator[Candidate]:
     """No better than chance, or clearly below the pool. If `lopsided`, accuracy counts too."""
+    signals = {
+        rater: own for rater, own in signals.items() if own.skill.known and own.accuracy.known
+    }
     if len(signals) < 3:  # between two annotators, nothing says who is wrong
         return
     skills = [own.skill for own in signals.values()]
@@ -159,36 +162,40 @@ def _deviations(means: Mapping[int, Mean], least: float) -> Iterator[tuple[int, 
                 yield rater, own, own_p
 
 
+def _centred(means: Mapping[int, Mean]) -> dict[int, Mean]:
+    """Measured from the pool's median, which one extreme annotator or a harder batch moves too.
+
+    Between two annotators, nothing says who moved.
+    """
+    known = {rater: own for rater, own in means.items() if own.n}
+    if len(known) < 3:
+        return {}
+    usual = float(np.median([own.value for own in known.values()]))
+    return {rater: own._replace(value=own.value - usual) for rater, own in known.items()}
+
+
 def lean_candidates(signals: Mapping[int, Signals], scale: Scale) -> Iterator[Candidate]:
     """Harsh or lenient, and change over time."""
-    what = (
-        "mean score (as a share of the scale)" if scale.ordered and len(scale) > 2 else "pass rate"
-    )
-    leanings = {rater: own.leniency for rater, own in signals.items()}
-    # One extreme annotator moves the others' comparison, above all in a small pool.
-    usual = (
-        float(np.nanmedian([own.value for own in leanings.values()] or [0]))
-        if any(m.n for m in leanings.values())
-        else 0
-    )
-    leanings = {rater: own._replace(value=own.value - usual) for rater, own in leanings.items()}
-    for rater, own, p in _deviations(leanings if len(signals) > 2 else {}, LEAN):
+    what = "mean score (as a share of the scale)" if scale.graded else "pass rate"
+    for rater, own, p in _deviations(_centred({r: s.leniency for r, s in signals.items()}), LEAN):
         if signals[rater].leniency_on_verdict * np.sign(own.value) < LEAN / 1.5:
             continue
         evidence = f"{what} {own.own:.0%}, against {own.other:.0%} for the others on the same items"
         yield Candidate(
             rater, "lenient" if own.value > 0 else "harsh", 2 * p / _BUDGET["lean"], evidence
         )
-    for rater, own, p in _deviations({r: s.decline for r, s in signals.items()}, DRIFT):
-        if own.value < 0 and own.own < own.other:
+    for rater, own, p in _deviations(_centred({r: s.decline for r, s in signals.items()}), DRIFT):
+        if max(own.value, signals[rater].decline.value, own.own - own.other) < 0:
             evidence = (
                 f"agreement with the others fell from {own.other:.0%} to {own.own:.0%} in the "
                 "later half"
             )
             yield Candidate(rater, "drift", 2 * p / _BUDGET["drift"], evidence)
-    for rater, own, p in _deviations({r: s.shift for r, s in signals.items()}, DRIFT):
+    for rater, own, p in _deviations(_centred({r: s.shift for r, s in signals.items()}), DRIFT):
+        if (moved := signals[rater].shift.value) * np.sign(own.value) < DRIFT / 1.5:
+            continue
         evidence = (
-            f"{what} moved by {100 * own.value:+.0f} points in the later half, beyond the others'"
+            f"{what} moved by {100 * moved:+.0f} points in the later half, beyond the others'"
         )
         yield Candidate(rater, "drift", 4 * p / _BUDGET["drift"], evidence)
 

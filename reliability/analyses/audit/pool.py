@@ -7,6 +7,7 @@ import numpy as np
 from reliability.analyses.findings import Figures
 from reliability.analyses.panels import add_agreement
 from reliability.analyses.protocol import label_counts
+from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
 from reliability.core.ratings import Ratings
 from reliability.counts.matrices import dense, reciprocal, scaled
@@ -45,17 +46,22 @@ def describe_pool(out: Figures, panel: Panel, name: str) -> dict[str, Any]:
     }
 
 
-def islands(ratings: Ratings, labels: Sparse) -> list[list[str]]:
-    """Sets of annotators, largest first, between which no chain of shared items runs."""
+def island_numbers(labels: Sparse) -> tuple[Array, Array]:
+    """The island of each annotator and of each item. No chain of shared items joins two islands."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
     items, raters = labels.shape
-    someone = np.zeros(items, dtype=np.int32)
+    someone = np.full(items, labels.rater[0], dtype=np.int32)
     someone[labels.item] = labels.rater
     links = (np.ones(len(labels.item), dtype=bool), (labels.rater, someone[labels.item]))
     _, island = connected_components(csr_array(links, shape=(raters, raters)), directed=False)
+    return island, np.unique(island[someone], return_inverse=True)[1]
+
+
+def islands(ratings: Ratings, labels: Sparse, island: Array) -> list[list[str]]:
+    """The annotators of each island, largest first."""
     members: dict[int, list[str]] = {}
-    for rater in np.flatnonzero(np.bincount(labels.rater, minlength=raters)):
+    for rater in np.flatnonzero(np.bincount(labels.rater)):
         members.setdefault(island[rater], []).append(ratings.raters[rater])
     return sorted(members.values(), key=len, reverse=True)

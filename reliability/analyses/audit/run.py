@@ -1,6 +1,5 @@
 """Runs an audit from ratings to findings."""
 
-from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from math import inf
 from typing import Any
@@ -9,16 +8,12 @@ import numpy as np
 
 from reliability.adapters.panel import arranged_ratings, gold_codes, select_panel
 from reliability.analyses.audit import items
-from reliability.analyses.audit.annotators import (
-    Pool,
-    Screening,
-    annotator_rows,
-    annotator_table,
-    find_flags,
-    screen,
-)
+from reliability.analyses.audit.annotators import annotator_rows, annotator_table
+from reliability.analyses.audit.caveats import audit_notes, design_caveats, finding_caveats
 from reliability.analyses.audit.from_counts import NEEDS_ROWS, counted_annotators
-from reliability.analyses.audit.pool import describe_pool, islands
+from reliability.analyses.audit.pool import describe_pool, island_numbers, islands
+from reliability.analyses.audit.screening import Pool, Screening, screen
+from reliability.analyses.audit.verdicts import decide
 from reliability.analyses.findings import Figures, Findings
 from reliability.analyses.panels import add_agreement, counted, invalid_notes, require_pairs
 from reliability.analyses.protocol import interval_notes, protocol, rater_accounts, scale_notes
@@ -26,7 +21,7 @@ from reliability.analyses.repeats import add_consistency, rounds_of
 from reliability.analyses.study.caveats import pooling_caveats
 from reliability.core import limits
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, plural, require_between
+from reliability.core.errors import ReliabilityError, require_between
 from reliability.core.names import Names, as_names
 from reliability.core.progress import Progress, silent
 from reliability.core.ratings import Ratings
@@ -92,13 +87,17 @@ def audit(
     }
     tables: dict[str, Any] = {"annotators": lambda: annotator_table(found)}
     if ratings.copies is None:
-        pool = _pool(ratings, panel, gold, progress)
-        screening = screen(out, pool, min_labels, progress)
-        details |= _from_rows(out, pool, screening, fdr, text)
+        pool = _pool(ratings, panel, gold, min_labels, progress)
+        screening = screen(out, pool, progress)
+        flags, disputes = decide(pool, screening, fdr)
+        details |= _from_rows(out, pool, screening, flags, text)
         tables["consensus"] = lambda: items.consensus_table(ratings, pool.votes, pool.fit)
         details["consensus"] = lambda: tables["consensus"]().to_dicts()
-        warnings = [*_design_caveats(details, screening)]
-        remarks = [*_notes(details["repeats"] if ratings.unsettled else (), screening)]
+        warnings = [
+            *finding_caveats(pool, screening, disputes),
+            *design_caveats(details, screening),
+        ]
+        remarks = [*audit_notes(details["repeats"] if ratings.unsettled else (), screening)]
     else:
         details |= {
             "annotators": counted_annotators(out, ratings, panel, gold, progress),
@@ -126,19 +125,25 @@ def audit(
     return found
 
 
-def _pool(ratings: Ratings, panel: Panel, gold: Array | None, progress: Progress) -> Pool:
+def _pool(
+    ratings: Ratings, panel: Panel, gold: Array | None, min_labels: int, progress: Progress
+) -> Pool:
     cells, units = ratings.cells.sparse(), ratings.units(ratings.cluster)
     usable = cells if cells.code.min() >= 0 else cells.where(cells.code >= 0)
+    of_rater, of_item = island_numbers(usable)
+    island, seed = of_item if of_item.any() else None, panel.sample.method.seed
     return Pool(
         *(ratings, panel, usable, dense(panel.votes)[panel.patterns.of_item]),
         cluster=None if units is None else np.unique(units, return_inverse=True)[1],
         gold=gold,
-        fit=dawid_skene(usable, len(ratings.scale), panel.sample.method.seed, progress=progress),
+        fit=dawid_skene(usable, len(ratings.scale), seed, progress=progress, island=island),
+        islands=islands(ratings, usable, of_rater),
+        min_labels=min_labels,
     )
 
 
 def _from_rows(
-    out: Figures, pool: Pool, screening: Screening, fdr: float, text: str | None
+    out: Figures, pool: Pool, screening: Screening, flags: list[dict[str, Any]], text: str | None
 ) -> dict[str, Any]:
     """The fields that need each item's own labels."""
     ratings, method, weights = pool.ratings, pool.panel.sample.method, pool.panel.weighting
@@ -150,7 +155,6 @@ def _from_rows(
         add_consistency(out, ratings.raters[r], own, method, weights)
         for r, own in rounds_of(ratings)
     ]
-    flags = find_flags(pool, screening, fdr)
     flagged = {flag["rater"] for flag in flags}
     if flagged and (rest := [i for i, own in enumerate(ratings.raters) if own not in flagged]):
         add_agreement(
@@ -158,7 +162,7 @@ def _from_rows(
         )
     return {
         "flags": flags,
-        "islands": islands(ratings, pool.labels),
+        "islands": pool.islands,
         "annotators": annotator_rows(pool, screening, flags, repeats),
         "repeats": repeats,
         "dawid_skene": {
@@ -169,43 +173,3 @@ def _from_rows(
         },
         "adjudicate": items.to_adjudicate(ratings, pool.votes, pool.fit, pool.gold, text),
     }
-
-
-def _design_caveats(details: Mapping[str, Any], screening: Screening) -> Iterator[str]:
-    sizes, parts = details["pool"]["labels_per_item"], details["islands"]
-    if len(parts) > 1:
-        yield (
-            f"The annotators form {len(parts):,} islands that share no items (sizes "
-            f"{listing(map(len, parts), 6)}; the smallest holds {listing(parts[-1], 3)}). Nothing "
-            "shows whether they use the labels alike. Give them some items in common."
-        )
-    if once := sizes.get("1"):
-        yield (
-            f"Of {details['pool']['items']:,} items, {once:,} have one label, which nobody can "
-            "check."
-        )
-    if max(map(int, sizes)) < 3:
-        yield (
-            "No item has three labels, so hard items cannot be told from a weak annotator. Check "
-            "what a flagged annotator was given."
-        )
-    if 0 < len(screening.compared) < 3:
-        yield "Fewer than three annotators have enough labels, so nobody is compared with the pool."
-    if not details["dawid_skene"]["converged"]:
-        yield (
-            f"Dawid-Skene had not converged after {details['dawid_skene']['rounds']} rounds, so "
-            "its labels may still move."
-        )
-
-
-def _notes(repeats: Sequence[Mapping[str, Any]], screening: Screening) -> Iterator[str]:
-    if repeats:
-        yield (
-            f"{plural(sum(own['repeats'] for own in repeats), 'repeated answer')} count towards "
-            "consistency only. Elsewhere an annotator's first answer stands."
-        )
-    if screening.without_alpha:
-        yield (
-            f"Alpha without the annotator is left out for the {screening.without_alpha:,} with the "
-            "fewest labels, since it would take too long on a pool this varied."
-        )

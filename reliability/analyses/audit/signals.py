@@ -1,7 +1,8 @@
 """What each annotator's labels show, before they are set against the rest of the pool."""
 
 from dataclasses import dataclass
-from math import inf, nan, sqrt
+from itertools import permutations
+from math import inf, isnan, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.special import betainc, stdtr
 from reliability.analyses.audit.work import Work
 from reliability.core.arrays import Array
 from reliability.core.scale import Scale
+from reliability.core.weights import weights_for
 from reliability.counts.matrices import reciprocal
 from reliability.counts.panel import mean_distance
 
@@ -30,6 +32,8 @@ class Mean(NamedTuple):
 class Skill(NamedTuple):
     """How closely labels follow the others' verdict: 1 for always right, 0 for no relation.
 
+    On a graded scale a near miss counts in part, by linear weights.
+
     Were the true skill s, the estimate's variance would be `noise` @ (1, s, s^2). `peers` is how
     well the others agree with each other on these items, which falls if the items are hard.
     """
@@ -37,6 +41,11 @@ class Skill(NamedTuple):
     value: float
     noise: Array
     peers: Mean
+
+    @property
+    def known(self) -> bool:
+        """It is 0/0 if the others' verdict is the same on every item."""
+        return not isnan(self.value)
 
 
 class Test(NamedTuple):
@@ -69,14 +78,16 @@ def signals(work: Work, truth: Array, sound: Array, scale: Scale) -> Signals:
     """
     size = len(scale)
     agreement = (work.given * work.shares).sum(axis=1)
-    among_peers = np.where(sound.sum(axis=1) > 1, 1 - mean_distance(sound, 1 - np.eye(size)), nan)
+    likeness = 1 - weights_for(scale, "linear" if scale.graded else None).distance
+    among_peers = _agreement(sound, np.eye(size))
+    closeness = _agreement(sound, likeness) if scale.graded else among_peers
     inflation = design_effect((work.given * truth).sum(axis=1), work.cluster)
     points = _points(scale)
     lean = None if points is None else (points[work.code], work.shares @ points)
     usual = float(np.nanmean(among_peers)) if (among_peers >= 0).any() else 0
     return Signals(
-        _skill(work, truth, among_peers, None, inflation),
-        _skill(work, truth, among_peers, np.full(size, 1 / size), inflation),
+        _skill(work, truth, likeness, closeness, None, inflation),
+        _skill(work, truth, likeness, closeness, np.full(size, 1 / size), inflation),
         _constant(work, truth, inflation),
         _swap(work, truth, inflation),
         Mean() if lean is None else paired(*lean, work.cluster),
@@ -125,8 +136,17 @@ def at_most(count: float, n: float, chance: float) -> float:
     return float(betainc(n - count, count + 1, 1 - chance)) if count < n else 1.0
 
 
+def _agreement(votes: Array, likeness: Array) -> Array:
+    return np.where(votes.sum(axis=1) > 1, 1 - mean_distance(votes, 1 - likeness), nan)
+
+
 def _skill(
-    work: Work, truth: Array, among_peers: Array, base: Array | None, inflation: float
+    work: Work,
+    truth: Array,
+    likeness: Array,
+    among_peers: Array,
+    base: Array | None,
+    inflation: float,
 ) -> Skill:
     """The slope of the labels on the others' verdict, about `base` or else about its own mean.
 
@@ -134,9 +154,11 @@ def _skill(
     accuracy rescaled, which says more when one label dominates.
     """
     size, n = truth.shape[1], len(truth)
-    centred = truth - (truth.mean(axis=0) if base is None else base)
-    spread = max(float((centred**2).sum()), 1e-9)
-    value = float((work.given * centred).sum()) / spread
+    centre = truth.mean(axis=0) if base is None else base
+    centred = (truth - centre) @ likeness
+    if (spread := float(((truth - centre) * centred).sum())) < 1e-6:
+        return Skill(nan, np.zeros(3), Mean())
+    value = float(((work.given - centre) * centred).sum()) / spread
     noises = []
     # A rater of skill s gives the true label with chance s, and otherwise guesses.
     for guess in (truth.mean(axis=0), np.full(size, 1 / size)):
@@ -152,7 +174,7 @@ def _skill(
     peers = Mean()
     if known.sum() >= min(10, n):
         shares = work.shares[known].mean(axis=0) if base is None else base
-        chance = min(float(shares @ shares), 1 - 1e-9)
+        chance = min(float(shares @ likeness @ shares), 1 - 1e-9)
         raw = paired(among_peers[known], np.full(known.sum(), chance), None)
         peers = Mean(raw.value / (1 - chance), raw.se * sqrt(inflation) / (1 - chance), raw.n)
     return Skill(value, max(noises, key=lambda noise: noise @ [1, 0.5, 0.25]), peers)
@@ -185,6 +207,9 @@ def _swap(work: Work, truth: Array, inflation: float) -> Test:
         said, true = work.code[rows] == first, truth[rows, first] - truth[rows, second]
         if rows.sum() < 8 * inflation or not np.ptp(said * 1) or np.ptp(true) < 1e-9:
             continue
+        # Someone who scores a point too high crosses one way only.
+        if size > 2 and any(table[a, b] <= table[a, a] for a, b in permutations((first, second))):
+            continue
         r, n = float(np.corrcoef(said, true)[0, 1]), rows.sum() / inflation
         p = float(stdtr(n - 2, r * sqrt((n - 2) / max(1 - r * r, 1 / n)))) * size * (size - 1) / 2
         if p < best.p:
@@ -196,7 +221,7 @@ def _swap(work: Work, truth: Array, inflation: float) -> Test:
 
 def _points(scale: Scale) -> Array | None:
     """Each label's score from 0 to 1, on a scale that has a direction."""
-    if scale.ordered and len(scale) > 2:
+    if scale.graded:
         points = scale.points()
         return (points - points.min()) / np.ptp(points)
     return None if scale.positive is None else (np.arange(len(scale)) == scale.positive) * 1.0

@@ -52,6 +52,14 @@ class Work:
     def shares(self) -> Array:
         return self.others * reciprocal(self.peers)[:, None]
 
+    def given_on(self, items: Array) -> Array:
+        """`given` for any items, with a row of zeros for each that the annotator did not label."""
+        assert self.item is not None
+        _, wanted, own = np.intersect1d(items, self.item, return_indices=True)
+        given = np.zeros((len(items), self.others.shape[1]))
+        given[wanted] = self.given[own]
+        return given
+
     def where(self, keep: Array) -> "Work":
         optional = (self.item, self.cluster, self.gold, self.time, self.copies)
         kept = (None if own is None else own[keep] for own in optional)

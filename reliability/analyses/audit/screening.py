@@ -1,0 +1,115 @@
+"""Goes through the annotators one at a time, for their figures and their signals."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from reliability.analyses.audit.removal import affordable, alpha_without
+from reliability.analyses.audit.signals import Mean, Signals, against_gold, signals
+from reliability.analyses.audit.work import OTHERS, Work, add_work, works
+from reliability.analyses.findings import Figures
+from reliability.core.arrays import Array
+from reliability.core.cells import Sparse
+from reliability.core.progress import Progress
+from reliability.core.ratings import Ratings
+from reliability.counts.consensus import leaders
+from reliability.counts.matrices import dense, gather
+from reliability.estimators.dawid_skene import DawidSkene
+from reliability.estimators.panel import Panel
+
+_SYSTEMATIC = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The usable labels of an audit, with what has been worked out per item."""
+
+    ratings: Ratings
+    panel: Panel
+    labels: Sparse
+    votes: Array
+    cluster: Array | None
+    gold: Array | None
+    fit: DawidSkene
+    islands: list[list[str]]
+    min_labels: int
+
+    def works(self) -> Iterator[Work]:
+        return works(self.labels, self.votes, self.cluster, self.gold)
+
+    @cached_property
+    def sound(self) -> tuple[Array, Array]:
+        """The annotators who mistake no class for another nearly always, and their votes.
+
+        The rest disagree with everyone on easy items too, which would make those look hard.
+        """
+        size = len(self.ratings.scale)
+        sound = (self.fit.confusion * (1 - np.eye(size))).max(axis=(1, 2)) < _SYSTEMATIC
+        if sound.mean() < 2 / 3 or sound.sum() < 3:
+            return np.ones_like(sound), self.votes
+        rest = self.labels.where(~sound[self.labels.rater])
+        return sound, self.votes - dense(gather(rest.item, rest.code, None, self.votes.shape))
+
+
+@dataclass
+class Screening:
+    """The signals of the annotators who have enough labels to be tested."""
+
+    compared: dict[int, Signals] = field(default_factory=dict)
+    gold: dict[int, Mean] = field(default_factory=dict)
+    without_alpha: int = 0
+
+    @property
+    def tested(self) -> list[int]:
+        return sorted({*self.compared, *self.gold})
+
+
+def screen(out: Figures, pool: Pool, progress: Progress) -> Screening:
+    ratings, panel, labels, found = pool.ratings, pool.panel, pool.labels, Screening()
+    volume = np.bincount(labels.rater, minlength=len(ratings.raters))
+    busiest = set(np.argsort(-volume, kind="stable")[: affordable(panel)].tolist())
+    found.without_alpha = len(volume) - len(busiest)
+    accuracy = 0.0
+    if pool.gold is not None and (known := pool.gold[labels.item] >= 0).any():
+        accuracy = float(np.mean(labels.code[known] == pool.gold[labels.item[known]]))
+    for work in pool.works():
+        progress("Annotators", work.rater + 1, len(volume))
+        if not len(work.code):
+            continue
+        name = ratings.raters[work.rater]
+        add_work(out, name, work, panel.scale, panel.weights, panel.sample.method)
+        if work.rater in busiest:
+            out.add("alpha_without", alpha_without(panel, work), name, OTHERS, panel.scale.level)
+        if (own := against_others(pool, work)) is not None:
+            found.compared[work.rater] = own
+        if len(work.code) >= pool.min_labels and (on_gold := against_gold(work, accuracy)).n:
+            found.gold[work.rater] = on_gold
+    return found
+
+
+def against_others(pool: Pool, work: Work, ignored: Work | None = None) -> Signals | None:
+    """An annotator's signals, or None if the others give a verdict on too few of their items.
+
+    A tie is no verdict, so someone who only breaks ties cannot be checked. The labels of the
+    `ignored` annotator play no part.
+    """
+    scale, (sound, sound_votes) = pool.panel.scale, pool.sound
+    assert work.item is not None
+    absent = {work.rater: work.given}
+    if ignored is not None:
+        absent[ignored.rater] = ignored.given_on(work.item)
+        work = replace(work, others=work.others - absent[ignored.rater])
+    seen = work.peers > 0
+    decided = seen if scale.graded else leaders(work.others, ordered=False).sum(axis=1) == 1
+    if decided.sum() < pool.min_labels:
+        return None
+    assert work.item is not None
+    items, absent = work.item[seen], {rater: given[seen] for rater, given in absent.items()}
+    shared = work.where(seen)
+    peers = sound_votes[items] - sum(sound[rater] * given for rater, given in absent.items())
+    # Without enough sound pairs, all the others must show how hard these items are.
+    if 2 * np.count_nonzero(peers.sum(axis=1) > 1) < np.count_nonzero(shared.peers > 1):
+        peers = shared.others
+    return signals(shared, pool.fit.without(items, absent), peers, scale)
