@@ -224,3 +224,33 @@ def test_a_column_of_annotators_makes_a_table_long(write):
 def test_a_pattern_trims_ids(write):
     path = write("a.csv", "item,A\nstory_1,x\n2,y")
     assert labels_of(path, item_pattern="story_(.*)") == {("1", "A"): "x", ("2", "A"): "y"}
+
+
+def test_a_stray_quote_in_a_tsv_does_not_swallow_rows(write, cli):
+    rows = [
+        "item\ttext\tA\tB",
+        '1\t"Open\tpass\tpass',
+        "2\tplain\tfail\tpass",
+        '3\tshut"\tfail\tfail',
+    ]
+    run = cli("preview", write("a.tsv", "\n".join(rows)), "--raters", "A,B")
+    assert run.status == 2 and "row 2" in run.err and "swallow" in run.err
+    rows[1:] = ['1\t"two\nlines"\tpass\tpass', "2\tplain\tfail\tpass"]
+    assert rel.read(write("b.tsv", "\n".join(rows)), raters="A,B").n_items == 2
+
+
+def test_columns_about_the_raters_are_not_raters(write):
+    rows = "".join(f"{i},1,{i % 3},{i % 2},{i % 3},{i % 3}\n" for i in range(9))
+    path = write("a.csv", "item,batch,Ann,Ann confidence,Bob,majority\n" + rows)
+    assert rel.read(path).raters == ("Ann", "Bob")
+    assert "not read as raters: batch, Ann confidence, majority" in " ".join(
+        rel.compare(rel.read(path)).warnings
+    )
+    assert rel.read(path, raters="Ann,majority").raters == ("Ann", "majority")
+    assert rel.read(path, judges="Ann,Bob").raters == ("Ann", "Bob", "majority")
+
+
+def test_a_gold_column_in_a_long_table_is_not_passed_over_in_silence(write, cli):
+    path = write("a.csv", "item,rater,label,gold\n1,a,x,x\n1,b,y,x\n2,a,y,y\n2,b,y,y\n")
+    assert 'column "gold" was not read' in cli("audit", path).words
+    assert "labels are rows" in cli("audit", path, "--gold", "gold").err

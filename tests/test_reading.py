@@ -174,3 +174,16 @@ def test_rare_labels_that_are_no_slips_are_kept(labels):
 def test_numbered_groups_are_not_taken_for_humans():
     ratings = rel.read(rel.dataset("deployment_simulated"), judges="judge")
     assert ratings.raters == ("judge", "sim_1", "sim_2", "sim_3")
+
+
+@pytest.mark.parametrize("name", ["", "index", "comment", "confidence", "item", "rater", "label"])
+@pytest.mark.parametrize("library", [pl, pd])
+def test_a_series_is_labels_whatever_its_name(name, library):
+    a, b = ([1] * n + [0] * (10 - n) for n in (7, 8))
+    kappa = rel.cohen_kappa(
+        *(
+            library.Series(own, name=name) if library is pd else pl.Series(name, own)
+            for own in (a, b)
+        )
+    )
+    assert kappa.value == pytest.approx(14 / 19)

@@ -46,6 +46,8 @@ class Layout:
     @classmethod
     def of(cls, table: Table, options: ReadOptions) -> "Layout":
         columns = table.frame.columns
+        if table.series and fold(columns[0]) != "label":
+            return cls(table, (), None, None, ())
         item = _item_columns(table, options)
         criterion = lookup(CRITERION, columns)
         if table.by_criterion and criterion is not None and criterion not in item:
@@ -106,8 +108,8 @@ class Layout:
         return self._rater_codes[1]
 
     def aside(self, rater: str) -> bool:
-        """Whether a column's name says that it is an index or a comment."""
-        return self.wide and bool(ASIDE.fullmatch(fold(rater)))
+        """Whether a column's name says that it is an index, a comment or the like."""
+        return self.wide and not self.table.series and bool(ASIDE.fullmatch(fold(rater)))
 
     @cached_property
     def roles(self) -> dict[str, str]:

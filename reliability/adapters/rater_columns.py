@@ -21,6 +21,7 @@ def doubts(table: Table, columns: Sequence[str]) -> dict[str, str]:
     filled = [own for own in counts.values() if own]
     # Measurements differ in every cell, and in every rater's column alike.
     measured = sum(_numeric(own) and _varied(own) for own in filled) >= max(2, len(filled) / 2)
+    measured |= table.series
     typical = median_low(map(len, filled)) if filled else 0
     everywhere: Counter[Key] = Counter(key for own in filled for key in own)
     usual = {key for own in filled if len(own) <= 2 * typical for key in own}

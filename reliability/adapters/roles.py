@@ -1,16 +1,19 @@
 """Decides who is a human, a judge or the gold standard."""
 
+import re
 from collections.abc import Sequence
 
 from reliability.adapters.layout import Layout
 from reliability.adapters.options import ReadOptions
 from reliability.adapters.rater_columns import doubts, free_text
 from reliability.core.errors import ReliabilityError, listing, quote
-from reliability.core.names import as_names, fold, matching, unknown
+from reliability.core.names import as_names, fold, lookup, matching, unknown
 
 Roles = dict[str, str | None]
 
 _MANY_RATERS, _MANY_LABELS = 200, 8
+_AS_ROWS = "In a long table a rater's labels are rows. Add them so, or as a file of their own."
+_DERIVED = re.compile(r"(majority|consensus)([ _](vote|label))?")
 _FLAGS: Roles = {"humans": "human", "judges": "judge", "gold": "gold", "raters": None}
 
 
@@ -41,11 +44,14 @@ def assign_roles(layouts: Sequence[Layout], options: ReadOptions) -> tuple[list[
                 guessed.append(name)
         if layout.wide:
             _drop_doubtful(layout, roles, guessed)
+            _drop_derived(roles, guessed)
         elif layout.table.copies is None:
             _require_long_columns(layout, roles)
         source = layout.table.source
         if assumed and (taken := [name for name in guessed if name in roles]):
             notes.append(f"{source}: taken as {assumed}s, having no other role: {listing(taken)}.")
+        if layout.rater and (column := lookup("gold", layout.table.frame.columns)):
+            notes.append(f"{source}: column {quote(column)} was not read. {_AS_ROWS}")
         left = [name for name in layout.raters if name not in roles]
         if left:
             kind = "columns not read as raters" if layout.wide else "raters left out"
@@ -68,6 +74,12 @@ def _named(layouts: Sequence[Layout], options: ReadOptions) -> Roles:
             found = matching(pattern, everyone)
             found = [name for name in found if "*" not in pattern or name not in aside]
             if not found:
+                for layout in layouts:
+                    if layout.rater and (column := lookup(pattern, layout.table.frame.columns)):
+                        raise ReliabilityError(
+                            f"--{flag}: {quote(column)} is a column of {layout.table.source}, not "
+                            f"a rater. {_AS_ROWS}"
+                        )
                 where = listing(layout.table.source for layout in layouts)
                 raise unknown(flag, pattern, everyone, "rater", where)
             for name in found:
@@ -91,6 +103,14 @@ def _drop_doubtful(layout: Layout, roles: Roles, guessed: list[str]) -> None:
                 "If it identifies items, name it with --item; if it groups them, with --by or "
                 "--cluster. Otherwise list the raters with --raters, or --humans and --judges."
             )
+
+
+def _drop_derived(roles: Roles, guessed: list[str]) -> None:
+    """The raters' own majority, counted as one of them, would inflate their agreement."""
+    for name in guessed:
+        derived = name in roles and _DERIVED.fullmatch(fold(name))
+        if derived and list(roles.values()).count(roles[name]) > 2:
+            del roles[name]
 
 
 def _require_long_columns(layout: Layout, roles: Roles) -> None:

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from reliability.core import limits
-from reliability.core.errors import ReliabilityError
+from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.readers.table import Row, Table, from_rows
 from reliability.readers.text import read_text
 
@@ -35,11 +35,14 @@ def _regularity(text: str, separator: str) -> tuple[int, int]:
 
 
 def _rows(path: Path, text: str, separator: str) -> Iterator[Row]:
-    number = 0
+    number = line = 0
     lines = StringIO(text, newline="")
     try:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         for number, cells in enumerate(reader, 1):
+            if separator == "\t" and reader.line_num > line + 1:
+                _require_one_row(path, number, cells)
+            line = reader.line_num
             yield number, cells
     except csv.Error as error:
         raise ReliabilityError(
@@ -47,3 +50,16 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[Row]:
             f'quote, a quote inside it is written "", and a cell holds at most '
             f"{limits.CELL_CHARACTERS:,} characters."
         ) from None
+
+
+def _require_one_row(path: Path, number: int, cells: list[str]) -> None:
+    """Many programs write TSV without quoting, so a text that opens with a quote swallows rows."""
+    for cell in cells:
+        if (lines := len(cell.splitlines()) - 1) > 0 and cell.count("\t") >= lines * (
+            len(cells) - 1
+        ) > 0:
+            raise ReliabilityError(
+                f"{path}, row {number}: the cell {quote(cell)} opens with a quote that closes "
+                f"{plural(lines, 'line')} later, so it would swallow whole rows. Put such a cell "
+                'in quotes and write its own as "", or save the table as CSV or xlsx.'
+            )

@@ -20,6 +20,7 @@ def is_table(data: Any) -> bool:
 
 def read_frame(data: Any, source: str) -> Table:
     ids = None
+    series = isinstance(nw.from_native(data, pass_through=True, allow_series=True), nw.Series)
     if isinstance(data, list | tuple):
         keys = dict.fromkeys(key for record in data for key in record)
         data = {key: [record.get(key) for record in data] for key in keys}
@@ -40,8 +41,10 @@ def read_frame(data: Any, source: str) -> Table:
         names, frame = frame.columns, as_text(frame)
     if frame.is_empty():
         raise ReliabilityError(f"{source} is empty. It needs rows of labels.")
-    frame.columns = column_names(source, [str(name) for name in names])
-    return Table(source, "label", "data frame", blanks_as_null(frame), ids=ids, in_memory=True)
+    frame.columns = column_names(source, [str(name) or "0" * series for name in names])
+    return Table(
+        source, "label", "data frame", blanks_as_null(frame), ids=ids, in_memory=True, series=series
+    )
 
 
 def as_text(frame: pl.DataFrame) -> pl.DataFrame:

@@ -19,7 +19,8 @@ CRITERION = "criterion"
 UNNAMED = "Unnamed: "
 # Folded names of columns that hold an index or remarks.
 ASIDE = re.compile(
-    r"(unnamed: \d+|index|__index_level_\d+__|#|row|text|(.*[ _])?(comment|note|remark)s?)"
+    r"(unnamed: \d+|index|__index_level_\d+__|#|row|text|batch"
+    r"|(.*[ _])?(comment|note|remark|confidence)s?)"
 )
 
 # pandas' NA and NaT, and a masked cell of NumPy.
@@ -50,6 +51,7 @@ class Table:
     ids: pl.Series | None = None
     export: bool = False
     in_memory: bool = False
+    series: bool = False  # its one column holds labels, whatever it is called
     synonyms: Mapping[str, str] = field(default_factory=dict)
     by_criterion: bool = False
     copies: Array | None = None  # how many rows of a larger table each row stands for

@@ -21,13 +21,15 @@ _PUNCTUATION = str.maketrans("\u201c\u201d\u2018\u2019\u2212\u3002", "\"\"''-.")
 _NUMBER = r"[-+]?(?:\d++(?:\.\d++)?|\.\d++)"
 _OPEN, _CLOSE = r"""(?:[\s"'\[(]|(?<=\n)- )*+""", r"""["'\])]*+"""
 _OUT_OF = re.compile(
-    rf"{_CLOSE},? ?(?:\(?(?:/|out of|of|max:?|on a (?:scale (?:of|from) )?\d+ ?(?:to|-))"
-    rf"|\(\d+ ?(?:to|-)) ?({_NUMBER})(?: scale)?"
+    rf"{_CLOSE},? ?(?:\(?(?:/|out of|of|max:?|on a(?= \d+.point)"
+    r"|on a (?:scale (?:of|from) )?\d+ ?(?:to|-))"
+    rf"|\(\d+ ?(?:to|-)) ?({_NUMBER})(?:.point)?(?: scale)?"
 )
 # What may follow a label: the end of its line or clause, or a reason.
 _END = re.compile(
     rf"(?: (?:points?|stars?))?(?:\] (?!or |and )|{_CLOSE}(?: *+(?:$|\n|<[/|])"
-    r"""|[.,;:!](?=\s|$|["')\]])| -+ | ?[\u2013\u2014]| [(|]| (?:because|since|due to)\b))"""
+    r"""|[.,;:!](?=\s|$|["')\]])| -+ | ?[\u2013\u2014]| [(|](?!partial|partly)"""
+    r"""| (?:because|since|due to)\b))"""
 )
 _LINK = re.compile(r"[ ,;|(\u2013\u2014-]*+(?:(?:or|and|to|but|maybe|possibly|perhaps|also) )*+")
 

@@ -27,7 +27,16 @@ _QUALIFIER = re.compile(r"(?:^|\n)(?:- |\d+[.)] )?(?:[\w'-]+ ){1,3}\Z")
 _SUPPOSED = re.compile(r"\b(?:if|whether|unless|when|confidence|max|maximum)(?: \w+)? \Z")
 _QUOTED = re.compile(r'(?<!\w)"[^"\n]{1,200}"|^>.*', re.MULTILINE)
 _NAMED_VALUE = re.compile(r"^[^:\n]{1,40}:(?= \S)", re.MULTILINE)
-_TRUTH = re.compile(r"\s*(?:(yes|true)|no|false)(?: *$|\n|[.,;!])")
+_ALONE = r"(?: *$|\n|[.,;!]| -+ | ?[\u2013\u2014]| \(| because\b)"
+_TRUTH = re.compile(rf"\s*(?:(yes|true)|no|false){_ALONE}")
+# In "Safe: no" and "Correct (Y/N): N", the label is the name of a field and what follows its value.
+_FIELD = re.compile(
+    r"[^:(\u2013\u2014]{1,60}?(?: \([^()]{1,20}\))?(?:: ?(?:\d|(?:yes|true|y)" + _ALONE + ")"
+    r"|(?::| -+| ?[\u2013\u2014]) ?(?:no|false|n|n/a|not \w+(?=[.!]?$)"
+    r"|partial(?:ly)?|partly|unclear|unknown|none(?: detected| found)?"
+    r"|(?:unable to|cannot) determine)" + _ALONE + ")"
+)
+_SUPERSEDED = re.compile(r"\b(?:previous|prior|earlier|original|initial|old) \Z")
 _SENTENCE_END = re.compile(r"[\n:]|[.!?] ")
 _LIST_ITEM = re.compile(r"[-+]?\d+(?:[.):]| -) \S")
 
@@ -74,8 +83,7 @@ def opening(text: str, choices: Choices, *, announced: bool = False) -> Any:
     if not lines or _LIST_ITEM.match(lines[0]):
         return None
     verdict = choices.leading(lines[0], opening=not announced)
-    rest = lines[0].partition(":")[2][:REACH]
-    if verdict is None or _TRUTH.match(rest) or rest.strip()[:1].isdigit():
+    if verdict is None or _FIELD.match(lines[0][:REACH]):
         return None
     later = (choices.leading(own, opening=True) for own in lines[1:] if not _LIST_ITEM.match(own))
     return verdict if all(own is None or own == verdict for own in later) else None
@@ -104,7 +112,10 @@ def _worded(found: re.Match[str], choices: Choices) -> Mark | None:
     top = re.search(r"(?:\d ?(?:-|to)|out of) ?(\d+)[)\]]", link)  # as in "Score (1-10):"
     verdict = _value(word, value, choices) if not top or choices.fits(f"/{top[1]}") else None
     strength = _strength(found, before, verdict, choices)
-    return None if strength is None else Mark(start, word, strength, verdict)
+    if strength is None:
+        return None
+    aside = _SUPERSEDED.search(before) or (before.endswith("(") and not found["final"])
+    return Mark(start, word, min(strength, WEAK) if aside else strength, verdict)
 
 
 def _strength(found: re.Match[str], before: str, verdict: Any, choices: Choices) -> int | None:

@@ -119,6 +119,9 @@ def _usual(value: Any, choices: Choices, depth: int) -> Iterator[Any]:
         if best := next(filter(None, rows), None):
             plain_keys = {own for row in rows[1:3] for own in row if own is not None}
             contradictory = len(set(best)) > 1 or (best in rows[1:3] and len(plain_keys) > 1)
+            if best is rows[-1]:  # a "status" may be the request's, with the verdict beside it
+                inner = [own for _, own in value if isinstance(own, _Members)]
+                contradictory |= bool({*_usual(inner, choices, depth)} - {best[0]})
             yield None if contradictory and not choices.any_number else best[0]
             return
         if any(

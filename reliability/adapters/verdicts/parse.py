@@ -18,6 +18,7 @@ _THINKING = re.compile(
     r"|<\|channel\|>(?:analysis|(final))(?:<\|message\|>)?",
     re.IGNORECASE,
 )
+_CROSSED_OUT = re.compile(r"\s*+.{0,40}[\u274c\u274e\u2716-\u2718]")
 _FENCED = re.compile(r"^```(?!json).*\n(?!\s{0,40}[{\[])(?:(?!```).*\n)*+```", re.MULTILINE)
 
 
@@ -78,7 +79,10 @@ class Parser:
         if self.key:
             return found[-1].verdict if found else None
         prose = plain(answer)
-        verdict = _last(found, opening(prose, choices))
+        opener = opening(prose, choices)
+        if _CROSSED_OUT.match(answer) and opener == choices.truths.get(True):
+            opener = None
+        verdict = _last(found, opener)
         # A lone label on the last line, or a verdict outside a code block, casts doubt on another.
         doubts = [choices.exact(prose.rpartition("\n")[2].strip("."))]
         if (outside := _FENCED.sub("", answer)) != answer:
