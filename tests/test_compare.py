@@ -1,6 +1,7 @@
 """`compare`: the side-by-side table, the explanation, the advice and the tests."""
 
 import numpy as np
+import polars as pl
 import pytest
 from helpers import figure, noisy, value
 from pytest import approx
@@ -154,3 +155,75 @@ def test_conger_comes_with_a_warning_where_workloads_differ():
     uneven = [[a, b, c if i < 4 else None] for i, (a, b, c) in enumerate(even)]
     assert not any("Conger" in own for own in rel.compare(even).warnings)
     assert any("from 4 to 30 labels" in own for own in rel.compare(uneven).warnings)
+
+
+def test_distance_intervals_hold_zero_when_nothing_differs():
+    rng, misses = np.random.default_rng(0), []
+    for _ in range(15):
+        result = rel.compare(noisy(rng, rng.integers(0, 8, 200), 0.7, 3, 8))
+        misses += [figure(result, name)["low"] > 0 for name in ("bias_index", "prevalence_index")]
+        misses.append(figure(result, "kappa_max")["high"] < 1)
+    assert np.mean(misses) < 0.1
+    matrix = noisy(rng, rng.integers(0, 8, 2000), 0.7, 2, 8)
+    matrix[::2, 0] = 0
+    assert figure(rel.compare(matrix), "bias_index")["low"] > 0.3
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "cause"),
+    [
+        (
+            {(0, 0): 35, (1, 1): 35, (0, 1): 15, (1, 0): 15},
+            {"labels": [0, 1, 2]},
+            'Nobody used "2"',
+        ),
+        (
+            {(3, 3): 30, (2, 3): 30, (4, 3): 30, (1, 2): 3, (5, 4): 3},
+            {"level": "ordinal"},
+            "scores bunch",
+        ),
+        (
+            {(1, 1): 40, (5, 5): 40, (1, 5): 15, (2, 3): 2, (4, 4): 2},
+            {"level": "ordinal"},
+            "further apart",
+        ),
+    ],
+)
+def test_the_spread_is_put_down_to_its_real_cause(cells, options, cause):
+    matrix = [pair for pair, n in cells.items() for _ in range(n)]
+    assert cause in rel.compare(matrix, **options).explanation["statements"][0]
+
+
+def test_groups_that_differ_in_bias_alone_are_not_called_lopsided():
+    tables = {"x": (35, 30, 0, 35), "y": (36, 14, 14, 36)}
+    kinds = [(0, 0), (0, 1), (1, 0), (1, 1)]
+    rows = [
+        (g, *k)
+        for g, own in tables.items()
+        for k, n in zip(kinds, own, strict=True)
+        for _ in range(n)
+    ]
+    ratings = rel.read(pl.DataFrame(rows, ["g", "A", "B"], orient="row"), by="g")
+    (statement,) = rel.compare(ratings).explanation["between_groups"]
+    assert "label shares are more alike" in statement
+
+
+def test_single_coefficients_say_how_they_took_scores():
+    scores = np.array([[1, 2], [2, 2], [3, 5], [5, 5], [4, 3]])
+    assert "treated as unordered" in rel.krippendorff_alpha(scores).notes[0]
+    assert not rel.krippendorff_alpha(scores, level="interval").notes
+    assert not rel.fleiss_kappa(scores, weights="linear").notes
+    ordered = rel.combine(rel.HumanAdapter(scores), level="ordinal")
+    assert rel.percent_agreement(ordered).value == approx(2 / 5)
+
+
+def test_an_icc_with_no_variance_between_items_is_undefined():
+    assert rel.icc([[1, 3], [3, 1], [1, 2], [2, 1], [2, 2]], "ICC(2,k)").undefined
+
+
+def test_a_series_of_measurements_is_no_id_column():
+    a, b = np.random.default_rng(0).normal(size=(2, 60)).round(3)
+    kappa = rel.cohen_kappa(pl.Series(a), pl.Series(a + b), weights="quadratic")
+    assert kappa.value == approx(
+        2 * np.cov(a, a + b, ddof=0)[0, 1] / (a.var() + (a + b).var() + b.mean() ** 2)
+    )

@@ -202,3 +202,67 @@ def test_an_undefined_figure_does_not_stop_the_study():
 def test_check_turns_the_verdict_into_the_exit_status(cli, flags, status):
     assert cli("study", TOY, *TOY_ROLES, "--check", *flags).status == status
     assert cli("study", TOY, *TOY_ROLES, *flags).status == 0
+
+
+@pytest.mark.parametrize(("accuracy", "admitted"), [(0.99, True), (0.86, False)])
+def test_dropped_ties_do_not_make_two_humans_perfect(accuracy, admitted):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 2, 4000)
+    humans, judge = noisy(rng, truth, 0.92, 2), noisy(rng, truth, accuracy, 1)
+    result = study_of(humans, judge, ties="drop", margin=0.5, scale={"responses": range(4000)})
+    floor = cohen_kappa_score(*humans.T)
+    both = cohen_kappa_score(humans.T.ravel(), np.tile(judge[:, 0], 2))
+    assert (result.pick is not None) == admitted
+    per_response = [own for own in result.other_verdicts if own["unit"] == "response"]
+    for verdict in (result.verdicts[0], per_response[0]):
+        assert f"{both:.3f}" in verdict["reason"] and f"floor of {floor:.3f}" in verdict["reason"]
+
+
+def test_zeroed_counts_only_responses_that_the_judge_answered_in_full():
+    judge = [1, 1, 1, 1, 1, 1, 1, 0, 0, None, 1, None]
+    result = study_of([1] * 12, judge, scale={"responses": list("aabbccddeeff")})
+    zeroed = figure(result, "zeroed_observed", "judge1", unit="response")
+    assert (zeroed["estimate"], zeroed["n"]) == (0.25, 4)
+    assert any("only if the judge failed it (judge1 1)" in own for own in result.warnings)
+
+
+def test_humans_who_saw_part_of_a_response_set_no_floor_on_it():
+    rng = np.random.default_rng(0)
+    truth = (rng.random(1200) < 0.85) * 1
+    humans = noisy(rng, truth, 0.97, 3)
+    partial = np.arange(1200) >= 400
+    humans[partial, np.arange(800) % 3] = np.nan
+    result = study_of(humans, truth, scale={"responses": np.arange(1200) // 4})
+    whole = humans[:400].reshape(100, 4, 3).min(axis=1)
+    assert value(result, "floor_kappa", unit="response", variant="pairwise") == approx(
+        np.mean([cohen_kappa_score(whole[:, a], whole[:, b]) for a, b in ((0, 1), (0, 2), (1, 2))])
+    )
+
+
+def test_one_judges_stray_score_leaves_anothers_figures_alone():
+    rng = np.random.default_rng(0)
+    scores = (
+        (rng.integers(1, 6, (120, 1)) + rng.integers(-1, 2, (120, 5))).clip(1, 5).astype(object)
+    )
+    scores[:4, 3], scores[9, 4] = "no idea", 100
+    scale = {"level": "ordinal", "groups": {"half": np.arange(120) % 2}}
+    alone, both = (
+        study_of(scores[:, :3], scores[:, 3:end], scale=scale, cross_check=True) for end in (4, 5)
+    )
+    for statistic, group in (("cohen_kappa", None), ("human_gap", None), ("cohen_kappa", "half=1")):
+        assert value(both, statistic, "judge1", group=group) == approx(
+            value(alone, statistic, "judge1", group=group)
+        )
+    assert max(abs(own["difference"]) for own in both.cross_check) < 1e-9
+    before = rel.drift(both, both)
+    assert value(both, "cohen_kappa", "judge1") == approx(value(before, "old_kappa", "judge1"))
+
+
+def test_invalid_answers_are_not_called_lopsided_errors():
+    rng = np.random.default_rng(0)
+    truth = np.arange(400) % 2
+    judges = np.tile(truth[:, None], 2).astype(object)
+    judges[:8, 0], judges[1:14:2, 1], judges[:4:2, 1] = "no idea", 0, 1
+    answer = " ".join(str(study_of(noisy(rng, truth, 0.97, 3), judges)).split())
+    assert "passed over for its label distribution, counting 8 answers with no label" in answer
+    assert "lopsided" not in answer and "most balanced" not in answer

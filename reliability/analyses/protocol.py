@@ -110,7 +110,8 @@ def scale_notes(scale: Scale, weighted: bool) -> Iterator[str]:
     if not scale.ordered and not weighted:
         yield (
             "The labels are numbers but were treated as unordered, so a near miss counts like any "
-            "other. If they are scores, add --level ordinal or --level interval."
+            "other. If they are scores, add --level ordinal or --level interval (in Python, "
+            "level= or weights=)."
         )
     whole_numbers = all(value.is_integer() for value in scale.values)
     low, high = min(scale.values), max(scale.values)

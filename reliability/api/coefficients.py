@@ -67,9 +67,12 @@ def percent_agreement(
 ) -> Estimate:
     """How often do two raters of an item agree? The mean over items, from 0 to 1.
 
+    Only the same label agrees, on an ordered scale too, unless `weights` says otherwise.
+
     >>> percent_agreement([[1, 1, 1], [0, 1, None]]).value
     0.5
     """
+    weights = "identity" if weights is None else weights
     return coefficient("percent_agreement", panel_of(matrix, labels, clusters), weights, method)
 
 

@@ -40,10 +40,15 @@ class Counted:
         require_pairs(ratings, panel)
         return cls(ratings, panel)
 
-    def noted(self, estimate: Estimate) -> Estimate:
+    def noted(self, estimate: Estimate, weighable: bool = True) -> Estimate:
         """The estimate with the notes on how its input was read."""
         ratings = self.ratings
-        notes = [*ratings.reading.notes, *scale_notes(ratings.scale, True), *invalid_notes(ratings)]
+        settled = self.panel.weighting is not None or not weighable
+        notes = [
+            *ratings.reading.notes,
+            *scale_notes(ratings.scale, settled),
+            *invalid_notes(ratings),
+        ]
         return replace(
             estimate, notes=(*estimate.notes, *notes, *unused_note(estimate, ratings.n_items))
         )

@@ -12,6 +12,7 @@ from reliability.api.panel import Counted, Intervals, pair_of, panel_of
 from reliability.core.errors import ReliabilityError, require_choice
 from reliability.core.estimate import Estimate, whole
 from reliability.core.names import Names
+from reliability.core.ratings import Ratings
 from reliability.estimators.category import per_category
 from reliability.estimators.classifier import Key, classifier
 from reliability.estimators.cohen import cohen, overlapping
@@ -58,7 +59,7 @@ def category_agreement(
     own = Counted.of(panel_of(matrix, labels, clusters), method, named=False)
     own.ratings.scale.require_categories()
     return {
-        label: {"specific_agreement": specific, "category_kappa": own.noted(kappa)}
+        label: {"specific_agreement": specific, "category_kappa": own.noted(kappa, weighable=False)}
         for label, specific, kappa in per_category(own.panel)
     }
 
@@ -74,7 +75,8 @@ def human_floor(
 ) -> Estimate:
     """How well does a human agree with a panel of the others? This is the bar for a judge.
 
-    The mean (or weakest) of each human's kappa against the panel that `floor` defines.
+    The mean (or weakest) of each human's kappa against the panel that `floor` defines. Gold plays
+    no part; with gold, `study` holds a judge to the humans' kappa against that instead.
     Undefined if every label is the same.
 
     >>> import reliability as rel
@@ -90,7 +92,11 @@ def human_floor(
         rows=np.ones(len(panel.patterns), dtype=bool),
         anonymous=panel.anonymous,
     )
-    return own.noted(humans.floor(floor, floor_summary).kappa.estimate())
+    found = own.noted(humans.floor(floor, floor_summary).kappa.estimate())
+    if isinstance(ratings, Ratings) and ratings.with_role("gold"):
+        note = "Gold was left out. In a study, the floor is the humans' kappa against it."
+        return replace(found, notes=(*found.notes, note))
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +143,7 @@ def classifier_metrics(
         raise ReliabilityError(f"A classifier cannot be scored here: {obstacle}.")
     sample, pairs = own.panel.sample, own.panel.pair()
     figures = classifier(sample, pairs, ratings.scale)
-    notes = own.noted(figures["accuracy", None]).notes
+    notes = own.noted(figures["accuracy", None], weighable=False).notes
     table = pairs.table(sample.weight, len(ratings.scale))[:, :-1]
     return ClassifierMetrics(
         ratings.scale.labels,

@@ -1,6 +1,6 @@
 """How much each pair of labels disagrees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,25 @@ NAMES = ("identity", "linear", "quadratic", "ordinal", "ratio")
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """`distance[k, l]` is one minus the agreement weight: 0 on the diagonal and at most 1."""
+    """`distance[k, l]` is one minus the agreement weight: 0 on the diagonal and at most 1.
+
+    `wrong` is the distance from any label to an answer that is no label.
+    """
 
     name: str
     distance: Array
+    wrong: float = 1.0
+
+    def with_wrong(self) -> Array:
+        """The distances, with a last column for such an answer."""
+        return np.pad(self.distance, ((0, 0), (0, 1)), constant_values=self.wrong)
+
+    def spanning(self, used: Array) -> "Weights":
+        """A wrong answer is as far off as two `used` labels can be, whatever else is on the scale.
+
+        Otherwise one judge's stray score would make every other judge's invalid answers cost more.
+        """
+        return replace(self, wrong=float(self.distance[used][:, used].max(initial=0)) or 1.0)
 
     @property
     def variant(self) -> str | None:

@@ -76,11 +76,6 @@ class PairTotals(NamedTuple):
         )
 
 
-def with_wrong(distance: Array) -> Array:
-    """Distances with a last column for the answer that agrees with nothing."""
-    return np.concatenate([distance, np.ones((len(distance), 1))], axis=1)
-
-
 def pair_tally(pairs: Pairs, weight: Array, weights: Weights) -> Tally:
     """What each row adds to `PairTotals`."""
     size = len(weights.distance)
@@ -96,7 +91,7 @@ def _rows(pairs: Pairs, height: int, weights: Weights) -> Matrix:
     size = len(weights.distance)
     first, second, share = pairs.first.astype(int), pairs.second.astype(int), pairs.share
     columns = (0 * first, 0 * first + 1, 2 + first, 2 + size + first, 2 + 2 * size + second)
-    apart = share * with_wrong(weights.distance)[first, second]
+    apart = share * weights.with_wrong()[first, second]
     amounts = (share, apart, share * (first == second), share, share)
     row = np.concatenate([pairs.row] * 5)
     return gather(row, np.concatenate(columns), np.concatenate(amounts), (height, 3 * size + 3))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtri
 
 from reliability.core.arrays import Array
 from reliability.core.estimate import Estimate
@@ -38,10 +39,20 @@ def distance_formula(sample: Sample, tally: Tally) -> Formula:
     return lambda totals: surplus(totals)[overused].sum(axis=0)
 
 
-def unsigned(trace: Trace) -> Estimate:
-    """The estimate of a distance, whose interval cannot reach below 0."""
-    signed = trace.estimate()
-    return replace(signed, low=max(signed.low, 0.0), high=max(signed.high, -signed.low))
+def free_shares(scale: Scale, raters: int = 2) -> int:
+    """In how many ways some raters' label shares can differ from each other."""
+    return max(len(scale) - 1, 1) * (raters - 1)
+
+
+def unsigned(trace: Trace, freedom: int) -> Estimate:
+    """The estimate of a distance in `freedom` dimensions, whose interval cannot reach below 0.
+
+    Noise in any direction adds to a distance, so the lower limit allows for them all (Scheffe).
+    """
+    signed, tail = trace.estimate(), 1 - trace.resampler.method.confidence
+    stretch = float(np.sqrt(chdtri(freedom, tail) / chdtri(1, tail)))
+    low = signed.value - stretch * (signed.value - signed.low)
+    return replace(signed, low=max(low, 0.0), high=max(signed.high, -signed.low))
 
 
 def error_cost(sample: Sample, pairs: Pairs, scale: Scale, cost_ratio: float) -> Trace:

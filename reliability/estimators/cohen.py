@@ -7,7 +7,7 @@ from itertools import combinations
 from reliability.core.arrays import Array
 from reliability.core.estimate import Estimate
 from reliability.core.weights import Weights
-from reliability.counts.pairs import Pairs, PairTotals, pair_tally, with_wrong
+from reliability.counts.pairs import Pairs, PairTotals, pair_tally
 from reliability.counts.patterns import Patterns
 from reliability.estimators.chance import chance_corrected, expected_distance
 from reliability.inference.derivative import ratio
@@ -18,7 +18,7 @@ from reliability.inference.trace import Trace
 def cohen_disagreements(totals: Array, weights: Weights) -> tuple[Array, Array]:
     """Observed disagreement, and that expected if each rater kept their own label shares."""
     table = PairTotals.of(totals)
-    expected = expected_distance(table.first, with_wrong(weights.distance), table.second)
+    expected = expected_distance(table.first, weights.with_wrong(), table.second)
     return ratio(table.disagreement, table.n), ratio(expected, table.n**2)
 
 

@@ -29,12 +29,10 @@ def icc(panel: Panel, form: str) -> Trace:
         items, offsets, residual, within = _mean_squares(totals)
         error = within if model == 1 else residual
         bias = (offsets - residual) / totals[0] if model == 2 else 0
-        return ratio(
-            items - error,
-            items + bias if averaged else items + (raters - 1) * error + raters * bias,
-        )
+        total = items + bias if averaged else items + (raters - 1) * error + raters * bias
+        return ratio(items - error, np.where(total.real > 0, total, 0))
 
-    why = "the items' scores do not vary, or fewer than two items have every rater's score"
+    why = "the items' scores vary too little, or fewer than two items have every rater's score"
     (trace,) = panel.sample.traces(tally, formula, [why])
     if not trace.defined or not panel.sample.independent:
         return trace

@@ -40,7 +40,7 @@ def prevalence_index(panel: Panel) -> Trace:
     return panel.sample.traces(tally, formula, [ONE_LABEL])[0]
 
 
-def kappa_ceiling(sample: Sample, tables: Sequence[Pairs], scale: Scale) -> Estimate:
+def kappa_ceiling(sample: Sample, tables: Sequence[Pairs], scale: Scale, freedom: int) -> Estimate:
     """The highest unweighted kappa that two raters' label shares allow (Cohen 1960), on average.
 
     What is traced is its shortfall from 1, a distance, since the ceiling is often 1 or near it.
@@ -54,7 +54,7 @@ def kappa_ceiling(sample: Sample, tables: Sequence[Pairs], scale: Scale) -> Esti
             tally, lambda t: ratio(forced(t), cohen_disagreements(t, plain)[1]), [CONSTANT]
         )[0]
 
-    lost = unsigned(mean_of([shortfall(pairs) for pairs in tables]))
+    lost = unsigned(mean_of([shortfall(pairs) for pairs in tables]), freedom)
     return replace(lost, value=1 - lost.value, low=1 - lost.high, high=1 - lost.low)
 
 

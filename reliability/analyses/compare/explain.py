@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from reliability.analyses.findings import Figures
+from reliability.core.errors import listing, quote
 from reliability.core.estimate import Estimate
 from reliability.core.limits import NAMED_RATERS
 from reliability.core.ratings import Ratings
 from reliability.counts.matrices import dense, reciprocal
-from reliability.estimators.balance import label_distance, unsigned
+from reliability.estimators.balance import free_shares, label_distance, unsigned
 from reliability.estimators.cohen import overlapping
 from reliability.estimators.margins import kappa_ceiling, marginal_homogeneity, prevalence_index
 from reliability.estimators.panel import Panel
@@ -28,12 +29,17 @@ def explain(
     """Add the indices, and return the facts and sentences that account for the spread."""
     if panel.continuous:
         return None
-    out.add("prevalence_index", unsigned(prevalence_index(panel)), versus=name)
+    out.add(
+        "prevalence_index", unsigned(prevalence_index(panel), free_shares(panel.scale)), versus=name
+    )
     bias = ceiling = None
     if not panel.anonymous and len(panel.raters) <= NAMED_RATERS:
         tables = [pairs for *_, pairs in overlapping(panel.patterns, panel.raters)]
-        bias = unsigned(mean_of([label_distance(panel.sample, t, panel.scale) for t in tables]))
-        ceiling = kappa_ceiling(panel.sample, tables, panel.scale)
+        freedom = free_shares(panel.scale, len(panel.raters))
+        bias = unsigned(
+            mean_of([label_distance(panel.sample, t, panel.scale) for t in tables]), freedom
+        )
+        ceiling = kappa_ceiling(panel.sample, tables, panel.scale, freedom)
         out.add("bias_index", bias, versus=name)
         out.add("kappa_max", ceiling, versus=name)
     test = marginal_homogeneity(panel)
@@ -49,7 +55,7 @@ def explain(
     against = estimates.get("scott_pi", pooled)
     shift = own.value - against.value if own and (panel.complete or len(panel.raters) == 2) else 0
     unequal = test is not None and test[2] < 0.05
-    facts["prevalence_paradox"] = even.value - pooled.value >= PREVALENCE_EFFECT
+    facts["prevalence_paradox"] = _even_on_used(panel, pooled) - pooled.value >= PREVALENCE_EFFECT
     facts["rater_bias"] = unequal and (
         shift >= BIAS_EFFECT or (bias is not None and bias.value >= BIAS_INDEX)
     )
@@ -67,10 +73,17 @@ _CONSTANT = (
 )
 
 
+def _even_on_used(panel: Panel, pooled: Estimate) -> float:
+    """Brennan-Prediger's figure without the labels that nobody gave, which alone can raise it."""
+    used = panel.sample.weight @ panel.votes > 0
+    return 1 - (1 - (pooled.observed or 0)) / float(panel.weights.distance[used][:, used].mean())
+
+
 def _prevalence(panel: Panel, pooled: Estimate, even: Estimate, paradox: bool) -> Iterator[str]:
     margins = panel.sample.weight @ panel.votes
     label = panel.scale.labels[int(margins.argmax())]
     top = f'"{label}" is {margins.max() / margins.sum():.0%} of all labels'
+    weighted = panel.weights.variant is not None and len(margins) > 2
     kind = "" if panel.weights.variant is None else f"{panel.weights.name}-weighted "
     arithmetic = (
         f"{top}, so raters who answered at random in those shares would reach {pooled.chance:.1%} "
@@ -78,7 +91,16 @@ def _prevalence(panel: Panel, pooled: Estimate, even: Estimate, paradox: bool) -
         f"chance: {pooled.value:.2f}. Brennan-Prediger takes chance to be {even.chance:.1%} "
         f"whatever the mix, and gives {even.value:.2f}"
     )
-    if paradox:
+    if paradox and weighted:
+        yield (
+            "The prevalence paradox explains the spread: the scores bunch on part of the scale, "
+            f"and near misses earn credit. Here {arithmetic}."
+        )
+        yield (
+            "Kappa's lower figure is no artefact to be corrected away. It shows how well the "
+            "raters tell these items apart, and the higher figures how close their scores are."
+        )
+    elif paradox:
         yield (
             f"The prevalence paradox explains the spread: {arithmetic}. Gwet's AC lowers chance "
             "further as one label dominates."
@@ -88,6 +110,14 @@ def _prevalence(panel: Panel, pooled: Estimate, even: Estimate, paradox: bool) -
             "label comes cheaply, and kappa reflects how the raters do on the rest: see agreement "
             "per label."
         )
+    elif even.value - pooled.value >= PREVALENCE_EFFECT:
+        unused = listing(quote(panel.scale.labels[code]) for code in np.flatnonzero(margins == 0))
+        yield (
+            f"Nobody used {unused}, which widens the spread: {arithmetic}. It and Gwet's AC count "
+            "every label of the scale, used or not."
+        )
+    elif pooled.value - even.value >= PREVALENCE_EFFECT:
+        yield f"The labels lie further apart than even shares, which lifts kappa: {arithmetic}."
     else:
         yield f"The label mix moves the coefficients little: {arithmetic}."
 
@@ -119,17 +149,26 @@ def _bias(ratings: Ratings, panel: Panel, shift: float, ceiling: Estimate | None
     return text
 
 
-def between_groups(first: str, second: str, kappas: tuple[Estimate, Estimate]) -> str | None:
-    """Explain two groups in which raw agreement and kappa move opposite ways."""
-    (low_name, low), (high_name, high) = sorted(
-        zip((first, second), kappas, strict=True), key=lambda group: group[1].observed or 0
+def between_groups(kappas: Mapping[str, tuple[Estimate, Estimate]]) -> str | None:
+    """Explain two groups in which raw agreement and kappa move opposite ways.
+
+    Each has the kappa to explain, then Scott's pi, whose chance agreement ignores rater bias.
+    """
+    (low_name, (low, low_pooled)), (high_name, (high, high_pooled)) = sorted(
+        kappas.items(), key=lambda group: group[1][0].observed or 0
     )
     if not high.value < low.value or high.observed == low.observed:
         return None
+    rise, by_mix = (
+        (b.chance or 0) - (a.chance or 0) for a, b in ((low, high), (low_pooled, high_pooled))
+    )
+    cause = (
+        "labels are more lopsided" if by_mix >= rise / 2 else "raters' label shares are more alike"
+    )
     return (
         f"From {low_name} to {high_name}, agreement rises from {low.observed:.2f} to "
         f"{high.observed:.2f} while kappa falls from {low.value:.3f} to {high.value:.3f}. The "
-        f"labels are more lopsided there, so chance agreement rises too, from {low.chance:.3f} to "
+        f"{cause} there, so chance agreement rises too, from {low.chance:.3f} to "
         f"{high.chance:.3f}. Kappa is the share of the room above chance that the raters fill, and "
         "that room has shrunk faster than their disagreement."
     )

@@ -171,12 +171,10 @@ def _add_groups(out: Figures, ratings: Ratings, like: Panel, name: str) -> list[
         traces = _add_coefficients(out.within(group=group), panel, name)
         kappa = traces.get("cohen_kappa") or traces.get("fleiss_kappa")
         if kappa is not None and kappa.defined:
-            kappas[group] = kappa.estimate()
+            kappas[group] = kappa.estimate(), traces.get("scott_pi", kappa).estimate()
     if len(ratings.by) > 1 or len(kappas) > differences.PAIRED_GROUPS:
         return []
-    statements = (
-        explain.between_groups(a, b, (kappas[a], kappas[b])) for a, b in combinations(kappas, 2)
-    )
+    statements = (explain.between_groups(dict(pair)) for pair in combinations(kappas.items(), 2))
     return [statement for statement in statements if statement][:3]
 
 

@@ -9,7 +9,14 @@ import numpy as np
 from reliability.adapters.options import ReadOptions
 from reliability.analyses.drift.caveats import POLICIES, caveats
 from reliability.analyses.drift.change import Change
-from reliability.analyses.drift.sides import Side, lined_up, saved_result, shared_judges, side_of
+from reliability.analyses.drift.sides import (
+    Side,
+    lined_up,
+    saved_result,
+    shared_judges,
+    side_of,
+    trusted_labels,
+)
 from reliability.analyses.findings import REFERENCE, Figures, Findings, finite
 from reliability.analyses.protocol import interval_notes
 from reliability.analyses.rerun import given_files
@@ -69,6 +76,8 @@ def drift(
     sides = lined_up(before, after)
     scale, frame = sides[0].scale, sides[0].frame
     chosen = default_weights(scale, options.weights)
+    if scale.graded and not any(own.protocol["scale"]["declared"] for own in (before, after)):
+        chosen = chosen.spanning(trusted_labels(scale, before, after))
     out = Figures()
     verdicts: list[dict[str, Any]] = []
     groups: list[dict[str, Any]] = []

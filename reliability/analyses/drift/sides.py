@@ -191,6 +191,13 @@ def lined_up(old: Side, new: Side) -> tuple[Scored, Scored]:
     return before, after
 
 
+def trusted_labels(scale: Scale, *sides: Side) -> Array:
+    """Marks the labels that a human or gold gave on either side."""
+    raters = [own for side in sides for own in side.protocol["raters"] if own["role"] != "judge"]
+    given = {label for own in raters for label, n in (own["counts"] or {}).items() if n}
+    return np.array([label in given for label in scale.labels])
+
+
 def _described(scale: Scale) -> str:
     passing = "" if scale.positive is None else f", {scale.labels[scale.positive]} passing"
     return f"{listing(scale.labels)} ({scale.level}{passing})"

@@ -10,7 +10,7 @@ from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, MISSING
 from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.core.ratings import Ratings
-from reliability.core.weights import default_weights
+from reliability.core.weights import Weights, default_weights
 from reliability.counts.consensus import consensus, leaders
 from reliability.counts.matrices import dense
 from reliability.counts.pairs import Pairs
@@ -27,14 +27,19 @@ SETTLED = "reference"
 class Bench:
     """The pooled items, one group of them, or the responses. Raters are positions in `ratings`."""
 
-    def __init__(self, ratings: Ratings, options: StudyOptions) -> None:
+    def __init__(
+        self, ratings: Ratings, options: StudyOptions, weights: Weights | None = None
+    ) -> None:
         self.ratings, self.options, self.scale = ratings, options, ratings.scale
         self.humans, self.judges = ratings.with_role("human"), ratings.with_role("judge")
-        self.weights = default_weights(self.scale, options.weights)
         self.patterns = count(ratings)
         self.sample = Sample(self.patterns.rows, options.method)
         gold = ratings.with_role("gold")
         self.against_gold = bool(gold)
+        self.weights = weights or default_weights(self.scale, options.weights)
+        if weights is None and self.scale.graded and not self.scale.declared:
+            used = self.sample.weight @ self.patterns.votes([*self.humans, *gold])
+            self.weights = self.weights.spanning(used > 0)
         self.votes = dense(self.patterns.votes(ratings.with_role(SETTLED) or gold or self.humans))
         self.reference = consensus(self.votes, self.scale, options.ties)
         self.seen = self.votes.sum(axis=1) > 0
@@ -81,6 +86,26 @@ class Bench:
         if key not in self._kappas:
             self._kappas[key] = cohen(self.sample, self.table(judge, rows), self.weights)
         return self._kappas[key]
+
+    @cached_property
+    def keeps_ties(self) -> bool:
+        """Whether the floor gate takes back the items that a tie left without a reference.
+
+        Between two humans every disagreement is a tie, so without those the floor is always 1.
+        """
+        return bool(((self.humans_on().votes.sum(axis=1) == 2) & ~self.referenced).any())
+
+    def gated(self, judge: int) -> Array:
+        """The rows on which a judge is held to the floor."""
+        return self.answers(judge) >= 0 if self.keeps_ties else self.scored(judge)
+
+    def gate_kappa(self, judge: int, rows: Array | None = None) -> float:
+        if not self.keeps_ties:
+            return self.kappa(judge, rows).value
+        split = consensus(self.humans_on().votes, self.scale)
+        reference = np.where(self.referenced[:, None], self.reference, split)
+        pairs = Pairs.of_shares(reference, self.answers(judge))
+        return cohen(self.sample, pairs if rows is None else pairs.within(rows), self.weights).value
 
     def humans_on(self, rows: Array | None = None) -> Humans:
         """The humans on some rows. Rows that hold the same comparisons share one object."""

@@ -78,6 +78,21 @@ def pick_caveats(
         )
 
 
+def response_caveats(responses: Mapping[str, Any] | None) -> Iterator[str]:
+    if responses is None:
+        return
+    failed = {
+        judge: n - responses["undetermined"]["judges"][judge]
+        for judge, n in responses["incomplete"].items()
+    }
+    if many := [f"{judge} {n:,}" for judge, n in failed.items() if n > responses["count"] / 50]:
+        yield (
+            "A response with a missing answer counts only if the judge failed it "
+            f"({listing(many, 4)}), so per response its kappa, gap and rates are distorted. Run "
+            "the judge again on the missing items."
+        )
+
+
 def account_notes(bench: Bench) -> Iterator[str]:
     """Every item and label that was not simply scored."""
     options = bench.options
@@ -96,6 +111,11 @@ def account_notes(bench: Bench) -> Iterator[str]:
         rule = {"split": "split between the tied labels", "drop": "left out"}
         effect = rule.get(options.ties, f"counted as a {options.ties}")
         yield f"The reference is tied on {plural(tied, 'item')}, {effect} (--ties)."
+    if bench.keeps_ties:
+        yield (
+            "The floor gate splits the tied items instead, for judges and humans alike. Without "
+            "them, two humans would always agree."
+        )
     if bench.definitions and not bench.floor(bench.definition).per_human:
         yield (
             "The floor comes from one pooled table, since not every human has a usable kappa of "

@@ -86,7 +86,7 @@ def _kappa(bench: Bench, pairs: Pairs) -> tuple[str, float]:
         return "scikit-learn", cohen_kappa_score(pairs.first, second, sample_weight=weight)
     # scikit-learn weighs labels by position only, so statsmodels takes the table of distances.
     table = confusion_matrix(pairs.first, second, labels=range(wrong + 2), sample_weight=weight)
-    distance = np.pad(bench.weights.distance, (0, 2), constant_values=1)
+    distance = np.pad(bench.weights.distance, (0, 2), constant_values=bench.weights.wrong)
     return "statsmodels", cohens_kappa(table, weights=distance, return_results=False)
 
 

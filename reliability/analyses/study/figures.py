@@ -1,6 +1,7 @@
 """Every figure of one bench."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -11,9 +12,8 @@ from reliability.analyses.study.bench import Bench
 from reliability.analyses.study.pick import kappa_difference
 from reliability.core.estimate import Estimate
 from reliability.core.limits import NAMED_RATERS
-from reliability.core.weights import Weights
 from reliability.counts.pairs import Pairs
-from reliability.estimators.balance import label_distance, unsigned
+from reliability.estimators.balance import free_shares, label_distance, unsigned
 from reliability.estimators.classifier import NO_ITEMS, classifier
 from reliability.estimators.cohen import cohen, exact_agreement
 from reliability.estimators.floor import Floor
@@ -76,14 +76,14 @@ def _add_humans(out: Figures, bench: Bench) -> None:
 
 
 def _add_judge(out: Figures, bench: Bench, judge: int, gap: Estimate | None) -> None:
-    name, scored = bench.name(judge), bench.scored(judge)
+    name, scored = bench.name(judge), bench.gated(judge)
     metrics = classifier(bench.sample, bench.table(judge), bench.scale)
     out.add("cohen_kappa", bench.kappa(judge).estimate(), name, REFERENCE, bench.weights.variant)
     out.add("percent_agreement", metrics["accuracy", None], name, REFERENCE)
     for (statistic, variant), estimate in metrics.items():
         out.add(statistic, estimate, name, REFERENCE, variant)
     distance = label_distance(bench.sample, bench.table(judge), bench.scale)
-    out.add("label_distance", unsigned(distance), name, REFERENCE)
+    out.add("label_distance", unsigned(distance, free_shares(bench.scale)), name, REFERENCE)
     if gap is not None:
         out.add("human_gap", gap, name, REFERENCE)
     if bench.humans_on(scored) is not bench.humans_on():
@@ -112,10 +112,10 @@ def _add_pairs(out: Figures, bench: Bench) -> None:
 def _with_two_wrong_sides(bench: Bench, pairs: Pairs) -> tuple[Estimate, Estimate]:
     """The first side's invalid answers become a label of their own, far from all the others."""
     wrong = len(bench.scale)
-    distance = np.pad(bench.weights.distance, (0, 1), constant_values=1)
+    distance = np.pad(bench.weights.distance, (0, 1), constant_values=bench.weights.wrong)
     distance[wrong, wrong] = 0
     pairs = Pairs(pairs.row, pairs.first, pairs.second + (pairs.second == wrong), pairs.share)
-    kappa = cohen(bench.sample, pairs, Weights(bench.weights.name, distance))
+    kappa = cohen(bench.sample, pairs, replace(bench.weights, distance=distance))
     return kappa.estimate(), exact_agreement(bench.sample, pairs)
 
 

@@ -109,7 +109,15 @@ def verdict(bench: Bench, judge: int, definition: str, gap: Estimate | None) -> 
         return result(f"the human-level test {state}", undecided=True)
     if clears is None:
         return result(f"its kappa of {kappa:.3f} meets the fixed bar of {bar:g}", admitted=True)
-    return result(f"its kappa of {kappa:.3f} clears the human floor of {floor:.3f}", admitted=True)
+    return result(
+        f"{_its_kappa(bench, judge)} clears the human floor of {floor:.3f}", admitted=True
+    )
+
+
+def _its_kappa(bench: Bench, judge: int) -> str:
+    return (
+        f"its kappa of {bench.gate_kappa(judge):.3f}" + ", tied items included," * bench.keeps_ties
+    )
 
 
 def _against_floor(bench: Bench, judge: int, definition: str) -> tuple[float, str | None]:
@@ -120,12 +128,12 @@ def _against_floor(bench: Bench, judge: int, definition: str) -> tuple[float, st
     """
     if definition not in bench.definitions:
         return float("nan"), None
-    scored = bench.scored(judge)
+    scored = bench.gated(judge)
     floor = bench.floor(definition, scored).kappa.value
-    overall = bench.kappa(judge).value
+    overall = bench.gate_kappa(judge)
     if not (overall >= floor - ROUNDING and overall > ROUNDING):
-        return floor, f"its kappa of {overall:.3f} is below the human floor of {floor:.3f}"
-    shared = bench.kappa(judge, bench.humans_on(scored).compared).value
+        return floor, f"{_its_kappa(bench, judge)} is below the human floor of {floor:.3f}"
+    shared = bench.gate_kappa(judge, bench.humans_on(scored).compared)
     if shared < floor - ROUNDING:
         return floor, (
             f"on the items that set the human floor of {floor:.3f}, its kappa is only {shared:.3f}"

@@ -1,5 +1,6 @@
 """All-pass scoring: a response passes only if every one of its items does."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,11 +19,12 @@ from reliability.estimators.classifier import error_rates
 _FAIL, _PASS = 0, 1
 
 
-def per_response(bench: Bench) -> tuple[Ratings, Array]:
+def per_response(bench: Bench, whole: Sequence[int]) -> tuple[Ratings, Array]:
     """Every rater's verdict on every response, with the reference's last; and their lengths.
 
     One fail decides a response. With no fail, a missing or tied item leaves it undetermined, and
-    an invalid answer that counts as wrong makes the whole verdict invalid.
+    an invalid answer that counts as wrong makes the whole verdict invalid. A gap can thus give a
+    fail but never a pass, so the raters in `whole` have a verdict only where they left no gap.
     """
     ratings, scale = bench.ratings, bench.scale
     if scale.positive is None:
@@ -46,6 +48,7 @@ def per_response(bench: Bench) -> tuple[Ratings, Array]:
     code = np.select(
         [fails > 0, invalid > 0, passes == length[row]], [_FAIL, INVALID, _PASS], MISSING
     )
+    code[np.isin(rater, whole) & (fails + passes + invalid < length[row])] = MISSING
     verdicts = Sparse(row, rater, code.astype(np.int8), (len(length), width)).where(code != MISSING)
     columns = {name: _per_response(ratings, name, response, first) for name in ratings.cluster}
     return Ratings(
@@ -59,8 +62,8 @@ def per_response(bench: Bench) -> tuple[Ratings, Array]:
     ), length
 
 
-def response_bench(bench: Bench) -> tuple[Bench, Array]:
-    ratings, length = per_response(bench)
+def response_bench(bench: Bench, whole: Sequence[int]) -> tuple[Bench, Array]:
+    ratings, length = per_response(bench, whole)
     return Bench(
         ratings, replace(bench.options, weights=None, invalid="wrong", missing="drop")
     ), length
@@ -72,13 +75,19 @@ def zeroed(rate: float, length: Any) -> Any:
 
 
 def add_zeroed(out: Figures, items: Bench, responses: Bench, length: Array) -> dict[str, Any]:
-    """Add the share of perfect responses that each judge zeroes; return it by rubric length too."""
-    row = responses.patterns.of_item
-    perfect = responses.reference[row, _PASS] == 1
-    by_length = []
+    """Add the share of perfect responses that each judge zeroes; return it by rubric length too.
+
+    Only the responses that a judge answered in full count.
+    """
+    gaps = any((items.answers(judge) < 0).any() for judge in items.judges)
+    full = response_bench(items, items.judges)[0] if gaps else responses
+    row = full.patterns.of_item
+    perfect = full.reference[row, _PASS] == 1
+    by_length, incomplete = [], {}
     for judge in items.judges:
-        name, answers = items.name(judge), responses.answers(judge)[row]
-        observed = error_rates(responses.sample, responses.table(judge), responses.scale)
+        name, answers = items.name(judge), full.answers(judge)[row]
+        incomplete[name] = int((answers < 0).sum())
+        observed = error_rates(full.sample, full.table(judge), full.scale)
         out.add("zeroed_observed", observed["false_fail_rate"], name, REFERENCE)
         rate = error_rates(items.sample, items.table(judge), items.scale)["false_fail_rate"]
         judged = perfect & (answers >= 0)
@@ -98,6 +107,7 @@ def add_zeroed(out: Figures, items: Bench, responses: Bench, length: Array) -> d
                 items.name(j): responses.items(responses.answers(j) < 0) for j in items.judges
             },
         },
+        "incomplete": incomplete,
         "by_length": by_length,
     }
 

@@ -110,11 +110,12 @@ def study(
     policies = other_policies(out, outcome, decision["pick"])
     responses = None
     if ratings.response:
-        per_response, length = response_bench(bench)
+        per_response, length = response_bench(bench, whole=bench.humans)
         analyse(per_response, out.within("response"))
         responses = add_zeroed(out.within("response"), bench, per_response, length)
     for group, items in ratings.groups():
-        analyse(Bench(replace(ratings.of_items(items), by=()), options), out.within(group=group))
+        part = Bench(replace(ratings.of_items(items), by=()), options, bench.weights)
+        analyse(part, out.within(group=group))
 
     record = _protocol(
         bench,
@@ -149,6 +150,7 @@ def study(
         *_mismatches(checks),
         *caveats.design_caveats(bench),
         *caveats.pick_caveats(bench, {**decision, "pick": details["pick"]}, others),
+        *caveats.response_caveats(responses),
         *_policy_caveats(policies),
         *caveats.pooling_caveats(out.rows, ratings.by, [bench.name(j) for j in bench.judges]),
         *interval_notes(record, options.method),

@@ -55,13 +55,22 @@ def _choice(view: StudyView, pick: str) -> Iterator[str]:
         yield f"Set aside as clearly lower in kappa: {words.joined(aside)}."
     if admitted - len(aside) == 1:
         return
+    unusable = {
+        own["judge"]: sum(own["unusable"]) for own in found["confusion"] if own["unit"] == "item"
+    }
+    # Only then is the distance between label shares the imbalance of the two errors.
+    balanced = (
+        view.pass_fail
+        and len(found.protocol["scale"]["labels"]) == 2
+        and not any(unusable[judge] for judge in decision["scores"])
+    )
     field = f"Of the {admitted - len(aside)} {'remaining' if aside else 'admitted'} judges"
     if decision["rule"] == "kappa":
         yield f"{field} it has the highest kappa."
     elif decision["rule"] == "cost":
         ratio = found.protocol["settings"]["cost_ratio"]
         yield f"{field} its errors cost least, with a false pass costing {ratio:g} false fails."
-    elif view.pass_fail and len(found.protocol["scale"]["labels"]) == 2:
+    elif balanced:
         yield f"{field} its errors are the most balanced ({_errors(view, pick)})."
     else:
         yield f"{field} its labels are distributed most like the reference's."
@@ -73,8 +82,11 @@ def _choice(view: StudyView, pick: str) -> Iterator[str]:
         yield f"{decision['runner_up']} ties on that, and has no higher kappa."
     if (top := decision["highest_kappa"]) != pick:
         errors = f" ({_errors(view, top)})" if view.pass_fail else ""
-        lopsided = errors and decision["rule"] == "balanced"
-        fault = "lopsided errors" if lopsided else _CRITERIA[decision["rule"]]
+        fault = _CRITERIA[decision["rule"]]
+        if decision["rule"] == "balanced" and balanced:
+            fault = "lopsided errors"
+        elif decision["rule"] == "balanced" and unusable[top]:
+            errors = f", counting {plural(unusable[top], 'answer')} with no label"
         yield (
             f"{top} has the highest kappa, {words.point(view.kappa(top))}, and is passed over for "
             f"its {fault}{errors}."
@@ -90,10 +102,13 @@ def _errors(view: StudyView, judge: str) -> str:
 def _certainty(view: StudyView, judge: str) -> Iterator[str]:
     found, kappa = view.found, view.kappa(judge)
     if kappa is not None and kappa.low is not None:
+        dropped = (
+            found.protocol["settings"]["ties"] == "drop" and found.protocol["reference"]["tied"]
+        )
         yield (
-            f"its kappa lies between {words.number(kappa.low, 2)} and "
-            f"{words.number(kappa.high, 2)} ({confidence(found)} interval, "
-            f"{plural(kappa.n, 'item')})."
+            f"its kappa {'on the untied items ' if dropped else ''}lies between "
+            f"{words.number(kappa.low, 2)} and {words.number(kappa.high, 2)} "
+            f"({confidence(found)} interval, {plural(kappa.n, 'item')})."
         )
     else:
         yield f"there is no interval, as {(kappa and kappa.undefined) or 'the data are too few'}."

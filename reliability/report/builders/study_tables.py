@@ -148,7 +148,8 @@ def responses(found: Findings) -> Iterator[Block]:
     note = (
         f"The reference passes {summary['perfect']:,} of {plural(summary['count'], 'response')} in "
         f"full and leaves {undetermined['reference']:,} undetermined. Zeroed is the share of those "
-        "perfect responses that a judge fails; the projection assumes independent errors."
+        "perfect responses that a judge fails, among those that it answered in full; the "
+        "projection assumes independent errors."
     )
     yield Table(["judge", "zeroed, observed", "zeroed, projected", "undetermined"], rows, note)
 
