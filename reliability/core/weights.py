@@ -25,7 +25,7 @@ class Weights:
 
     def with_wrong(self) -> Array:
         """The distances, with a last column for such an answer."""
-        return np.pad(self.distance, ((0, 0), (0, 1)), constant_values=self.wrong)
+        return np.concatenate([self.distance, np.full((len(self.distance), 1), self.wrong)], axis=1)
 
     def spanning(self, used: Array) -> "Weights":
         """A wrong answer is as far off as two `used` labels can be, whatever else is on the scale.
