@@ -10,7 +10,7 @@ from reliability.analyses.audit.screening import Pool, Screening
 from reliability.core.errors import listing, plural
 
 # A queue of one class: the others' share of one label, and how far it is above the pool's.
-_QUEUE, _QUEUE_EXCESS = 0.8, 0.2
+_QUEUE, _QUEUE_EXCESS, _QUEUE_ITEMS = 0.8, 0.2, 100
 
 
 def finding_caveats(
@@ -37,10 +37,12 @@ def _consensus_caveats(pool: Pool, screening: Screening) -> Iterator[str]:
     """Dawid-Skene takes annotators who share items to have drawn the same mix of them."""
     votes = pool.votes
     usual = votes.sum(axis=0) / votes.sum()
+    volume = np.bincount(pool.labels.rater)
     queued = [
         pool.ratings.raters[rater]
         for rater, own in screening.compared.items()
-        if own.constant.other >= max(_QUEUE, usual[own.constant.codes[0]] + _QUEUE_EXCESS)
+        if volume[rater] >= _QUEUE_ITEMS
+        and own.constant.other >= max(_QUEUE, usual[own.constant.codes[0]] + _QUEUE_EXCESS)
     ]
     if queued:
         yield (

@@ -103,7 +103,7 @@ def against_others(pool: Pool, work: Work, ignored: Work | None = None) -> Signa
         work = replace(work, others=work.others - absent[ignored.rater])
     seen = work.peers > 0
     decided = seen if scale.graded else leaders(work.others, ordered=False).sum(axis=1) == 1
-    if decided.sum() < pool.min_labels:
+    if min(seen.sum(), 2 * decided.sum()) < pool.min_labels:
         return None
     assert work.item is not None
     items, absent = work.item[seen], {rater: given[seen] for rater, given in absent.items()}
