@@ -2,8 +2,8 @@
 
 Matrices are items x raters, with None or NaN for gaps. `labels` declares the scale in order, and
 `clusters` holds one id per item. `weights` is identity, linear, quadratic, ordinal, ratio, or a
-matrix of agreement weights; ratings on an ordered scale default to quadratic. The interval takes
-`confidence`, `interval`, `seed` and `draws`.
+matrix of agreement weights; ratings on an ordered scale default to quadratic, except in
+`percent_agreement`. The interval takes `confidence`, `interval`, `seed` and `draws`.
 """
 
 from functools import partial

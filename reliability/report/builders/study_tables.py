@@ -149,7 +149,7 @@ def responses(found: Findings) -> Iterator[Block]:
         f"The reference passes {summary['perfect']:,} of {plural(summary['count'], 'response')} in "
         f"full and leaves {undetermined['reference']:,} undetermined. Zeroed is the share of those "
         "perfect responses that a judge fails, among those that it answered in full; the "
-        "projection assumes independent errors."
+        "projection assumes independent errors. A human's verdict, too, needs the whole response."
     )
     yield Table(["judge", "zeroed, observed", "zeroed, projected", "undetermined"], rows, note)
 
