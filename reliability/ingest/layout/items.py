@@ -10,9 +10,10 @@ from reliability.core.arrays import Array
 from reliability.core.errors import NeedsOptions, ReliabilityError, listing, quote
 from reliability.core.names import as_names, lookup, unknown
 from reliability.core.spelling import option_name
+from reliability.ingest.codes import encode
 from reliability.ingest.ids import tidy_ids
 from reliability.ingest.options import ReadOptions
-from reliability.ingest.raw import RawLabels, encode
+from reliability.ingest.raw import RawLabels
 from reliability.readers.table import ITEM_COLUMNS, Table
 
 _BETWEEN = "\0"

@@ -15,6 +15,7 @@ from reliability.core.names import as_names, fold, lookup, matching, tidy, unkno
 from reliability.core.notes import Note
 from reliability.core.ratings import ROLES
 from reliability.core.spelling import option_name
+from reliability.ingest.codes import encode
 from reliability.ingest.layout.items import (
     filled,
     item_columns,
@@ -28,7 +29,7 @@ from reliability.ingest.layout.statuses import row_statuses, status_notes
 from reliability.ingest.layout.summary_rows import require_items_only
 from reliability.ingest.layout.times import read_durations, read_times
 from reliability.ingest.options import ReadOptions
-from reliability.ingest.raw import RawLabels, ShownFirst, encode
+from reliability.ingest.raw import RawLabels, ShownFirst
 from reliability.ingest.vocabulary import PASSES, Unusable, label_key
 from reliability.readers.table import ASIDE, CRITERION, Table
 

@@ -16,8 +16,9 @@ from reliability.core.names import fold, lookup, natural
 from reliability.core.notes import Note
 from reliability.core.ratings import Column
 from reliability.core.spelling import option_name
+from reliability.ingest.codes import encode
 from reliability.ingest.ids import composed, tidy_ids
-from reliability.ingest.raw import RawLabels, encode
+from reliability.ingest.raw import RawLabels
 from reliability.readers.table import blanks_as_null, text_frame
 
 _NATURALLY_SORTED, _SAMPLED_IDS = 10_000, 2_000

@@ -17,13 +17,13 @@ from reliability.core.reading import Reading, Respelled
 from reliability.core.scale import Scale
 from reliability.core.spans import Spans
 from reliability.core.spelling import option_name
+from reliability.ingest.codes import encode
 from reliability.ingest.entry import are_tables
 from reliability.ingest.layout.opening import open_sources
 from reliability.ingest.layout.roles import assign_roles
 from reliability.ingest.layout.sources import describe
 from reliability.ingest.merge.rater_names import similar_rater_notes
 from reliability.ingest.options import ReadOptions, assignments
-from reliability.ingest.raw import encode
 from reliability.ingest.spans.gaps import absence_notes, isolation_notes
 from reliability.ingest.spans.tables import SpanTable, span_table
 from reliability.ingest.spans.texts import Place, aligned, documents_of
