@@ -1,4 +1,4 @@
-"""The array types used throughout, and a way to walk large arrays quickly."""
+"""The array types used throughout, and ways to walk large arrays quickly."""
 
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -17,6 +17,28 @@ def tally(codes: Array, size: int) -> Array:
     """`np.bincount` in parts, since it first copies narrow codes into wide ones."""
     parts = (np.bincount(codes[part], minlength=size) for part in cached_slices(len(codes)))
     return sum(parts, np.zeros(size, dtype=int))
+
+
+def looked_up(table: Array, codes: Array, out: Array | None = None) -> Array:
+    """`table[codes]` in parts, for the same reason. `out` may be the codes themselves."""
+    out = np.empty(len(codes), dtype=table.dtype) if out is None else out
+    for part in cached_slices(len(codes)):
+        out[part] = table.take(codes[part])
+    return out
+
+
+def selected(keep: Array, *arrays: Array) -> list[Array]:
+    """`array[keep]` for each array. NumPy is slow to apply a mask that changes every few cells."""
+    if keep.dtype != bool:
+        return [array[keep] for array in arrays]
+    kept = [np.empty(np.count_nonzero(keep), dtype=array.dtype) for array in arrays]
+    start = 0
+    for part in cached_slices(len(keep)):
+        positions = np.flatnonzero(keep[part])
+        for array, out in zip(arrays, kept, strict=True):
+            out[start : start + len(positions)] = array[part].take(positions)
+        start += len(positions)
+    return kept
 
 
 def cached_slices(rows: int, width: int = 1) -> Iterator[slice]:

@@ -1,59 +1,148 @@
 """Numbers the distinct values of a column of text."""
 
-from typing import cast
+from itertools import accumulate
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
-from reliability.core.arrays import Array
+from reliability.core.arrays import Array, looked_up
+from reliability.core.threads import in_threads
 
 # A long column is worked in parts, so that no step needs a copy of all of it.
-_SAMPLE, _PART = 1_000, 500_000
+_PART = 250_000
+_SAMPLE = 1_000
+# Up to this many values, comparing each with every cell is quicker than hashing the cells.
+_FEW = 10
+_SLOTS_PER_VALUE = 4
 
 
 def encode(column: pl.Series, *, sort: bool = False) -> tuple[Array, pl.Series]:
     """Each cell's position among a text column's distinct values (-1 for null), and those values.
 
-    The values are in the order of their first use, unless `sort`.
+    The values are in the order of their first use, unless `sort`. The codes may be as narrow as
+    one byte.
     """
-    if sort:
-        codes = (column.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
-        a_use = np.zeros(codes.max(initial=-1) + 2, dtype=np.int64)
-        a_use[codes] = np.arange(len(codes))
-        return codes, column.gather(a_use[:-1]).alias("value")
-    if 3 * _run_starts(head := column.head(_SAMPLE)).sum() < len(head):
-        # An item's rows often stand together, and then one of them tells all.
-        first_rows = _run_starts(column).arg_true().to_numpy()
-        heads = column.gather(first_rows).alias("value")
-        unlike = not heads.has_nulls() and np.diff(np.sort(heads.hash().to_numpy())).all()
-        codes, distinct = (
-            (np.arange(len(heads), dtype=np.int32), heads) if unlike else encode(heads)
-        )
-        return np.repeat(codes, np.diff(first_rows, append=np.uint32(len(column)))), distinct
-    # Polars numbers categories as its threads meet them, so they are numbered again here.
-    numbers = _in_parallel(column, pl.first().cast(pl.Categorical(pl.Categories.random())))
-    numbers = numbers.to_physical()
-    size = int(cast(int, numbers.max())) + 1 if column.count() else 0
-    codes = np.empty(len(column), dtype=np.int32)
-    first_use = np.full(size + 1, len(column))
-    parts = [slice(start, start + _PART) for start in range(0, len(column), _PART)]
-    for part in parts:
-        codes[part] = numbers[part].fill_null(size).to_numpy()
-        np.minimum.at(first_use, codes[part], np.arange(len(codes[part])) + part.start)
-    first_use = np.sort(first_use[:size])
-    code = np.full(size + 1, -1, dtype=np.int32)
-    code[codes[first_use]] = np.arange(size)
-    for part in parts:
-        codes[part] = code[codes[part]]
-    return codes, column.gather(first_use).alias("value")
+    if (column := column.alias("value")).is_empty():
+        return np.zeros(0, dtype=np.int32), column
+    codes, values = _by_runs(column) if _has_runs(column) else _by_rounds(column)
+    if not sort and not values.has_nulls():
+        return codes, values
+    kept = values.is_not_null().arg_true()
+    order = kept.gather(values.drop_nulls().arg_sort()) if sort else kept
+    position = np.full(len(values), -1, dtype=np.int32)
+    position[order.to_numpy()] = np.arange(len(order))
+    return looked_up(position, codes), values.gather(order)
 
 
-def _run_starts(column: pl.Series) -> pl.Series:
-    """Marks each cell that is null, or differs from the one above it."""
-    cell = pl.first()
-    return _in_parallel(column, cell.ne_missing(cell.shift()) | cell.is_null())
+def _has_runs(column: pl.Series) -> bool:
+    """Whether there are many values, and equal ones stand together, as an item's rows often do."""
+    head = column.head(_SAMPLE)
+    return head.n_unique() > _FEW and _run_starts(head, slice(0, len(head))).mean() <= 0.5
 
 
-def _in_parallel(column: pl.Series, expression: pl.Expr) -> pl.Series:
-    query = column.to_frame().lazy().select(expression)
-    return query.collect(engine="streaming" if len(column) > _PART else "in-memory").to_series()
+def _run_starts(column: pl.Series, part: slice) -> Array:
+    """Which of a part's cells differ from the one above."""
+    cells = column[max(part.start - 1, 0) : part.stop].rechunk()
+    starts = cells[1:].ne_missing(cells[:-1]).to_numpy()
+    return starts if part.start else np.append(True, starts)
+
+
+def _by_runs(column: pl.Series) -> tuple[Array, pl.Series]:
+    """The first cell of a run tells all."""
+    parts, run = _parts(column), np.empty(len(column), dtype=np.int32)
+
+    def heads_of(part: slice) -> pl.Series:
+        run[part] = starts = _run_starts(column, part)
+        np.cumsum(run[part], out=run[part])
+        return column[part].filter(starts)
+
+    pieces = list(in_threads(heads_of, parts))
+    for part, earlier in zip(parts, accumulate(map(len, pieces), initial=0), strict=False):
+        run[part] += earlier - 1
+    heads = pl.concat(pieces, rechunk=False)
+    if heads.hash().n_unique() == len(heads):
+        return run, heads
+    codes, values = _by_rounds(heads)
+    return looked_up(codes, run), values
+
+
+def _by_rounds(column: pl.Series) -> tuple[Array, pl.Series]:
+    """Polars' own categories take several times as long where there are millions of ids."""
+    codes, first_rows = _numbered(column, seed=0)
+    return codes, _cells_at(column, first_rows)
+
+
+class _Round(NamedTuple):
+    """The `codes` hold for all cells but the `pending`. `first_rows` has each code's first use."""
+
+    codes: Array
+    first_rows: Array
+    pending: Array
+
+
+def _numbered(column: pl.Series, seed: int) -> tuple[Array, Array]:
+    """Each cell's code, and each code's first row. Null counts as a value."""
+    usual = column.head(_SAMPLE).arg_unique().to_numpy()
+    compare = seed == 0 and len(usual) <= _FEW
+    codes, first_rows, pending = _by_comparing(column, usual) if compare else _by_hash(column, seed)
+    if not pending.any():
+        return codes, first_rows
+    rows = np.flatnonzero(pending)
+    further, further_firsts = _numbered(column.filter(pending), seed + 1)
+    codes = codes.astype(np.int32, copy=False)
+    codes[rows] = further + len(first_rows)
+    first_rows = np.concatenate([first_rows, rows[further_firsts]])
+    order = np.argsort(first_rows, kind="stable")
+    position = np.empty(len(order), dtype=np.int32)
+    position[order] = np.arange(len(order))
+    return looked_up(position, codes, out=codes), first_rows[order]
+
+
+def _by_comparing(column: pl.Series, first_rows: Array) -> _Round:
+    """Numbers the few values that stand in some rows."""
+    codes, values = np.full(len(column), -1, dtype=np.int8), column.gather(first_rows)
+
+    def unknown(part: slice) -> Array:
+        for code in range(len(values)):
+            same = column[part].eq_missing(values[code : code + 1]).to_numpy()
+            codes[part] += same.view(np.int8) * (code + 1)
+        return codes[part] < 0
+
+    return _Round(codes, first_rows, np.concatenate(list(in_threads(unknown, _parts(column)))))
+
+
+def _by_hash(column: pl.Series, seed: int) -> _Round:
+    """Numbers each value that is the first to fall in its slot of a hash table."""
+    rows, parts = len(column), _parts(column)
+    bits = (_SLOTS_PER_VALUE * (cast(int, column.approx_n_unique()) + _SAMPLE)).bit_length()
+    slots, first_in_slot = np.empty(rows, dtype=np.int32), np.full(1 << bits, rows, dtype=np.int32)
+
+    def slots_of(part: slice) -> Array:
+        return (column[part].hash(seed).to_numpy() >> (64 - bits)).view(np.int64)
+
+    for part, found in zip(parts, in_threads(slots_of, parts), strict=True):
+        slots[part] = found
+        np.minimum.at(first_in_slot, found, np.arange(part.start, part.stop, dtype=np.int32))
+    first_rows = np.sort(first_in_slot[first_in_slot < rows])
+    code_of_slot = first_in_slot  # which is not needed again
+    code_of_slot[slots[first_rows]] = np.arange(len(first_rows))
+    codes, values = slots, _cells_at(column, first_rows)
+
+    def differ(part: slice) -> Array:
+        codes[part] = code_of_slot.take(slots[part])
+        return values.gather(codes[part].view(np.uint32)).ne_missing(column[part]).to_numpy()
+
+    return _Round(codes, first_rows, np.concatenate(list(in_threads(differ, parts))))
+
+
+def _cells_at(column: pl.Series, rising_rows: Array) -> pl.Series:
+    """As `gather`, which is slow on a column that was read in blocks."""
+    wanted = np.zeros(rising_rows[-1] + 1, dtype=bool)
+    wanted[rising_rows] = True
+    return column.head(len(wanted)).filter(wanted).rechunk()
+
+
+def _parts(column: pl.Series) -> list[slice]:
+    rows = len(column)
+    return [slice(start, min(start + _PART, rows)) for start in range(0, rows, _PART)]
