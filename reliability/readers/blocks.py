@@ -9,6 +9,7 @@ import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError
+from reliability.readers.table import RowNumbers, as_array
 
 Row = tuple[int, Sequence[str]]
 
@@ -23,7 +24,7 @@ class Block(NamedTuple):
     If it is `bare`, no cell has a space around it, and an empty one is null.
     """
 
-    numbers: Array
+    numbers: RowNumbers
     widths: Array
     cells: pl.DataFrame
     bare: bool = False
@@ -31,7 +32,7 @@ class Block(NamedTuple):
     def where(self, keep: Array) -> "Block":
         if keep.all():
             return self
-        return Block(self.numbers[keep], self.widths[keep], self.cells.filter(keep))
+        return Block(as_array(self.numbers)[keep], self.widths[keep], self.cells.filter(keep))
 
     def rows(self) -> Iterator[Row]:
         for number, width, cells in zip(*self[:2], self.cells.iter_rows(), strict=True):
@@ -54,7 +55,7 @@ def blocks_of(source: str, rows: Iterable[Row]) -> Iterator[Block]:
             yield Block(numbers, widths, pl.DataFrame(columns, schema, orient="col"))
 
 
-def require_even(source: str, numbers: Array, widths: Array) -> None:
+def require_even(source: str, numbers: RowNumbers, widths: Array) -> None:
     """Refuse a row so much longer than the others that padding them would fill the memory."""
     longest = int(widths.argmax())
     if int(widths[longest]) * len(widths) - int(widths.sum()) > _PADDING:

@@ -96,8 +96,10 @@ def _as_export(table: Table, request: Request) -> Table:
 
 
 def _require_short_cells(table: Table) -> None:
-    for column in table.frame.select(pl.col(pl.String)).iter_columns():
-        if (column.str.len_bytes() > limits.CELL_CHARACTERS).any():
+    texts = table.frame.select(pl.col(pl.String))
+    longest = texts.lazy().select(pl.all().str.len_bytes().max()).collect(engine="streaming")
+    for column in texts.iter_columns():
+        if (longest[column.name].item() or 0) > limits.CELL_CHARACTERS:
             name, long = column.name, (column.str.len_chars() > limits.CELL_CHARACTERS).arg_true()
             if len(long):
                 raise ReliabilityError(

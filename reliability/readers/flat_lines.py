@@ -11,12 +11,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError
 from reliability.readers.content import Content
 from reliability.readers.documents import documents
 from reliability.readers.request import Request
-from reliability.readers.table import Table, blanks_as_null, column_names, require_room
+from reliability.readers.table import (
+    RowNumbers,
+    Table,
+    blanks_as_null,
+    column_names,
+    joined_numbers,
+    require_room,
+)
 
 _SAMPLE_BYTES = 100_000
 _BLOCK_BYTES = 16_000_000
@@ -64,12 +70,12 @@ def read_flat_lines(
         frame.columns = names
         frames.append(blanks_as_null(frame, keep_spaces=request.spans))
         lines = text.count(b"\n") + (not text.endswith(b"\n"))
-        numbers.append(first_line + _filled_lines(text, lines, frame.height))
+        numbers.append(_filled_lines(text, range(first_line, first_line + lines), frame.height))
         require_room(content.source, len(keys) * sum(map(len, numbers)))
         request.progress("Bytes read", end, len(data))
         start, first_line = end, first_line + lines
     frame = pl.concat(frames, rechunk=False)
-    return Table(content.source, content.stem, "JSON Lines", frame, np.concatenate(numbers))
+    return Table(content.source, content.stem, "JSON Lines", frame, joined_numbers(numbers))
 
 
 def _shape(keys: Sequence[str]) -> str:
@@ -84,8 +90,9 @@ def _spellings(key: str) -> str:
     return f"(?:{'|'.join(map(pl.escape_regex, written))})"
 
 
-def _filled_lines(text: bytes, lines: int, records: int) -> Array:
-    """The positions of the lines that hold a record."""
-    if records == lines:
-        return np.arange(lines, dtype=np.int32)
-    return np.flatnonzero([bool(line.strip()) for line in text.split(b"\n")]).astype(np.int32)
+def _filled_lines(text: bytes, lines: range, records: int) -> RowNumbers:
+    """The numbers of the lines that hold a record."""
+    if records == len(lines):
+        return lines
+    filled = np.flatnonzero([bool(line.strip()) for line in text.split(b"\n")])
+    return lines.start + filled.astype(np.int32)

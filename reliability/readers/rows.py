@@ -1,7 +1,9 @@
 """A table from rows of cells, as delimited text and sheets have them."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -12,11 +14,18 @@ from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.core.names import fold
 from reliability.core.notes import Note
 from reliability.core.spelling import option_name
+from reliability.core.threads import in_threads
 from reliability.readers.blocks import Block, Row, blocks_of, column_numbers
 from reliability.readers.header import data_position, header_position, plainly_data, plainly_names
 from reliability.readers.no_header import SKIPPED, no_header
 from reliability.readers.request import Request
-from reliability.readers.table import Table, blanks_as_null, column_names, require_room
+from reliability.readers.table import (
+    Table,
+    blanks_as_null,
+    column_names,
+    joined_numbers,
+    require_room,
+)
 
 _HEAD_ROWS = 40
 
@@ -61,7 +70,13 @@ def from_blocks(
         notes.append(Note("title_rows", text))
     names, body = column_names(source, header), _from_row(blocks, head[start][0] + 1)
     if not is_data:  # raters called 1, 2 and 3 may well give the labels 1, 2 and 3
-        body = [_without_header(source, header, block, notes) for block in body]
+        repeats = list(in_threads(partial(_repeats_header, header), body))
+        notes += [
+            Note("repeated_header", f"{source}, row {number} repeats the header and was skipped.")
+            for block, same in zip(body, repeats, strict=True)
+            for number in (block.numbers[row] for row in np.flatnonzero(same))
+        ]
+        body = [block.where(~same) for block, same in zip(body, repeats, strict=True)]
     return _filled(blank, names, body).with_notes(*notes)
 
 
@@ -71,12 +86,14 @@ def _without_blanks(block: Block, *, keep_spaces: bool) -> Block:
 
 
 def _any_filled(cells: pl.DataFrame) -> Array:
+    if not all(column.has_nulls() for column in cells.iter_columns()):
+        return np.ones(cells.height, dtype=bool)
     return cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
 
 
 def _from_row(blocks: Sequence[Block], number: int) -> list[Block]:
     """The blocks without the rows above a given one."""
-    starts = (int(np.searchsorted(block.numbers, number)) for block in blocks)
+    starts = (bisect_left(block.numbers, number) for block in blocks)
     return [
         Block(block.numbers[start:], block.widths[start:], block.cells[start:])
         for block, start in zip(blocks, starts, strict=True)
@@ -122,19 +139,15 @@ def _filled(blank: Table, names: list[str], blocks: Sequence[Block]) -> Table:
         raise ReliabilityError(f"{blank.source} has a header but no rows of labels under it.")
     frame = pl.concat([_even(blank.source, len(names), block) for block in blocks], rechunk=False)
     frame.columns = names
-    return replace(blank, frame=frame, rows=np.concatenate([block.numbers for block in blocks]))
+    return replace(blank, frame=frame, rows=joined_numbers([block.numbers for block in blocks]))
 
 
-def _without_header(source: str, header: Sequence[str], block: Block, notes: list[Note]) -> Block:
-    same = block.widths.astype(int) == len(header)
+def _repeats_header(header: Sequence[str], block: Block) -> Array:
+    same = block.widths == len(header)
     for column, name in zip(block.cells.iter_columns(), header, strict=False):
         if same.any():
             same &= (column.eq_missing(name) if name else column.is_null()).to_numpy()
-    notes += [
-        Note("repeated_header", f"{source}, row {number} repeats the header and was skipped.")
-        for number in block.numbers[same]
-    ]
-    return block.where(~same)
+    return same
 
 
 def _even(source: str, width: int, block: Block) -> pl.DataFrame:

@@ -6,12 +6,15 @@ cell, as in 5" disk, and spaces before an opening quote. So those are put in sta
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, quote
+from reliability.core.threads import in_threads
 from reliability.readers.blocks import Block, column_numbers, require_even
 from reliability.readers.request import Request
 
@@ -29,20 +32,43 @@ def parse(source: str, data: bytes, separator: str, request: Request) -> Iterato
     data = _with_newlines(_with_standard_quotes(source, data, mark, b" " * padded))
     if request.spans and padded:
         data = re.sub(rb'("[^"]*")|(?<=%b) +' % mark, lambda found: found[1] or b"", data)
+    return in_threads(partial(_parsed, separator), _stretches(source, data, mark, request))
+
+
+class _Stretch(NamedTuple):
+    """The text of some whole rows, with their numbers and how many cells each has."""
+
+    text: bytes
+    numbers: range
+    widths: Array
+
+
+def _stretches(source: str, data: bytes, separator: bytes, request: Request) -> Iterator[_Stretch]:
     start, first_row = 0, 1
     while start < len(data):
         end = _row_end(data, start, start + _BLOCK_BYTES)
         text = data[start:end] if data.endswith(b"\n", start, end) else data[start:end] + b"\n"
-        widths = _widths(text, mark)
-        numbers = np.arange(first_row, first_row + len(widths), dtype=np.int32)
+        widths = _widths(text, separator)
+        numbers = range(first_row, first_row + len(widths))
         require_even(source, numbers, widths)
-        # Under a header of ours, with at least two names, no row is too long and none is skipped.
-        header = separator.join(column_numbers(max(2, widths.max()))).encode()
-        cells = pl.read_csv(header + b"\n" + text, separator=separator, infer_schema=False)
-        bare = text.isascii() and not any(byte in text for byte in b'" \t\v\f' if byte not in mark)
-        yield Block(numbers, widths.astype(np.min_scalar_type(widths.max())), cells, bare)
+        yield _Stretch(text, numbers, widths.astype(np.min_scalar_type(widths.max())))
         request.progress("Bytes read", end, len(data))
         start, first_row = end, first_row + len(widths)
+
+
+def _parsed(separator: str, stretch: _Stretch) -> Block:
+    text, numbers, widths = stretch
+    # Under a header of ours, with at least two names, no row is too long and none is skipped.
+    header = separator.join(column_numbers(max(2, int(widths.max())))).encode()
+    cells = pl.read_csv(
+        header + b"\n" + text,
+        separator=separator,
+        infer_schema=False,
+        quote_char='"' if b'"' in text else None,
+    )
+    spaces = (sign.encode() for sign in '" \t\v\f' if sign != separator)
+    bare = text.isascii() and not any(sign in text for sign in spaces)
+    return Block(numbers, widths, cells, bare)
 
 
 def _row_end(data: bytes, start: int, least: int) -> int:
@@ -58,7 +84,11 @@ def _row_end(data: bytes, start: int, least: int) -> int:
 def _widths(text: bytes, separator: bytes) -> Array:
     """The number of cells in each row that a newline ends."""
     others = bytes(set(range(256)) - {_QUOTE, _NEWLINE, *separator})
-    marks = np.frombuffer(text.translate(None, others), dtype=np.uint8)
+    skeleton = text.translate(None, others)
+    first = skeleton[: skeleton.find(b"\n") + 1]
+    if first and b'"' not in first and skeleton == first * (rows := len(skeleton) // len(first)):
+        return np.full(rows, len(first), dtype=np.int32)
+    marks = np.frombuffer(skeleton, dtype=np.uint8)
     if (quotes := marks == _QUOTE).any():
         marks = marks[~(quotes | np.logical_xor.accumulate(quotes))]
     return np.diff(np.flatnonzero(marks == _NEWLINE), prepend=-1).astype(np.int32)

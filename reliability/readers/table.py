@@ -26,6 +26,9 @@ ASIDE = re.compile(
     r"|(.*[ _])?(comment|note|remark|confidence)s?)"
 )
 
+# Rows' numbers in their source. Most files skip no row, and then they need no array.
+RowNumbers = range | Array
+
 # pandas' NA and NaT, and a masked cell of NumPy.
 _GAP_TYPES = ("NAType", "NaTType", "MaskedConstant")
 
@@ -45,7 +48,7 @@ class Table:
     name: str
     format: str
     frame: pl.DataFrame
-    rows: Array | None = None
+    rows: RowNumbers | None = None
     notes: tuple[Note, ...] = ()
     decimal_comma: bool = False
     ids: pl.Series | None = None
@@ -64,16 +67,18 @@ class Table:
     cell_columns: pl.Series | None = None  # the source's column for each row's label
 
     def where(self, keep: pl.Series) -> "Table":
-        numbers = np.arange(1, len(keep) + 1) if self.rows is None else self.rows
         ids = None if self.ids is None else self.ids.filter(keep)
         columns = None if self.cell_columns is None else self.cell_columns.filter(keep)
-        rows = numbers[keep.to_numpy()]
+        rows = self.row_numbers()[keep.to_numpy()]
         return replace(
             self, frame=self.frame.filter(keep), rows=rows, ids=ids, cell_columns=columns
         )
 
     def with_notes(self, *notes: Note) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
+
+    def row_numbers(self) -> Array:
+        return as_array(range(1, self.frame.height + 1) if self.rows is None else self.rows)
 
     def row_number(self, row: int) -> int:
         return int(row) + 1 if self.rows is None else int(self.rows[row])
@@ -87,6 +92,20 @@ class Table:
         if column == "label" and self.cell_columns is not None:
             column = self.cell_columns[int(row)]
         return where if column is None else f"{where}, column {quote(column)}"
+
+
+def as_array(numbers: RowNumbers) -> Array:
+    if isinstance(numbers, range):
+        return np.arange(numbers.start, numbers.stop, dtype=np.int32)
+    return numbers
+
+
+def joined_numbers(blocks: Sequence[RowNumbers]) -> RowNumbers:
+    """The rising numbers of several blocks of rows, as one."""
+    blocks = [numbers for numbers in blocks if len(numbers)]
+    whole = range(int(blocks[0][0]), int(blocks[-1][-1]) + 1)
+    unbroken = len(whole) == sum(map(len, blocks))
+    return whole if unbroken else np.concatenate([as_array(numbers) for numbers in blocks])
 
 
 def cell_text(value: Any) -> str | None:

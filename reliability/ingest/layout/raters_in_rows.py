@@ -129,12 +129,11 @@ def _turned(table: Table, tool: Tool | None, options: ReadOptions) -> Table:
     if unlike:
         text = f"{table.source}: not read as items, having other answers than the rest: "
         notes.append(Note("questions_left_out", f"{text}{listing(unlike)}."))
-    numbers = np.array([table.row_number(i) for i in range(frame.height)])
     order = max((table.orders.get(name, ()) for name in items), key=len)
     return replace(
         table,
         frame=long,
-        rows=numbers[row],
+        rows=table.row_numbers()[row],
         ids=None,
         format=tool or table.format,
         orders={"label": order},

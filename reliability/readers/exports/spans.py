@@ -73,7 +73,7 @@ class SpanExport(Export):
         columns = dict(zip((START, END, "label", SPAN_TEXT), zip(*rows, strict=True), strict=True))
         texts = text_frame({TEXT: [_one_for_one(text) for text, _ in marked]})
         frame = table.frame.with_columns(texts)[answer].with_columns(text_frame(columns))
-        return replace(table, frame=frame, rows=np.asarray(table.rows)[answer])
+        return replace(table, frame=frame, rows=table.row_numbers()[answer])
 
 
 def from_utf16(text: str, offset: int) -> int | None:
