@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
@@ -154,7 +155,26 @@ def join_columns(
                     f"but {quote(values[item])} in {part.source}. Make the files agree."
                 )
             merged[name] = earlier.fill_null(values), source
-    return {name: as_column(values) for name, (values, _) in merged.items()}, unusable
+    return {name: _Uncoded(values) for name, (values, _) in merged.items()}, unusable
+
+
+class _Uncoded(Column):
+    """A column that is put in order only if it is used. The items' own ids seldom are."""
+
+    def __init__(self, values: pl.Series) -> None:
+        self._values = values
+
+    @cached_property
+    def _coded(self) -> Column:
+        return as_column(self._values)
+
+    @property
+    def codes(self) -> Array:
+        return self._coded.codes
+
+    @property
+    def names(self) -> Any:
+        return self._coded.names
 
 
 def as_column(values: pl.Series) -> Column:
