@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from reliability.core.arrays import Array
+from reliability.core.arrays import Array, cached_slices, looked_up, selected
 
 MISSING = -1
 INVALID = -2
@@ -56,9 +56,12 @@ class Sparse:
         return self
 
     def grid(self) -> Array:
-        codes = np.full(self.shape, MISSING, dtype=self.code.dtype, order="F")
-        codes[self.item, self.rater] = self.code
-        return codes
+        codes = np.full(self.shape[0] * self.shape[1], MISSING, dtype=self.code.dtype)
+        for part in cached_slices(len(self.code)):
+            codes[self.rater[part].astype(np.intp) * self.shape[0] + self.item[part]] = self.code[
+                part
+            ]
+        return codes.reshape(self.shape, order="F")
 
     def entries_by_rater(self) -> list[Array]:
         """The positions of each rater's entries, in order."""
@@ -71,18 +74,18 @@ class Sparse:
         if items * raters > _GRID_CELLS * len(self.item):
             cells = np.sort(self.item.astype(np.int64) * raters + self.rater)
             return np.bincount(cells[np.diff(cells, prepend=-1) > 0] % raters, minlength=raters)
-        present = np.zeros((raters, items), dtype=bool)
-        present[self.rater, self.item] = True
-        return np.count_nonzero(present, axis=1)
+        present = replace(self, code=np.zeros(len(self.item), dtype=np.int8)).grid() == 0
+        return np.array([np.count_nonzero(column) for column in present.T], dtype=int)
 
     def where(self, keep: Array) -> "Sparse":
-        details = self.details.where(keep)
-        return Sparse(self.item[keep], self.rater[keep], self.code[keep], self.shape, details)
+        item, rater, code = selected(keep, self.item, self.rater, self.code)
+        return Sparse(item, rater, code, self.shape, self.details.where(keep))
 
     def of_raters(self, raters: Sequence[int]) -> "Sparse":
-        position = _renumbering(np.array(raters, dtype=int), self.shape[1])
-        kept = self.where((position >= 0)[self.rater])
-        return replace(kept, rater=position[kept.rater], shape=(self.shape[0], len(raters)))
+        position = _renumbering(np.array(raters, dtype=int), self.shape[1]).astype(self.rater.dtype)
+        kept = self.where(looked_up(position >= 0, self.rater))
+        rater = looked_up(position, kept.rater)
+        return replace(kept, rater=rater, shape=(self.shape[0], len(raters)))
 
     def of_items(self, items: Array) -> "Sparse":
         position = _renumbering(items, self.shape[0])

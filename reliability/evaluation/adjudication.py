@@ -1,10 +1,10 @@
 """Humans whose label settles a dispute, and so is no independent rating."""
 
 from dataclasses import replace
+from math import prod
 
 import numpy as np
 
-from reliability.core.cells import Dense
 from reliability.core.errors import listing
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
@@ -22,7 +22,8 @@ def with_tie_breakers(ratings: Ratings) -> Ratings:
     more labels than the undisputed ones do.
     """
     humans = ratings.with_role("human")
-    complete = isinstance(ratings.cells, Dense) and ratings.cells.code.min(initial=0) >= 0
+    cells = ratings.cells
+    complete = cells.code.size == prod(cells.shape) and cells.code.min(initial=0) >= 0
     if len(humans) < 3 or ratings.anonymous or complete:
         return ratings
     patterns = count(replace(ratings.of_raters(humans), cluster=()))

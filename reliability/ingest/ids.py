@@ -9,18 +9,19 @@ _Text = TypeVar("_Text", pl.Series, pl.Expr)
 
 def tidy_ids(ids: _Text) -> _Text:
     """Ids in one Unicode form, with no outer spaces, and with non-breaking spaces as plain ones."""
-    if isinstance(ids, pl.Series) and _is_ascii(ids):
-        return ids.str.strip_chars()
+    if isinstance(ids, pl.Series) and not _any_match(ids, "[^ -~]|^ | $"):
+        return ids
     return ids.str.normalize("NFC").str.replace_all("[\u00a0\u2007\u202f]", " ").str.strip_chars()
 
 
 def composed(texts: pl.Series) -> pl.Series:
     """Texts in one Unicode form."""
-    return texts if _is_ascii(texts) else texts.str.normalize("NFC")
+    return texts.str.normalize("NFC") if _any_match(texts, "[[:^ascii:]]") else texts
 
 
-def _is_ascii(texts: pl.Series) -> bool:
-    return (texts.str.len_bytes() == texts.str.len_chars()).all()
+def _any_match(texts: pl.Series, pattern: str) -> bool:
+    query = texts.to_frame().lazy().select(pl.first().str.contains(pattern).any())
+    return bool(query.collect(engine="streaming").item())
 
 
 def natural_keys(ids: pl.Series) -> pl.Series:

@@ -16,6 +16,7 @@ from reliability.ingest.options import ReadOptions
 Roles = dict[str, str | None]
 
 _MANY_RATERS, _MANY_LABELS = 200, 8
+_SAMPLED_ANSWERS = 20_000
 _AS_ROWS = "In a long table a rater's labels are rows. Add them so, or as a file of their own."
 _FLAGS: Roles = {
     "humans": "human",
@@ -161,7 +162,7 @@ def _require_long_columns(layout: Layout, roles: Roles) -> None:
     people = [name for name, role in roles.items() if role != "judge"]
     labels = frame[str(layout.label)]
     if layout.rater and len(people) < len(layout.raters):
-        labels = labels.filter(frame[layout.rater].is_in(people))
+        labels = labels.gather(layout.first_answers(people, _SAMPLED_ANSWERS))
     if people and free_text(labels) and labels.n_unique() > _MANY_LABELS:
         raise ReliabilityError(
             f"{source}: column {quote(layout.label)} was taken for labels, but it holds free text "

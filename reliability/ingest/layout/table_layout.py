@@ -1,14 +1,14 @@
 """Finds the items, raters and labels in a table: long, wide, or one rater's own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from reliability.core.arrays import Array, tally
+from reliability.core.arrays import Array, cached_slices, looked_up, tally
 from reliability.core.cells import Details, Sparse, code_type
 from reliability.core.errors import ReliabilityError, listing, quote, suggestion
 from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
@@ -31,7 +31,7 @@ from reliability.ingest.layout.times import read_durations, read_times
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.raw import RawLabels, ShownFirst
 from reliability.ingest.vocabulary import PASSES, Unusable, label_key
-from reliability.readers.table import ASIDE, CRITERION, Table
+from reliability.readers.table import ASIDE, CRITERION, RowNumbers, Table, as_array
 
 # Where a table that holds one rater keeps the answers, in order of preference.
 LABEL_COLUMNS = ("label", "verdict", "grade", "rating", "judgment", "judgement")
@@ -161,6 +161,17 @@ class Layout:
             roles[name] = fold(text)
         return roles
 
+    def first_answers(self, raters: Collection[str], most: int) -> Array:
+        """The first rows of a long table in which one of some raters gave an answer."""
+        codes, names = self._rater_codes
+        theirs, labels = np.isin(names, list(raters)), self.table.frame[str(self.label)]
+        rows = np.zeros(0, dtype=int)
+        for part in cached_slices(len(codes)):
+            answered = theirs[codes[part]] & labels[part].is_not_null().to_numpy()
+            if len(rows := np.append(rows, part.start + np.flatnonzero(answered))) >= most:
+                break
+        return rows[:most]
+
     def _rater_groups(self) -> dict[str, str]:
         if self.rater_group is None:
             return {}
@@ -204,6 +215,7 @@ class Layout:
             require_items_only(
                 self.table, self.item[0], list(raters) if self.wide else [str(self.label)]
             )
+        row: RowNumbers
         if self.wide:
             row = np.tile(np.arange(frame.height, dtype=np.int32), len(raters))
             rater = np.repeat(np.arange(len(raters), dtype=np.int32), frame.height)
@@ -212,27 +224,28 @@ class Layout:
         else:
             position = {name: i for i, name in enumerate(raters)}
             codes, names = self._rater_codes
-            rater = np.array([position.get(name, -1) for name in names], codes.dtype)[codes]
+            rater = looked_up(np.array([position.get(n, -1) for n in names], codes.dtype), codes)
             code, spelled = _narrow_codes(self._answers())
-            row, item = np.arange(frame.height, dtype=np.int32), item_of_row
+            row, item = range(frame.height), item_of_row
             if (order := self._oldest_first()) is not None:
                 row, item, rater, code = order, item[order], rater[order], code[order]
             taken = {str(self.rater), str(self.label), str(self.time), str(self.duration)}
         durations = None if self.duration is None else read_durations(self.table, self.duration)
-        details = Details(time=self._times, duration=durations).where(row)
-        details = details._replace(shown_first=None if self.shown_first is None else row)
+        shown = None if self.shown_first is None else np.arange(frame.height, dtype=np.int32)
+        details = Details(time=self._times, duration=durations, shown_first=shown)
+        details = details if isinstance(row, range) else details.where(row)
         cells = Sparse(item, rater, code, (int(item_of_row.max()) + 1, len(raters)), details)
         if not (wanted := rater >= 0).all():
-            row, cells = row[wanted], cells.where(wanted)
+            row, cells = as_array(row)[wanted], cells.where(wanted)
         assigned = {} if self.rater is None else _assigned(cells, raters)
         if not (given := cells.code >= 0).all():
-            row, cells = row[given], cells.where(given)
+            row, cells = as_array(row)[given], cells.where(given)
         # Messages need only the rows' numbers, so the table's text need not be kept for them.
         numbered, label = replace(self.table, frame=frame.clear()), self.label
 
         def places(item: int, name: str) -> list[str]:
-            found = row[(cells.item == item) & (cells.rater == list(raters).index(name))]
-            return [numbered.place(r, label or name) for r in found]
+            found = (cells.item == item) & (cells.rater == list(raters).index(name))
+            return [numbered.place(row[i], label or name) for i in np.flatnonzero(found)]
 
         spellings = spelled.to_list()
         if self.table.decimal_comma:
@@ -319,9 +332,8 @@ class Layout:
         for code in np.argsort(-uses, kind="stable"):
             names.setdefault(fold(spelled[code]), spelled[code])
         position = {key: i for i, key in enumerate(names)}
-        return np.array([position[fold(s)] for s in spelled], codes.dtype)[codes], list(
-            names.values()
-        )
+        merged = np.array([position[fold(name)] for name in spelled], codes.dtype)
+        return looked_up(merged, codes), list(names.values())
 
     def _rater_codes_notes(self) -> list[Note]:
         others = [] if self.wide else sorted(set(self._spelled_raters[1]) - set(self.raters))
@@ -350,7 +362,7 @@ class Layout:
 
 def _narrow_codes(column: pl.Series) -> tuple[Array, pl.Series]:
     codes, distinct = encode(column)
-    return codes.astype(code_type(len(distinct))), distinct
+    return codes.astype(code_type(len(distinct)), copy=False), distinct
 
 
 def _assigned(cells: Sparse, names: Sequence[str]) -> dict[str, int]:

@@ -9,7 +9,8 @@ import numpy as np
 from reliability.adapters.base import RaterAdapter
 from reliability.adapters.human import AdjudicatorAdapter, GoldAdapter, HumanAdapter
 from reliability.adapters.judge import JudgeAdapter
-from reliability.core.cells import Cells, Dense, Sparse, joined_details
+from reliability.core.arrays import looked_up
+from reliability.core.cells import Cells, Dense, Sparse, code_type, joined_details
 from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.core.names import fold, lookup, matching, natural, unknown
 from reliability.core.notes import Note
@@ -178,13 +179,16 @@ def _merge(
         item, rater = [], []
         for part, entry, position in zip(parts, entries, joined.positions, strict=True):
             item.append(entry.item if isinstance(position, slice) else position[entry.item])
-            rater.append(
-                np.array([number[fold(n)] for n in part.raw.raters], np.int32)[entry.rater]
-            )
+            numbers = [number[fold(name)] for name in part.raw.raters]
+            rater.append(looked_up(np.array(numbers, code_type(len(raters))), entry.rater))
         code = np.concatenate([entry.code for entry in entries])
         shape = (joined.size, len(raters))
         cells = Sparse(
-            np.concatenate(item), np.concatenate(rater), code, shape, joined_details(entries)
+            np.concatenate(item, dtype=np.int32),
+            np.concatenate(rater, dtype=np.int32),
+            code,
+            shape,
+            joined_details(entries),
         )
     return cells, tuple(name for name, _ in raters), tuple(role for _, role in raters)
 
