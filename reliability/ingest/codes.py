@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array, looked_up
+from reliability.core.cells import code_type
 from reliability.core.threads import in_threads
 
 # A long column is worked in parts, so that no step needs a copy of all of it.
@@ -20,9 +21,19 @@ _SLOTS_PER_VALUE = 4
 def encode(column: pl.Series, *, sort: bool = False) -> tuple[Array, pl.Series]:
     """Each cell's position among a text column's distinct values (-1 for null), and those values.
 
-    The values are in the order of their first use, unless `sort`. The codes may be as narrow as
-    one byte.
+    The values are in the order of their first use, unless `sort`.
     """
+    codes, values = _encoded(column, sort=sort)
+    return codes.astype(np.int32, copy=False), values
+
+
+def narrow_codes(column: pl.Series) -> tuple[Array, pl.Series]:
+    """As `encode`, in the smallest type of integer. Arithmetic on these codes may overflow."""
+    codes, values = _encoded(column, sort=False)
+    return codes.astype(code_type(len(values)), copy=False), values
+
+
+def _encoded(column: pl.Series, *, sort: bool) -> tuple[Array, pl.Series]:
     if (column := column.alias("value")).is_empty():
         return np.zeros(0, dtype=np.int32), column
     codes, values = _by_runs(column) if _has_runs(column) else _by_rounds(column)
@@ -30,7 +41,7 @@ def encode(column: pl.Series, *, sort: bool = False) -> tuple[Array, pl.Series]:
         return codes, values
     kept = values.is_not_null().arg_true()
     order = kept.gather(values.drop_nulls().arg_sort()) if sort else kept
-    position = np.full(len(values), -1, dtype=np.int32)
+    position = np.full(len(values), -1, dtype=code_type(len(values)))
     position[order.to_numpy()] = np.arange(len(order))
     return looked_up(position, codes), values.gather(order)
 

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array, cached_slices, looked_up, tally
-from reliability.core.cells import Details, Sparse, code_type
+from reliability.core.cells import Details, Sparse
 from reliability.core.errors import ReliabilityError, listing, quote, suggestion
 from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
 from reliability.core.notes import Note
 from reliability.core.ratings import ROLES
 from reliability.core.spelling import option_name
-from reliability.ingest.codes import encode
+from reliability.ingest.codes import encode, narrow_codes
 from reliability.ingest.layout.items import (
     filled,
     item_columns,
@@ -219,13 +219,13 @@ class Layout:
         if self.wide:
             row = np.tile(np.arange(frame.height, dtype=np.int32), len(raters))
             rater = np.repeat(np.arange(len(raters), dtype=np.int32), frame.height)
-            code, spelled = _narrow_codes(pl.concat([frame[name] for name in raters]))
+            code, spelled = narrow_codes(pl.concat([frame[name] for name in raters]))
             item, taken = item_of_row[row], set(raters)
         else:
             position = {name: i for i, name in enumerate(raters)}
             codes, names = self._rater_codes
             rater = looked_up(np.array([position.get(n, -1) for n in names], codes.dtype), codes)
-            code, spelled = _narrow_codes(self._answers())
+            code, spelled = narrow_codes(self._answers())
             row, item = range(frame.height), item_of_row
             if (order := self._oldest_first()) is not None:
                 row, item, rater, code = order, item[order], rater[order], code[order]
@@ -319,7 +319,7 @@ class Layout:
     def _spelled_raters(self) -> tuple[Array, list[str]]:
         if self.rater is None:
             return np.zeros(self.table.frame.height, dtype=np.int32), [self.table.name]
-        codes, spelled = _narrow_codes(filled(self.table, self.rater, "rater"))
+        codes, spelled = narrow_codes(filled(self.table, self.rater, "rater"))
         return codes, [tidy(name) for name in spelled]
 
     @cached_property
@@ -358,11 +358,6 @@ class Layout:
             f"{listing(map(quote, others))} (--label)."
         )
         return [Note("label_column_chosen", text)] if others else []
-
-
-def _narrow_codes(column: pl.Series) -> tuple[Array, pl.Series]:
-    codes, distinct = encode(column)
-    return codes.astype(code_type(len(distinct)), copy=False), distinct
 
 
 def _assigned(cells: Sparse, names: Sequence[str]) -> dict[str, int]:
