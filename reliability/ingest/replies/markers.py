@@ -7,7 +7,7 @@ from typing import Any
 from reliability.ingest.replies import cues
 from reliability.ingest.replies.choices import REACH, Choices
 from reliability.ingest.replies.lines import ALONE, opening
-from reliability.ingest.replies.search import matches
+from reliability.ingest.replies.search import matches, matches_at, places
 from reliability.ingest.replies.statements import Rank, Statement
 
 _VERDICTS = ("verdict", "grade", "pass/fail")
@@ -25,18 +25,23 @@ _OTHERS = ("label", "decision", "winner", "choice", "classification", "overall",
 _CLOSING = ("final", "revised", "corrected", "updated")
 _OVERALL = ("overall", "total")
 _WORDS = (*_VERDICTS, *_SCORES, *_QUESTIONS, *_QUOTABLE, *_OTHERS)
-_SIGNS = {word[:7] for word in (*_WORDS, *_CLOSING, *_OVERALL) if not word[4:].startswith("/")}
 _MARKER = re.compile(
     rf"(?<![\w</-])(?:(?P<final>{'|'.join(_CLOSING + _OVERALL)})[ _])?(?P<word>{'|'.join(_WORDS)})"
     r"(?P<link>(?: [(\[][^()\[\]\n]{1,30}[)\]])? ?(?:[-=]>|[:=])| is:? | [-\u2013\u2014] |(?=\n))"
 )
+# Each link of `_MARKER` but "is" opens with one of these, or with a space and one of these.
+_LINK_SIGNS = ":=-([\n\u2013\u2014"
+_BY_ENDING = {last[-3:]: [word for word in _WORDS if word.endswith(last[-3:])] for last in _WORDS}
+_IS = re.compile(f" is(?<=(?:{'|'.join(_BY_ENDING)}) is)")
+_PREFIXES = tuple(word + space for word in _CLOSING + _OVERALL for space in " _")
 _BRACKETS = re.compile(
     r"\[\[([^\[\]\n]{0,80})(?:(?P<closed>\]\])|\Z)"
     r"|\\boxed\{(?:\\text\w{0,2}\{)?(?P<boxed>[^{}\n]{0,80})\}"
 )
 _TAG = re.compile(rf"<((?:final_)?(?:{'|'.join(_WORDS)}))>|\[(result|verdict|score|grade)\]:?")
 _CLAUSE_START = re.compile(
-    r"(?:^|\n|[.!?;,|(\[] ?)(?:- |\d\. )?(?:(?:my|the|so|thus|therefore|hence|and|actually),? )*\Z"
+    r"[\n.!?;,|(\[](?:(?<!\n) )?(?:- |\d\. )?"
+    r"(?:(?:my|the|so|thus|therefore|hence|and|actually),? )*\Z"
 )
 # A few words that open a line, as in "Tone verdict:" or "Reason for the verdict:".
 _QUALIFIER = re.compile(r"(?:^|\n)(?:- |\d+[.)] )?(?:[\w'-]+ ){1,3}\Z")
@@ -55,7 +60,7 @@ def marked(text: str, choices: Choices) -> list[Statement]:
     """Every marker in `plain` text. One followed by brackets, as "Rating: [[7]]", counts once."""
     brackets = {statement.start: statement for statement in _bracketed(text, choices)}
     statements = list(_tagged(text, choices))
-    for found in matches(_MARKER, text, _SIGNS):
+    for found in matches_at(_MARKER, text, _marker_starts(text)):
         if (statement := _worded(found, choices)) is None:
             continue
         value = _after(found)
@@ -73,6 +78,19 @@ def named_values(text: str, choices: Choices) -> set[int]:
     return {found.end() for found in names if choices.leading(_after(found)) is not None}
 
 
+def _marker_starts(text: str) -> list[int]:
+    """Where a marker may start. Its few links are far quicker to find than its many words."""
+    ends = [place - 1 if text[place - 1] == " " else place for place in places(text, _LINK_SIGNS)]
+    starts = []
+    for end in [*ends, *(found.start() for found in _IS.finditer(text))]:
+        for word in _BY_ENDING.get(text[end - 3 : end], ()):
+            if text.endswith(word, 0, end):
+                starts.append(start := end - len(word))
+                if text.endswith(_PREFIXES, 0, start):
+                    starts += [start - len(prefix) for prefix in _PREFIXES]
+    return sorted(starts)
+
+
 def _after(found: re.Match[str]) -> str:
     return found.string[found.end() : found.end() + REACH]
 
@@ -85,7 +103,7 @@ def _worded(found: re.Match[str], choices: Choices) -> Statement | None:
         return None
     before = found.string[max(start - 40, 0) : start]
     before = before if start <= 40 else f"_ _ _ _ {before}"
-    if everyday and not _CLAUSE_START.search(before):
+    if everyday and not _opens_clause(before):
         return None
     value = _after(found)
     if _beside_the_point(word, value, choices) or before.endswith("[["):
@@ -103,8 +121,12 @@ def _worded(found: re.Match[str], choices: Choices) -> Statement | None:
     return Statement(start, found.end(), word, rank, verdict)
 
 
+def _opens_clause(before: str) -> bool:
+    return bool(_CLAUSE_START.search(f"\n{before}"))
+
+
 def _rank(found: re.Match[str], before: str, verdict: Any, choices: Choices) -> Rank | None:
-    word, final, leads = found["word"], found["final"], _CLAUSE_START.search(before)
+    word, final, leads = found["word"], found["final"], _opens_clause(before)
     decisive, closing = word in _VERDICTS, (final or word) in _CLOSING
     main = decisive or (choices.numeric and word in _SCORES)
     if found["link"].startswith(" is"):

@@ -2,7 +2,7 @@
 
 import re
 
-from reliability.ingest.replies.search import matches
+from reliability.ingest.replies.search import matches, matches_at, places
 from reliability.ingest.replies.voice import voices
 
 _NAME = (
@@ -20,7 +20,7 @@ _TAG = re.compile(
     r"|(?-i:\A(?:analysis(?=[A-Z])|Thinking\.\.\.\n))",
     re.IGNORECASE,
 )
-_SIGNS = ("<", "[", "\u25c1", "assistantfinal", "...done", "analysis", "Thinking...")
+_SIGNS = ("<", "[", "\u25c1", "assistantfinal", "...done")
 _ENDING = re.compile(r"^end[_-]|[_-]end$")
 _QUOTES = ("``", '""', "''", "\u201c\u201d", "\u2018\u2019")
 _MID_SENTENCE = re.compile(r"\w \Z")
@@ -32,7 +32,8 @@ _SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^<>\s]{1,30}[|\uff5c]>")
 
 def without_thinking(text: str) -> str | None:
     """None if the thinking never ends. A closing tag alone ends all that came before it."""
-    tags = [tag for tag in matches(_TAG, text, _SIGNS) if not _mentioned(tag)]
+    starts = [0, *places(text, _SIGNS)]  # two tags have no sign, and can only open the reply
+    tags = [tag for tag in matches_at(_TAG, text, starts) if not _mentioned(tag)]
     last_close = max((tag.start() for tag in tags if _closes(tag)), default=-1)
     closed = {(tag["bracket"], _name(tag)) for tag in tags if _closes(tag)}
     last_section = max((found.start() for found in matches(_SECTION, text, "[")), default=-1)
