@@ -11,14 +11,15 @@ from reliability.core.spelling import option_name
 Names: TypeAlias = str | Iterable[object] | None
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
-_ASCII_SPACES = {code: " " for code in range(128) if chr(code).isspace()}
+_ASCII_SPACES = [sign for sign in map(chr, range(32)) if sign.isspace()]
 _SPACES = re.compile("  +")
 
 
 def tidy(text: str) -> str:
     """Text in one Unicode form, with single spaces and no invisible characters."""
     if text.isascii():  # splitting a long reply into words would take longer than parsing it
-        text = text.translate(_ASCII_SPACES)
+        for space in _ASCII_SPACES:
+            text = text.replace(space, " ")
         return _SPACES.sub(" ", text).strip()
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
