@@ -6,12 +6,14 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from reliability.core.arrays import Array, cached_slices, looked_up, selected
+from reliability.core.arrays import Array, cached_slices, looked_up, selected, tally
 
 MISSING = -1
 INVALID = -2
 # Up to this many cells for each answer, marking a grid is quicker than sorting the answers.
 _GRID_CELLS = 16
+# And up to this many, the grid is quicker to work on than the answers.
+_PACKED_CELLS = 2
 
 
 def code_type(size: int) -> type[np.signedinteger]:
@@ -63,10 +65,21 @@ class Sparse:
             ]
         return codes.reshape(self.shape, order="F")
 
+    def packed(self) -> "Cells":
+        """As a matrix, if that is smaller and loses nothing: no repeated answer and no details."""
+        detailed = any(values is not None for values in self.details)
+        if detailed or self.shape[0] * self.shape[1] > _PACKED_CELLS * len(self.code):
+            return self
+        grid = self.grid()
+        return Dense(grid) if np.count_nonzero(grid != MISSING) == len(self.code) else self
+
     def entries_by_rater(self) -> list[Array]:
         """The positions of each rater's entries, in order."""
         order = np.argsort(self.rater.astype(code_type(self.shape[1])), kind="stable")
         return np.split(order, np.bincount(self.rater, minlength=self.shape[1]).cumsum()[:-1])
+
+    def answers_per_rater(self) -> Array:
+        return tally(self.rater, self.shape[1])
 
     def items_per_rater(self) -> Array:
         """How many different items each rater has an entry for."""
@@ -74,8 +87,8 @@ class Sparse:
         if items * raters > _GRID_CELLS * len(self.item):
             cells = np.sort(self.item.astype(np.int64) * raters + self.rater)
             return np.bincount(cells[np.diff(cells, prepend=-1) > 0] % raters, minlength=raters)
-        present = replace(self, code=np.zeros(len(self.item), dtype=np.int8)).grid() == 0
-        return np.array([np.count_nonzero(column) for column in present.T], dtype=int)
+        marks = np.broadcast_to(np.int8(0), len(self.item))
+        return Dense(replace(self, code=marks).grid()).answers_per_rater()
 
     def where(self, keep: Array) -> "Sparse":
         item, rater, code = selected(keep, self.item, self.rater, self.code)
@@ -114,6 +127,9 @@ class Dense:
 
     def grid(self) -> Array:
         return self.code
+
+    def answers_per_rater(self) -> Array:
+        return np.array([np.count_nonzero(codes != MISSING) for codes in self.code.T], dtype=int)
 
     def of_raters(self, raters: Sequence[int]) -> "Dense":
         return Dense(self.code[:, list(raters)])

@@ -48,6 +48,8 @@ class RawLabels:
     numbered_repeats: bool = False
     # Rows of a matrix or frame in memory, which the caller can line up with another's.
     in_order: bool = False
+    # A matrix's raters keep their order. Those of tables are sorted by name.
+    matrix: bool = False
     # What the source's own spellings mean, should they not be on the scale.
     synonyms: Mapping[str, str] = field(default_factory=dict)
     # The source's column of criteria, where these are to be groups.

@@ -66,6 +66,13 @@ def test_a_mistyped_name_gets_a_hint(cli):
     assert '"Anna." may be "Anna"' in text
 
 
+def test_a_slip_is_found_in_a_table_with_few_gaps():
+    rows = [(i, rater, "ab"[i % 2]) for i in range(20) for rater in ("Ben", "Cyd", "Anna")]
+    rows[-1] = (19, "Anna.", "b")
+    frame = pl.DataFrame(rows, schema=["item", "rater", "label"], orient="row")
+    assert "similar_raters" in note_codes(frame)
+
+
 def test_numbered_raters_are_not_taken_for_slips():
     rows = [(i, f"w{i % 12}", "ab"[i % 2]) for i in range(60)]
     frame = pl.DataFrame(rows, schema=["item", "rater", "label"], orient="row")

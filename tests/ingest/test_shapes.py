@@ -160,3 +160,10 @@ def test_paths_work_in_any_format(tmp_path):
     for source in (frame, tmp_path / "a.parquet", tmp_path / "a.jsonl"):
         assert labels_of(source, humans="votes.*") == wanted
     assert labels_of(frame, raters="votes[1]") == {("a", "votes[1]"): "y"}
+
+
+def test_a_tables_raters_are_sorted_and_a_matrixs_keep_their_order(write):
+    path = write("a.csv", "item,r10,r2,r1\nq1,a,b,a\nq2,b,b,a\n")
+    assert rel.read(path).raters == ("r1", "r2", "r10")
+    matrix = rel.HumanAdapter([["a", "b", "a"], ["b", "b", "a"]], raters=["r10", "r2", "r1"])
+    assert rel.combine(matrix).raters == ("r10", "r2", "r1")

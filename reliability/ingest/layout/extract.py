@@ -88,6 +88,8 @@ def _extract(
         columns = raters if layout.wide else [str(layout.label)]
         orders = [layout.table.orders.get(name, ()) for name in columns]
         raw = replace(layout.extract(raters), orders=orders)
+        if len(layouts) == 1 and raw.frequency_weights is None:  # a join would spread it again
+            raw = replace(raw, cells=raw.cells.sparse().packed())
         for role in EVERY_ROLE:
             if members := [i for i, name in enumerate(raters) if roles[name] == role]:
                 parts.append(replace(raw.of_raters(members), role=role))

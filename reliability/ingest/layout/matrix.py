@@ -67,6 +67,7 @@ def from_matrix(data: Any, source: str, prefix: str, raters: Sequence[str] = ())
         places,
         notes=tuple(notes),
         in_order=True,
+        matrix=True,
         orders=(category_order(data),),
     )
 

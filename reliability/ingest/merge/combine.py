@@ -165,39 +165,45 @@ def _merge(
                 )
     raters = list(known.values())
     aligned = all(isinstance(position, slice) for position in joined.positions)
-    cells: Cells
-    if aligned and all(isinstance(part_cells, Dense) for part_cells in coded):
-        if len(raters) < sum(part_cells.shape[1] for part_cells in coded):
-            raise ReliabilityError(
-                "Two columns have the same rater name. Name them with raters=[...]."
-            )
-        cells = Dense(_side_by_side([part_cells.grid() for part_cells in coded]))
-    else:
+    dense = aligned and all(isinstance(part_cells, Dense) for part_cells in coded)
+    apart = len(raters) == sum(len(part.raw.raters) for part in parts)
+    if not (dense and all(part.raw.matrix for part in parts)):
         raters.sort(key=lambda rater: natural(rater[0]))
-        number = {fold(name): i for i, (name, _) in enumerate(raters)}
-        entries = [part_cells.sparse() for part_cells in coded]
-        item, rater = [], []
-        for part, entry, position in zip(parts, entries, joined.positions, strict=True):
-            item.append(entry.item if isinstance(position, slice) else position[entry.item])
-            numbers = [number[fold(name)] for name in part.raw.raters]
-            rater.append(looked_up(np.array(numbers, code_type(len(raters))), entry.rater))
-        code = np.concatenate([entry.code for entry in entries])
-        shape = (joined.size, len(raters))
-        cells = Sparse(
-            np.concatenate(item, dtype=np.int32),
-            np.concatenate(rater, dtype=np.int32),
-            code,
-            shape,
-            joined_details(entries),
-        )
+    elif not apart:
+        raise ReliabilityError("Two columns have the same rater name. Name them with raters=[...].")
+    number = {fold(name): i for i, (name, _) in enumerate(raters)}
+    numbers = [[number[fold(name)] for name in part.raw.raters] for part in parts]
+    cells = (
+        _side_by_side(coded, numbers)
+        if dense and apart
+        else _one_after_another(coded, numbers, joined, len(raters))
+    )
     return cells, tuple(name for name, _ in raters), tuple(role for _, role in raters)
 
 
-def _side_by_side(grids: Sequence[Any]) -> Any:
-    """Stored column by column, the order in which counting reads them."""
-    if len(grids) == 1:
-        return grids[0]
-    return np.array([column for grid in grids for column in grid.T]).T
+def _side_by_side(coded: Sequence[Cells], numbers: Sequence[Sequence[int]]) -> Dense:
+    """Matrices as one, given their raters' `numbers`. It is stored by column, as counting reads."""
+    if len(coded) == 1 and list(numbers[0]) == sorted(numbers[0]):
+        return Dense(coded[0].grid())
+    columns = [column for cells in coded for column in cells.grid().T]
+    return Dense(np.array([columns[i] for i in np.argsort(np.concatenate(numbers))]).T)
+
+
+def _one_after_another(
+    coded: Sequence[Cells], numbers: Sequence[Sequence[int]], joined: Joined, raters: int
+) -> Sparse:
+    entries = [cells.sparse() for cells in coded]
+    item, rater = [], []
+    for entry, number, position in zip(entries, numbers, joined.positions, strict=True):
+        item.append(entry.item if isinstance(position, slice) else position[entry.item])
+        rater.append(looked_up(np.array(number, dtype=code_type(raters)), entry.rater))
+    return Sparse(
+        item=np.concatenate(item, dtype=np.int32),
+        rater=np.concatenate(rater, dtype=np.int32),
+        code=np.concatenate([entry.code for entry in entries]),
+        shape=(joined.size, raters),
+        details=joined_details(entries),
+    )
 
 
 def _with_repeats_settled(

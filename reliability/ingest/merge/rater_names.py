@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-import numpy as np
-
-from reliability.core.arrays import tally
-from reliability.core.cells import Dense
+from reliability.core.cells import MISSING
 from reliability.core.errors import quote
 from reliability.core.names import fold
 from reliability.core.notes import Note
@@ -19,8 +16,6 @@ _MOST_COMPARED, _MOST_NOTES = 60, 3
 
 def similar_rater_notes(ratings: Ratings) -> Iterator[Note]:
     """Two names that differ by punctuation or by one keystroke, and never meet on an item."""
-    if isinstance(cells := ratings.cells, Dense):
-        return
     names = [fold(name) for name in ratings.raters]
     first: dict[str, int] = {}
     pairs = {
@@ -28,7 +23,7 @@ def similar_rater_notes(ratings: Ratings) -> Iterator[Note]:
         for rater, name in enumerate(names)
         if first.setdefault(letters := _letters(name), rater) != rater
     }
-    volume = tally(cells.rater, len(names))
+    volume = ratings.cells.answers_per_rater()
     if len(names) <= _MOST_COMPARED:
         pairs |= {
             (a, b)
@@ -37,7 +32,7 @@ def similar_rater_notes(ratings: Ratings) -> Iterator[Note]:
         }
     for pair in sorted(pairs)[:_MOST_NOTES]:
         rare, usual = sorted(pair, key=lambda rater: volume[rater])
-        if not np.isin(cells.item[cells.rater == rare], cells.item[cells.rater == usual]).any():
+        if not (ratings.cells.of_raters([rare, usual]).grid() != MISSING).all(axis=1).any():
             yield Note(
                 "similar_raters",
                 f"{quote(ratings.raters[rare])} may be {quote(ratings.raters[usual])}: they never "

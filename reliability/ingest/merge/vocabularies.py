@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reliability.core import limits
-from reliability.core.arrays import Array
+from reliability.core.arrays import Array, tally
 from reliability.core.cells import Dense
 from reliability.core.errors import listing, quote
 from reliability.core.notes import Note
@@ -39,10 +39,7 @@ def _uses(ratings: Ratings) -> Array:
     cells, size = ratings.cells, len(ratings.scale)
     if isinstance(cells, Dense):
         return np.array(
-            [
-                np.bincount(rater_codes[rater_codes >= 0], minlength=size)
-                for rater_codes in cells.code.T
-            ]
+            [tally(rater_codes[rater_codes >= 0], size) for rater_codes in cells.code.T]
         )
     given = cells.where(cells.code >= 0)
     weight = None if ratings.frequency_weights is None else ratings.frequency_weights[given.item]
