@@ -11,16 +11,24 @@ Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any
 
 _CACHED_CELLS = 1 << 16
+# Comparing small integers with this many codes is faster than binning them.
+_FEW_CODES = 12
 
 
 def tally(codes: Array, size: int) -> Array:
-    """`np.bincount` in parts, since it first copies narrow codes into wide ones."""
-    parts = (np.bincount(codes[part], minlength=size) for part in cached_slices(len(codes)))
-    return sum(parts, np.zeros(size, dtype=int))
+    """How often each code below `size` occurs. Negative ones are not counted.
+
+    It works in parts, since `np.bincount` first copies narrow codes into wide ones.
+    """
+    if size <= _FEW_CODES:
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], dtype=int)
+    parts = (codes[part] for part in cached_slices(len(codes)))
+    counts = (np.bincount(part[part >= 0], minlength=size) for part in parts)
+    return sum(counts, np.zeros(size, dtype=int))
 
 
 def looked_up(table: Array, codes: Array, out: Array | None = None) -> Array:
-    """`table[codes]` in parts, for the same reason. `out` may be the codes themselves."""
+    """`table[codes]` in parts, as `tally` works. `out` may be the codes themselves."""
     out = np.empty(len(codes), dtype=table.dtype) if out is None else out
     for part in cached_slices(len(codes)):
         out[part] = table.take(codes[part])

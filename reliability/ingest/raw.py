@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from reliability.core.arrays import Array
+from reliability.core.arrays import Array, tally
 from reliability.core.cells import Cells, Sparse
 from reliability.core.judges import Threshold
 from reliability.core.notes import Note
@@ -73,9 +73,7 @@ class RawLabels:
             return np.bincount(
                 codes, self.frequency_weights[self.cells.sparse().item], size
             ).astype(int)
-        if size <= 12:  # comparing small integers is several times faster than binning them
-            return np.array([np.count_nonzero(codes == code) for code in range(size)], dtype=int)
-        return np.bincount(codes[codes >= 0], minlength=size)
+        return tally(codes.ravel(order="K"), size)
 
     def of_raters(self, raters: Sequence[int]) -> "RawLabels":
         if list(raters) == list(range(len(self.raters))):

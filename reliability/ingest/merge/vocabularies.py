@@ -38,9 +38,7 @@ def _uses(ratings: Ratings) -> Array:
     """How often each rater gave each label, of shape (raters, labels)."""
     cells, size = ratings.cells, len(ratings.scale)
     if isinstance(cells, Dense):
-        return np.array(
-            [tally(rater_codes[rater_codes >= 0], size) for rater_codes in cells.code.T]
-        )
+        return np.array([tally(rater_codes, size) for rater_codes in cells.code.T])
     given = cells.where(cells.code >= 0)
     weight = None if ratings.frequency_weights is None else ratings.frequency_weights[given.item]
     cell = given.rater.astype(np.int64) * size + given.code
