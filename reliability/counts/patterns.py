@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reliability.core.arrays import Array, Matrix, tally
+from reliability.core.arrays import Array, Matrix, looked_up, tally
 from reliability.core.cells import INVALID, MISSING, Cells, Dense, Sparse, spread
 from reliability.core.ratings import Ratings
 from reliability.counts.matrices import gather, scaled
@@ -110,7 +110,9 @@ class Patterns:
     @cached_property
     def of_item(self) -> Array:
         """Each item's row."""
-        return np.searchsorted(self._kept, self._keys)
+        if (span := int(self._kept.max(initial=0)) + 1) > _TABLE_KEYS:
+            return np.searchsorted(self._kept, self._keys)
+        return looked_up(np.searchsorted(self._kept, np.arange(span)), self._keys)
 
     @cached_property
     def _by_rater(self) -> list[Array]:
