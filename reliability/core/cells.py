@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -60,9 +60,8 @@ class Sparse:
     def grid(self) -> Array:
         codes = np.full(self.shape[0] * self.shape[1], MISSING, dtype=self.code.dtype)
         for part in cached_slices(len(self.code)):
-            codes[self.rater[part].astype(np.intp) * self.shape[0] + self.item[part]] = self.code[
-                part
-            ]
+            cell = self.rater[part].astype(np.intp) * self.shape[0] + self.item[part]
+            codes[cell] = self.code[part]
         return codes.reshape(self.shape, order="F")
 
     def packed(self) -> "Cells":
@@ -131,6 +130,9 @@ class Dense:
     def answers_per_rater(self) -> Array:
         return np.array([np.count_nonzero(codes != MISSING) for codes in self.code.T], dtype=int)
 
+    def items_per_rater(self) -> Array:
+        return self.answers_per_rater()
+
     def of_raters(self, raters: Sequence[int]) -> "Dense":
         return Dense(self.code[:, list(raters)])
 
@@ -149,7 +151,12 @@ def _translate(old: Array, codes: Array) -> Array:
     kind = code_type(int(codes.max(initial=0)))
     if np.array_equal(codes, np.arange(len(codes))):
         return old.astype(kind, copy=False)
-    return np.append(codes, [INVALID, MISSING]).astype(kind)[old]
+    table, order = np.append(codes, [INVALID, MISSING]).astype(kind), _order_of(old)
+    return looked_up(table, old.ravel(order)).reshape(old.shape, order=order)
+
+
+def _order_of(codes: Array) -> Literal["C", "F"]:
+    return "F" if codes.flags.f_contiguous else "C"
 
 
 def joined_details(parts: Sequence[Sparse]) -> Details:

@@ -87,9 +87,9 @@ def _extract(
             continue
         columns = raters if layout.wide else [str(layout.label)]
         orders = [layout.table.orders.get(name, ()) for name in columns]
-        raw = replace(layout.extract(raters), orders=orders)
-        if len(layouts) == 1 and raw.frequency_weights is None:  # a join would spread it again
-            raw = replace(raw, cells=raw.cells.sparse().packed())
+        # A join of several tables would spread a matrix again.
+        pack = len(layouts) == 1 and layout.table.frequency_weights is None
+        raw = replace(layout.extract(raters, pack=pack), orders=orders)
         for role in EVERY_ROLE:
             if members := [i for i, name in enumerate(raters) if roles[name] == role]:
                 parts.append(replace(raw.of_raters(members), role=role))

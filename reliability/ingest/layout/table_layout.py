@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array, cached_slices, looked_up, tally
-from reliability.core.cells import Details, Sparse
+from reliability.core.cells import Cells, Details, Sparse
 from reliability.core.errors import ReliabilityError, listing, quote, suggestion
 from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
 from reliability.core.notes import Note
@@ -205,8 +205,8 @@ class Layout:
                 )
         return found
 
-    def extract(self, raters: Sequence[str]) -> RawLabels:
-        """The answers of some of the raters."""
+    def extract(self, raters: Sequence[str], *, pack: bool = False) -> RawLabels:
+        """The answers of some of the raters: in the rows' order, unless they may be `pack`ed."""
         frame = self.table.frame
         if self.rater is not None and not self.item:
             raise unknown("item", "item", frame.columns, "column", self.table.source)
@@ -237,9 +237,11 @@ class Layout:
         cells = Sparse(item, rater, code, (int(item_of_row.max()) + 1, len(raters)), details)
         if not (wanted := rater >= 0).all():
             row, cells = as_array(row)[wanted], cells.where(wanted)
-        assigned = {} if self.rater is None else _assigned(cells, raters)
+        with_blanks = cells
         if not (given := cells.code >= 0).all():
             row, cells = as_array(row)[given], cells.where(given)
+        answers = cells.packed() if pack else cells
+        rows_of_raters = answers if with_blanks is cells else with_blanks
         # Messages need only the rows' numbers, so the table's text need not be kept for them.
         numbered, label = replace(self.table, frame=frame.clear()), self.label
 
@@ -256,12 +258,12 @@ class Layout:
             spellings = [Unusable(s[1:]) if s[0] == _UNUSABLE else s for s in spellings]
         raw = RawLabels(
             self.table.source,
-            cells,
+            answers,
             spellings,
             tuple(raters),
             places,
             items,
-            assigned=assigned,
+            assigned={} if self.rater is None else _assigned(rows_of_raters, raters),
             rater_groups=self._rater_groups(),
             notes=(
                 *self.table.notes,
@@ -360,7 +362,7 @@ class Layout:
         return [Note("label_column_chosen", text)] if others else []
 
 
-def _assigned(cells: Sparse, names: Sequence[str]) -> dict[str, int]:
+def _assigned(cells: Cells, names: Sequence[str]) -> dict[str, int]:
     counts = zip(names, cells.items_per_rater().tolist(), strict=True)
     return {name: items for name, items in counts if items}
 

@@ -49,7 +49,7 @@ def join_items(parts: Sequence[RawLabels]) -> Joined:
 def _same_items(part: RawLabels, other: RawLabels) -> bool:
     if part.items is None or other.items is None:
         return part.items is other.items and part.cells.shape[0] == other.cells.shape[0]
-    return part.items.equals(other.items)
+    return part.items is other.items or part.items.equals(other.items)
 
 
 def _by_position(parts: Sequence[RawLabels], keyed: list[pl.Series]) -> Joined:
