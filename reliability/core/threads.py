@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -32,8 +31,8 @@ def in_threads(work: Callable[[_Part], _Result], parts: Iterable[_Part]) -> Iter
 
 
 def begun(work: Callable[[], _Result]) -> Future[_Result]:
-    """Start some work beside the caller's, and in the caller's context."""
+    """Start some work beside the caller's."""
     pool = ThreadPoolExecutor(1)
-    future = pool.submit(copy_context().run, work)
+    future = pool.submit(work)
     pool.shutdown(wait=False)
     return future

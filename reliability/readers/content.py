@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -13,11 +14,22 @@ from typing import IO
 
 from reliability.core import limits
 from reliability.core.errors import ReliabilityError, suggestion
+from reliability.core.threads import begun
 from reliability.readers.text import as_utf8
 
 STDIN = Path("-")
 _CHUNK = 1 << 20
-_piped: ContextVar[dict[Path, bytes] | None] = ContextVar("piped", default=None)
+
+
+@dataclass
+class _Loaded:
+    """What is kept of the sources that were loaded."""
+
+    pipes: dict[Path, bytes] = field(default_factory=dict)
+    checksums: dict[Path, Future[str]] = field(default_factory=dict)
+
+
+_loaded: ContextVar[_Loaded | None] = ContextVar("loaded", default=None)
 
 
 @dataclass(frozen=True)
@@ -51,13 +63,17 @@ class Content:
 
 @contextmanager
 def reading_once() -> Iterator[None]:
-    """Within this block a pipe's bytes are kept, so that it can be opened again."""
-    kept = _piped.get()
-    token = _piped.set({} if kept is None else kept)
+    """Within this block a pipe can be opened again, and a checksum needs no second reading."""
+    token = _loaded.set(_kept())
     try:
         yield
     finally:
-        _piped.reset(token)
+        _loaded.reset(token)
+
+
+def _kept() -> _Loaded:
+    """Outside `reading_once`, nothing lasts."""
+    return _loaded.get() or _Loaded()
 
 
 def load(path: Path) -> Content:
@@ -67,6 +83,7 @@ def load(path: Path) -> Content:
         data = _pipe_bytes(path, source) if is_pipe(path) else _file_bytes(path)
     except OSError as error:
         raise ReliabilityError(f"{source} cannot be read: {error.strerror or error}.") from None
+    _kept().checksums[path] = begun(lambda: hashlib.sha256(data).hexdigest())
     return Content(source, PurePath(name), data)
 
 
@@ -90,6 +107,8 @@ def read_at_most(stream: IO[bytes] | BufferedIOBase, most: int, source: str) -> 
 
 def checksum(path: Path) -> str:
     """SHA-256 of the bytes as they came. A folder's is that of its files' checksums, in order."""
+    if (taken := _kept().checksums.get(path)) is not None:
+        return taken.result()
     if is_pipe(path):
         return hashlib.sha256(load(path).data).hexdigest()
     if path.is_dir():
@@ -117,8 +136,7 @@ def _file_bytes(path: Path) -> bytes:
 
 
 def _pipe_bytes(path: Path, source: str) -> bytes:
-    kept = _piped.get()
-    if kept is not None and path in kept:
+    if path in (kept := _kept().pipes):
         return kept[path]
     if path != STDIN:
         with path.open("rb") as pipe:
@@ -127,6 +145,5 @@ def _pipe_bytes(path: Path, source: str) -> bytes:
         data = read_at_most(sys.stdin.buffer, limits.FILE_BYTES, source)
     else:
         raise ReliabilityError("There is no standard input to read. Name a file in place of -.")
-    if kept is not None:
-        kept[path] = data
+    kept[path] = data
     return data

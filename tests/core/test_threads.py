@@ -1,4 +1,3 @@
-from contextvars import ContextVar
 from threading import Event
 
 import pytest
@@ -32,7 +31,8 @@ def test_the_earliest_part_with_an_error_raises_it():
         next(found)
 
 
-def test_begun_work_sees_the_callers_context():
-    setting = ContextVar("setting", default="unset")
-    setting.set("set")
-    assert begun(setting.get).result() == "set"
+def test_begun_work_goes_on_beside_the_caller():
+    caller_went_on = Event()
+    waiting = begun(lambda: caller_went_on.wait(timeout=30))
+    caller_went_on.set()
+    assert waiting.result()

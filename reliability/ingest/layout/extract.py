@@ -8,7 +8,6 @@ from reliability.core.errors import ReliabilityError, listing
 from reliability.core.names import as_names, lookup, matching, unknown
 from reliability.core.notes import Note
 from reliability.core.reading import Source
-from reliability.core.threads import begun
 from reliability.ingest.layout.criteria import criteria_of, settle_criteria
 from reliability.ingest.layout.opening import Opened
 from reliability.ingest.layout.roles import assign_roles
@@ -74,12 +73,10 @@ def _extract(
     tables = settle_criteria([source.table for source in opened], options)
     layouts = [Layout.of(table, options) for table in tables]
     require_columns(layouts, options)
-    sources = begun(  # which takes the files' checksums
-        lambda: [
-            describe(layout, source.path, criteria_of(source.table))
-            for layout, source in zip(layouts, opened, strict=True)
-        ]
-    )
+    sources = [
+        describe(layout, source.path, criteria_of(source.table))
+        for layout, source in zip(layouts, opened, strict=True)
+    ]
     assigned, notes = assign_roles(layouts, options)
     parts = []
     for layout, roles in zip(layouts, assigned, strict=True):
@@ -93,4 +90,4 @@ def _extract(
         for role in EVERY_ROLE:
             if members := [i for i, name in enumerate(raters) if roles[name] == role]:
                 parts.append(replace(raw.of_raters(members), role=role))
-    return Extracted(parts, sources.result(), notes)
+    return Extracted(parts, sources, notes)
