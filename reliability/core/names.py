@@ -10,18 +10,27 @@ from reliability.core.spelling import option_name
 
 Names: TypeAlias = str | Iterable[object] | None
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
-_ASCII_SPACES = [sign for sign in map(chr, range(32)) if sign.isspace()]
-_SPACES = re.compile("  +")
+_INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
+# What `str.split` splits at, but for the plain space.
+_BREAKS = (
+    "\t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
+    "\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
+)
+_LONG = 500
 
 
 def tidy(text: str) -> str:
     """Text in one Unicode form, with single spaces and no invisible characters."""
-    if text.isascii():  # splitting a long reply into words would take longer than parsing it
-        for space in _ASCII_SPACES:
-            text = text.replace(space, " ")
-        return _SPACES.sub(" ", text).strip()
-    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
+        for sign in _INVISIBLE:
+            text = text.replace(sign, "")
+    if len(text) < _LONG:
+        return " ".join(text.split())
+    # Splitting a long reply into its words would take longer than parsing it.
+    for sign in (*_BREAKS, "  "):
+        text = text.replace(sign, "\n")
+    return " ".join(filter(None, map(str.strip, text.split("\n"))))
 
 
 def fold(text: str) -> str:
