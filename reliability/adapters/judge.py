@@ -108,7 +108,7 @@ class JudgeAdapter(RaterAdapter):
                 return found
             if key in codes:
                 return codes[key], None
-            if (synonym := label_key(raw.synonyms.get(spelling))) in codes:
+            if raw.synonyms and (synonym := label_key(raw.synonyms.get(spelling))) in codes:
                 return codes[synonym], None
             verdict = self._parser.parse(str(spelling), choices)
             return INVALID if verdict is None else verdict, "(a verdict within a reply)"

@@ -57,7 +57,7 @@ _TRANSCRIPT = re.compile(
     r"(?:candidate|model|student|submitted)(?:'s)? (?:answer|response|output):\n"
 )
 _DIRECT = re.compile(r"(?:(?:^|[,;:(\[<>|-])\W*(?:\d+\W+)?(?:the |an? )?|\b(?:my|our) )\Z")
-_SENTENCE_END = re.compile(r"""(?<!e\.g)[.!?]["')\]]* |\n""")
+_SENTENCE_END = re.compile(r"""(?<!e\.g)[.!?]["')\]]* """)
 _CONDITION = re.compile(
     r"\b(?:(?<!even )if(?! (?:i|we|forced|pressed)\b)|unless|otherwise"
     r"|had (?:it|the|they|this|there)|were (?:it|the|there)|with (?:more|better))\b"
@@ -92,8 +92,8 @@ def lead_in(before: str) -> str:
     """The sentence that `before` leaves open, or else the line above if that ends in a colon."""
     above, _, line = before.rpartition("\n")
     if not line.strip() and above.rstrip().endswith(":"):
-        before = above.rstrip()
-    return _SENTENCE_END.split(before)[-1]
+        line = above.rstrip().rpartition("\n")[2]
+    return _SENTENCE_END.split(line)[-1]
 
 
 def reported(lead: str) -> bool:

@@ -32,16 +32,23 @@ _MARKER = re.compile(
 # Each link of `_MARKER` but "is" opens with one of these, or with a space and one of these.
 _LINK_SIGNS = ":=-([\n\u2013\u2014"
 _BY_ENDING = {last[-3:]: [word for word in _WORDS if word.endswith(last[-3:])] for last in _WORDS}
-_IS = re.compile(f" is(?<=(?:{'|'.join(_BY_ENDING)}) is)")
+_ENDS_A_WORD = "|".join(f"(?<={word} is)" for word in _WORDS)
+_IS = re.compile(f" is(?<=(?:{'|'.join(_BY_ENDING)}) is)(?:{_ENDS_A_WORD})")
 _PREFIXES = tuple(word + space for word in _CLOSING + _OVERALL for space in " _")
 _BRACKETS = re.compile(
     r"\[\[([^\[\]\n]{0,80})(?:(?P<closed>\]\])|\Z)"
     r"|\\boxed\{(?:\\text\w{0,2}\{)?(?P<boxed>[^{}\n]{0,80})\}"
 )
 _TAG = re.compile(rf"<((?:final_)?(?:{'|'.join(_WORDS)}))>|\[(result|verdict|score|grade)\]:?")
+_CONNECTIVES = ("my", "the", "so", "thus", "therefore", "hence", "and", "actually")
 _CLAUSE_START = re.compile(
-    r"[\n.!?;,|(\[](?:(?<!\n) )?(?:- |\d\. )?"
-    r"(?:(?:my|the|so|thus|therefore|hence|and|actually),? )*\Z"
+    rf"[\n.!?;,|(\[](?:(?<!\n) )?(?:- |\d\. )?(?:(?:{'|'.join(_CONNECTIVES)}),? )*\Z"
+)
+# An everyday word and a colon that plainly open no clause, as in "whether the date is correct:".
+_IN_MID_CLAUSE = re.compile(
+    "(?<=[a-z] )"
+    + "".join(f"(?<!{word} )" for word in _CONNECTIVES)
+    + f"(?:{'|'.join((*_QUESTIONS, *_QUOTABLE, *_OTHERS))}):"
 )
 # A few words that open a line, as in "Tone verdict:" or "Reason for the verdict:".
 _QUALIFIER = re.compile(r"(?:^|\n)(?:- |\d+[.)] )?(?:[\w'-]+ ){1,3}\Z")
@@ -60,7 +67,7 @@ def marked(text: str, choices: Choices) -> list[Statement]:
     """Every marker in `plain` text. One followed by brackets, as "Rating: [[7]]", counts once."""
     brackets = {statement.start: statement for statement in _bracketed(text, choices)}
     statements = list(_tagged(text, choices))
-    for found in matches_at(_MARKER, text, _marker_starts(text)):
+    for found in matches_at(_MARKER, text, sorted(_marker_starts(text))):
         if (statement := _worded(found, choices)) is None:
             continue
         value = _after(found)
@@ -78,17 +85,17 @@ def named_values(text: str, choices: Choices) -> set[int]:
     return {found.end() for found in names if choices.leading(_after(found)) is not None}
 
 
-def _marker_starts(text: str) -> list[int]:
+def _marker_starts(text: str) -> Iterator[int]:
     """Where a marker may start. Its few links are far quicker to find than its many words."""
     ends = [place - 1 if text[place - 1] == " " else place for place in places(text, _LINK_SIGNS)]
-    starts = []
     for end in [*ends, *(found.start() for found in _IS.finditer(text))]:
         for word in _BY_ENDING.get(text[end - 3 : end], ()):
-            if text.endswith(word, 0, end):
-                starts.append(start := end - len(word))
-                if text.endswith(_PREFIXES, 0, start):
-                    starts += [start - len(prefix) for prefix in _PREFIXES]
-    return sorted(starts)
+            if not text.endswith(word, 0, end):
+                continue
+            if text.endswith(_PREFIXES, 0, start := end - len(word)):
+                yield from (start - len(prefix) for prefix in ("", *_PREFIXES))
+            elif not _IN_MID_CLAUSE.match(text, start):
+                yield start
 
 
 def _after(found: re.Match[str]) -> str:

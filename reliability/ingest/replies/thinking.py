@@ -59,7 +59,8 @@ def without_thinking(text: str) -> str | None:
     # If that tag is quoted, what follows it may be the candidate's.
     if depth or (lone_closer and lone_closer not in voices(text).widened):
         return None
-    return _SPECIAL_TOKEN.sub("\n", "\n".join([*kept, text[position:]]))
+    answer = "\n".join([*kept, text[position:]])
+    return _SPECIAL_TOKEN.sub("\n", answer) if "<" in answer else answer
 
 
 def _name(tag: re.Match[str]) -> str:

@@ -10,6 +10,7 @@ from reliability.ingest.replies.objects import json_end, starts_json
 from reliability.ingest.replies.search import places
 
 _SIGNS = ('"', "'", "`", "~~~", "\u201c", "\u2018", "\u00ab", "\u300c", "\u201e", ">", "<", "{")
+_BLOCK_SIGNS = ("```", "~~~", '"""', "<", ">")
 _BLOCK = re.compile(
     r'(?P<fence>`{3,8}+|~{3,8}+|""")(?P<language>[\w+#-]{0,20}+)[ \t\r]*+\n'
     r"|<(?P<tag>code|pre|quote|blockquote|candidate\w{0,12}|submission)>"
@@ -21,7 +22,10 @@ _INLINE = re.compile(
     r"|(?<!`)`{1,3}+([^`\n]{1,300}+)`{1,3}"
     r"|[\u00ab\u300c\u201e]([^\u00ab\u300c\u201e\u00bb\u300d\u201c\n]{1,300}+)[\u00bb\u300d\u201c]"
 )
-_MAY_HOLD_A_VERDICT = re.compile(rf"[:=\[<{{\n\uff1a]|(?:{cues.VERDICT_NOUNS}) ")
+# A search is quickest where each alternative opens with one given character.
+_MAY_HOLD_A_VERDICT = re.compile(
+    rf":|=|\[|<|\{{|\n|\uff1a|{cues.VERDICT_NOUNS.replace('|', ' |')} "
+)
 _NEAR = 4_000
 _PROSE_LANGUAGES = ("", "json", "text", "txt", "plaintext", "markdown", "md", "xml", "yaml")
 _ENDS_SENTENCE = re.compile(r"[*_ \r]*+(?:$|\n|[.!]|,? (?:because|since|as|is my)\b)")
@@ -56,7 +60,9 @@ def voices(text: str, *, nested: bool = False) -> Voices:
         if json_closes and text[start] == "{" and starts_json(text, start):
             end = json_end(text, start)  # its quotation marks are syntax
             seen, json_closes = end or seen, end is not None
-        elif quotation := _block(text, start) or _inline(text, start):
+            continue
+        block = _block(text, start) if text.startswith(_BLOCK_SIGNS, start) else None
+        if quotation := block or _inline(text, start):
             seen = quotation.end
             if quotation.speaker is not None:
                 inside = _inside(quotation, nested)

@@ -3,31 +3,19 @@
 import random
 
 from reliability.ingest.replies import markers
-from reliability.ingest.replies.search import matches_at
+from reliability.ingest.replies.choices import Choices
+
+LINKS = [":", " :", "=", " =", "->", " ->", "=>", " is", " is:", " -", " \u2013", " \u2014", "\n"]
+LINKS += [" (1-5):", " [verdict: pass] =", "", "-", "/", "<"]
+BEFORE = ["", "", " ", "so ", "quite ", ". ", "\n"]
+CHOICES = Choices.of({"pass": True, "fail": False}, frozenset({"pass", "fail"}))
 
 
-def test_every_marker_is_found_from_its_link():
-    links = [
-        ":",
-        " :",
-        "=",
-        " =",
-        "->",
-        " ->",
-        "=>",
-        " is ",
-        " is: ",
-        " - ",
-        " \u2013 ",
-        " \u2014 ",
-    ]
-    links += ["\n", " (1-5):", " [verdict: x] =", " ", "", "-", "/", "<", " is"]
-    rng, found = random.Random(0), 0
-    for _ in range(2_000):
-        prefixes, words = [*markers._PREFIXES, *[""] * 12], markers._WORDS
-        text = "".join(rng.choice(pieces) for pieces in [prefixes, words, links] * 3)
-        quick = matches_at(markers._MARKER, text, markers._marker_starts(text))
-        expected = [marker.span() for marker in markers._MARKER.finditer(text)]
-        assert [marker.span() for marker in quick] == expected, text
-        found += len(expected)
-    assert found > 2_000
+def test_markers_found_from_their_links_are_those_found_by_trying_every_place(monkeypatch):
+    rng, prefixes = random.Random(0), [*markers._PREFIXES, *[""] * 24]
+    pieces = [BEFORE, prefixes, markers._WORDS, LINKS, ["", " ", " pass. ", " yes\n"]] * 3
+    texts = ["".join(map(rng.choice, pieces)) for _ in range(3_000)]
+    quick = [markers.marked(text, CHOICES) for text in texts]
+    monkeypatch.setattr(markers, "_marker_starts", lambda text: range(len(text)))
+    assert quick == [markers.marked(text, CHOICES) for text in texts]
+    assert sum(map(len, quick)) > 1_000
