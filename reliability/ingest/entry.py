@@ -117,6 +117,8 @@ def _is_source(source: Any) -> bool:
 
 
 def _stands_alone(member: Any, series_too: bool) -> bool:
+    if isinstance(member, str | PathLike):
+        return True
     if is_series(member):
         return series_too
     return isinstance(member, RaterAdapter | Opened) or _is_source(member)

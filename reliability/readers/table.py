@@ -177,4 +177,4 @@ def blanks_as_null(frame: pl.DataFrame, *, keep_spaces: bool = False) -> pl.Data
     if keep_spaces:
         return frame.select(pl.when(pl.all().str.contains(r"\S")).then(pl.all()))
     stripped = frame.select(pl.all().str.strip_chars())
-    return stripped.select(pl.all().replace("", None))
+    return stripped.select(pl.when(pl.all() != "").then(pl.all()))
