@@ -7,49 +7,25 @@ from typing import Any
 from reliability.ingest.replies import cues
 from reliability.ingest.replies.choices import REACH, Choices
 from reliability.ingest.replies.lines import ALONE, opening
-from reliability.ingest.replies.search import matches, matches_at, places
+from reliability.ingest.replies.marker_words import (
+    CLOSING,
+    OVERALL,
+    QUESTIONS,
+    QUOTABLE,
+    SCORES,
+    VERDICTS,
+    WORDS,
+    marker_matches,
+    opens_clause,
+)
+from reliability.ingest.replies.search import matches
 from reliability.ingest.replies.statements import Rank, Statement
 
-_VERDICTS = ("verdict", "grade", "pass/fail")
-_SCORES = ("score", "rating")
-_QUESTIONS = (
-    *("pass", "passed", "correct", "is correct", "is_correct", "met"),
-    *("criteria met", "criteria_met", "criterion met", "criterion_met"),
-)
-# These may as well describe the answer that is being judged.
-_QUOTABLE = (
-    *("answer", "result", "judgment", "judgement", "assessment", "evaluation", "conclusion"),
-    *("status", "outcome"),
-)
-_OTHERS = ("label", "decision", "winner", "choice", "classification", "overall", "final")
-_CLOSING = ("final", "revised", "corrected", "updated")
-_OVERALL = ("overall", "total")
-_WORDS = (*_VERDICTS, *_SCORES, *_QUESTIONS, *_QUOTABLE, *_OTHERS)
-_MARKER = re.compile(
-    rf"(?<![\w</-])(?:(?P<final>{'|'.join(_CLOSING + _OVERALL)})[ _])?(?P<word>{'|'.join(_WORDS)})"
-    r"(?P<link>(?: [(\[][^()\[\]\n]{1,30}[)\]])? ?(?:[-=]>|[:=])| is:? | [-\u2013\u2014] |(?=\n))"
-)
-# Each link of `_MARKER` but "is" opens with one of these, or with a space and one of these.
-_LINK_SIGNS = ":=-([\n\u2013\u2014"
-_BY_ENDING = {last[-3:]: [word for word in _WORDS if word.endswith(last[-3:])] for last in _WORDS}
-_ENDS_A_WORD = "|".join(f"(?<={word} is)" for word in _WORDS)
-_IS = re.compile(f" is(?<=(?:{'|'.join(_BY_ENDING)}) is)(?:{_ENDS_A_WORD})")
-_PREFIXES = tuple(word + space for word in _CLOSING + _OVERALL for space in " _")
 _BRACKETS = re.compile(
     r"\[\[([^\[\]\n]{0,80})(?:(?P<closed>\]\])|\Z)"
     r"|\\boxed\{(?:\\text\w{0,2}\{)?(?P<boxed>[^{}\n]{0,80})\}"
 )
-_TAG = re.compile(rf"<((?:final_)?(?:{'|'.join(_WORDS)}))>|\[(result|verdict|score|grade)\]:?")
-_CONNECTIVES = ("my", "the", "so", "thus", "therefore", "hence", "and", "actually")
-_CLAUSE_START = re.compile(
-    rf"[\n.!?;,|(\[](?:(?<!\n) )?(?:- |\d\. )?(?:(?:{'|'.join(_CONNECTIVES)}),? )*\Z"
-)
-# An everyday word and a colon that plainly open no clause, as in "whether the date is correct:".
-_IN_MID_CLAUSE = re.compile(
-    "(?<=[a-z] )"
-    + "".join(f"(?<!{word} )" for word in _CONNECTIVES)
-    + f"(?:{'|'.join((*_QUESTIONS, *_QUOTABLE, *_OTHERS))}):"
-)
+_TAG = re.compile(rf"<((?:final_)?(?:{'|'.join(WORDS)}))>|\[(result|verdict|score|grade)\]:?")
 # A few words that open a line, as in "Tone verdict:" or "Reason for the verdict:".
 _QUALIFIER = re.compile(r"(?:^|\n)(?:- |\d+[.)] )?(?:[\w'-]+ ){1,3}\Z")
 _NAMED_VALUE = re.compile(r"^[^:\n]{1,40}:(?= \S)", re.MULTILINE)
@@ -67,7 +43,7 @@ def marked(text: str, choices: Choices) -> list[Statement]:
     """Every marker in `plain` text. One followed by brackets, as "Rating: [[7]]", counts once."""
     brackets = {statement.start: statement for statement in _bracketed(text, choices)}
     statements = list(_tagged(text, choices))
-    for found in matches_at(_MARKER, text, sorted(_marker_starts(text))):
+    for found in marker_matches(text):
         if (statement := _worded(found, choices)) is None:
             continue
         value = _after(found)
@@ -85,19 +61,6 @@ def named_values(text: str, choices: Choices) -> set[int]:
     return {found.end() for found in names if choices.leading(_after(found)) is not None}
 
 
-def _marker_starts(text: str) -> Iterator[int]:
-    """Where a marker may start. Its few links are far quicker to find than its many words."""
-    ends = [place - 1 if text[place - 1] == " " else place for place in places(text, _LINK_SIGNS)]
-    for end in [*ends, *(found.start() for found in _IS.finditer(text))]:
-        for word in _BY_ENDING.get(text[end - 3 : end], ()):
-            if not text.endswith(word, 0, end):
-                continue
-            if text.endswith(_PREFIXES, 0, start := end - len(word)):
-                yield from (start - len(prefix) for prefix in ("", *_PREFIXES))
-            elif not _IN_MID_CLAUSE.match(text, start):
-                yield start
-
-
 def _after(found: re.Match[str]) -> str:
     return found.string[found.end() : found.end() + REACH]
 
@@ -105,19 +68,19 @@ def _after(found: re.Match[str]) -> str:
 def _worded(found: re.Match[str], choices: Choices) -> Statement | None:
     final, word, link = found.groups()
     # Most markers in prose are everyday words, as in "the result is" or "seems correct:".
-    everyday, start = not final and word not in _VERDICTS and word not in _SCORES, found.start()
+    everyday, start = not final and word not in VERDICTS and word not in SCORES, found.start()
     if everyday and link.startswith(" is"):
         return None
     before = found.string[max(start - 40, 0) : start]
     before = before if start <= 40 else f"_ _ _ _ {before}"
-    if everyday and not _opens_clause(before):
+    if everyday and not opens_clause(before):
         return None
     value = _after(found)
     if _beside_the_point(word, value, choices) or before.endswith("[["):
         return None
     if not link and before[-1:] not in ("", "\n"):  # only a heading needs no colon
         return None
-    if word in _QUESTIONS and not link.endswith((":", "=")):
+    if word in QUESTIONS and not link.endswith((":", "=")):
         return None
     top = re.search(r"(?:\d ?(?:-|to)|out of) ?(\d+)[)\]]", link)  # as in "Score (1-10):"
     verdict = _value(word, value, choices) if not top or choices.fits(f"/{top[1]}") else None
@@ -128,14 +91,10 @@ def _worded(found: re.Match[str], choices: Choices) -> Statement | None:
     return Statement(start, found.end(), word, rank, verdict)
 
 
-def _opens_clause(before: str) -> bool:
-    return bool(_CLAUSE_START.search(f"\n{before}"))
-
-
 def _rank(found: re.Match[str], before: str, verdict: Any, choices: Choices) -> Rank | None:
-    word, final, leads = found["word"], found["final"], _opens_clause(before)
-    decisive, closing = word in _VERDICTS, (final or word) in _CLOSING
-    main = decisive or (choices.numeric and word in _SCORES)
+    word, final, leads = found["word"], found["final"], opens_clause(before)
+    decisive, closing = word in VERDICTS, (final or word) in CLOSING
+    main = decisive or (choices.numeric and word in SCORES)
     if found["link"].startswith(" is"):
         if main or (final and word == "decision"):
             return Rank.FINAL if closing and (leads or decisive) else Rank.WEAK if leads else None
@@ -148,7 +107,7 @@ def _rank(found: re.Match[str], before: str, verdict: Any, choices: Choices) -> 
             return Rank.WEAK if named and not final else Rank.FIRM
         announced = main and cues.claimed(cues.lead_in(before))
         return Rank.WEAK if announced else Rank.STRAY if main or final else None
-    if (final or word) in _OVERALL and (main or verdict is not None):
+    if (final or word) in OVERALL and (main or verdict is not None):
         return Rank.OVERALL
     if closing and (main or word in ("decision", "label") or verdict is not None):
         return Rank.WEAK if word == "answer" else Rank.FINAL
@@ -157,12 +116,12 @@ def _rank(found: re.Match[str], before: str, verdict: Any, choices: Choices) -> 
 
 def _beside_the_point(word: str, value: str, choices: Choices) -> bool:
     """A score or a numeric answer, where the labels are words."""
-    numeric = word.endswith((*_SCORES, "answer")) and re.match(r"[\s\[(]*[-+.]?\d", value)
+    numeric = word.endswith((*SCORES, "answer")) and re.match(r"[\s\[(]*[-+.]?\d", value)
     return bool(numeric) and not choices.numeric
 
 
 def _value(word: str, text: str, choices: Choices) -> Any:
-    if word in _QUESTIONS:
+    if word in QUESTIONS:
         found = _TRUTH.match(text)
         return choices.truths.get(bool(found[1])) if found else None
     line = text.lstrip().partition("\n")[0]
@@ -177,7 +136,7 @@ def _tagged(text: str, choices: Choices) -> Iterator[Statement]:
         if _beside_the_point(word, value, choices):
             continue
         verdict = _value(word, value, choices) if closed or not found[1] else None
-        holds_prose = closed and verdict is None and word in (*_QUOTABLE, *_SCORES)
+        holds_prose = closed and verdict is None and word in (*QUOTABLE, *SCORES)
         rank = Rank.FINAL if word.startswith("final") else Rank.FIRM
         yield Statement(
             found.start(), found.end(), word, Rank.WEAK if holds_prose else rank, verdict
