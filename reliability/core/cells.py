@@ -121,8 +121,14 @@ class Dense:
         return self.code.shape[0], self.code.shape[1]
 
     def sparse(self) -> Sparse:
-        item, rater = np.nonzero(self.code != MISSING)
-        return Sparse(item, rater, self.code[item, rater], self.shape)
+        given = self.code != MISSING
+        items, raters = (np.arange(size, dtype=np.int32) for size in self.shape)
+        return Sparse(
+            item=np.repeat(items, np.count_nonzero(given, axis=1)),
+            rater=np.broadcast_to(raters, self.shape)[given],
+            code=self.code[given],
+            shape=self.shape,
+        )
 
     def grid(self) -> Array:
         return self.code
