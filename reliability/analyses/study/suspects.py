@@ -4,6 +4,8 @@ Among three humans, one who guesses spoils two of the three human pairs, but onl
 judge's three. The floor then falls further than the judge's kappa does.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from reliability.analyses.study.options import StudyEvaluation
@@ -30,6 +32,9 @@ def peer_gaps(evaluation: StudyEvaluation) -> dict[int, ResampledStatistic]:
     if not enough or evaluation.ratings.anonymous or len(evaluation.humans) > NAMED_RATERS:
         return {}
     gaps = {}
+    # With no gaps in the labels, two humans' kappa is the same whoever else is left out.
+    shared: dict[tuple[int, int], ResampledStatistic] | None
+    shared = {} if evaluation.humans_on().complete else None
     for human in evaluation.humans:
         others, labels = evaluation.without([human]), evaluation.patterns.column(human)
         paired, apart = others.humans_on(labels >= 0), others.humans_on()
@@ -38,7 +43,7 @@ def peer_gaps(evaluation: StudyEvaluation) -> dict[int, ResampledStatistic]:
             or paired is apart
             or evaluation.items(paired.compared) >= OWN_ITEMS
         ):
-            gaps[human] = human_gap(paired, labels)
+            gaps[human] = human_gap(replace(paired, pair_kappas=shared), labels)
         else:
             table = Pairs.of_shares(row_shares(evaluation.votes_of(others.humans)), labels)
             gaps[human] = cohen(evaluation.sample, table, evaluation.weights) - cohen(

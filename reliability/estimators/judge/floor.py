@@ -78,6 +78,8 @@ class HumanBaseline:
         The gold label's indicator, with zeros where there is none. It replaces every panel.
     anonymous : bool
         Whether nothing says which human gave which label.
+    pair_kappas : dict, optional
+        Where to keep each two humans' kappa, for panels that compare the same rows to share.
     """
 
     sample: Sample
@@ -89,6 +91,7 @@ class HumanBaseline:
     ties: str = "split"
     gold: Matrix | None = None
     anonymous: bool = False
+    pair_kappas: dict[tuple[int, int], ResampledStatistic] | None = None
     _floors: dict[tuple[str, str], Floor] = field(default_factory=dict)
 
     @cached_property
@@ -120,8 +123,12 @@ class HumanBaseline:
     @cached_property
     def among(self) -> ResampledStatistic:
         """The mean kappa of every two humans."""
-        pairs = (Pairs.of_codes(*pair) for pair in combinations(self.columns.values(), 2))
-        return mean_of([cohen(self.sample, pair, self.weights) for pair in pairs])
+        kappas = {} if self.pair_kappas is None else self.pair_kappas
+        pairs = list(combinations(self.columns, 2))
+        for first, second in set(pairs) - kappas.keys():
+            table = Pairs.of_codes(self.columns[first], self.columns[second])
+            kappas[first, second] = cohen(self.sample, table, self.weights)
+        return mean_of([kappas[pair] for pair in pairs])
 
     def floor(self, definition: str, summary: str = "mean") -> Floor:
         """Estimate how well a human agrees with a panel, by Cohen's kappa.

@@ -1,5 +1,7 @@
 """The checks that a verdict must survive beyond the gate, each on labels either side of it."""
 
+from itertools import combinations
+
 import numpy as np
 import polars as pl
 import pytest
@@ -132,6 +134,24 @@ def test_a_humans_gap_is_their_kappa_with_the_others_less_the_others():
 def test_a_human_is_suspect_if_the_corrected_upper_limit_lies_below_minus_0_1(slips):
     corrected = figure(studied(careless(slips), confidence=1 - 0.05 / 3), "peer_gap", "H3")
     assert studied(careless(slips)).suspect_humans == (["H3"] if corrected["high"] < -0.1 else [])
+
+
+@pytest.mark.parametrize("in_turns", [False, True])
+def test_a_humans_gap_sets_their_pairs_against_the_others_on_the_items_they_labelled(in_turns):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 2, 200)
+    humans = noisy(rng, truth, 0.8, 5)
+    if in_turns:
+        humans[:100, 3] = humans[100:, 4] = np.nan
+    panel = rel.HumanAdapter(humans, raters=list("ABCDE"))
+    result = rel.study(rel.combine(panel, rel.JudgeAdapter(truth)))
+    for human in (3, 4) if in_turns else range(5):
+        shared = humans[~np.isnan(humans[:, human])]
+        pairs = combinations(np.flatnonzero(~np.isnan(shared[0])), 2)
+        kappas = {pair: cohen_kappa_score(*shared[:, pair].T) for pair in pairs}
+        theirs = np.mean([kappa for pair, kappa in kappas.items() if human in pair])
+        others = np.mean([kappa for pair, kappa in kappas.items() if human not in pair])
+        assert value(result, "peer_gap", "ABCDE"[human]) == approx(theirs - others)
 
 
 def test_a_suspect_is_named_in_the_first_line():
