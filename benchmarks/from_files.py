@@ -79,6 +79,12 @@ def large_csv(folder):
     return race
 
 
+def large_by_rater(folder):
+    """No requirement. An item's rows do not stand together, so its id is looked up each time."""
+    table = Panel(2_000_000).table().sort("rater", maintain_order=True)
+    return against_script(saved(table, folder / "labels.csv"), float("inf"))
+
+
 def large_json_lines(folder):
     race = against_script(path := saved(Panel(2_000_000).table(), folder / "labels.jsonl"), 1 / 5)
     race.memory = 5 * path.stat().st_size
@@ -134,6 +140,7 @@ FILE_WORKLOADS = {
     bare_read: ("the same", "only reading it with Polars"),
     untidy_study: ("the same with a title, semicolons and UTF-16", "the tidy file"),
     large_csv: ("`study`, CSV of 12,000,000 rows", "pandas, scikit-learn, statsmodels"),
+    large_by_rater: ("the same, sorted by rater", "pandas, scikit-learn, statsmodels"),
     large_json_lines: ("the same from JSON Lines", "pandas, scikit-learn, statsmodels"),
     file_audit: ("`audit`, 1,000,000 labels", "pandas, crowd-kit's Dawid-Skene"),
     file_drift: ("`drift`, two files of 1,200,000 rows", "a study of one"),

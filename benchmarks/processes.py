@@ -49,7 +49,7 @@ class Command(NamedTuple):
 def in_turns(first, second, budget=25.0):
     """Two commands' median runs. They take turns, since a machine's speed drifts."""
     start, turns = perf_counter(), []
-    while perf_counter() - start < budget and len(turns) < 9:
+    while len(turns) < 3 or (perf_counter() - start < budget and len(turns) < 9):
         turns.append((first.run(), second.run()))
     each = zip(*turns, strict=True)
     return [sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in each]
