@@ -73,7 +73,8 @@ def labels_of(
 ) -> AnnotatorLabels:
     """An annotator's `answers` labels, beside what the pool has for the same items."""
     item, code = answers.item, answers.code.astype(int)
-    others = np.asfortranarray(votes[item])  # by column, a row's sum is several times as quick
+    # By column, a row's sum is several times as quick.
+    others = np.asfortranarray(votes.take(item, axis=0))
     others[np.arange(len(item)), code] -= 1
     its_clusters, its_gold = (None if a is None else a[item] for a in (cluster, gold))
     return AnnotatorLabels(rater, code, others, item, its_clusters, its_gold, answers.details.time)

@@ -220,7 +220,7 @@ def _coarse(pool: Pool, members: Array) -> tuple[Sparse, int]:
         codes = np.minimum(middle * _SEARCHED_GRADES, _SEARCHED_GRADES - 1).astype(int)
     else:
         codes = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _SEARCHED_LABELS - 1)
-    return replace(labels, code=codes[labels.code]), int(codes.max()) + 1
+    return replace(labels, code=codes.take(labels.code)), int(codes.max()) + 1
 
 
 def _shuffled(pool: Pool) -> Array:

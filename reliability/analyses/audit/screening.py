@@ -183,9 +183,12 @@ def against_others(
     if min(seen.sum(), 2 * decided.sum()) < pool.min_labels:
         return None
     assert annotator.item is not None
-    items, absent = annotator.item[seen], {rater: given[seen] for rater, given in absent.items()}
+    items = annotator.item[seen]
+    if not seen.all():
+        absent = {rater: given[seen] for rater, given in absent.items()}
     shared = annotator.where(seen)
-    peers = sound_votes[items] - sum(sound[rater] * given for rater, given in absent.items())
+    peers = np.asfortranarray(sound_votes.take(items, axis=0))
+    peers = peers - sum(sound[rater] * given for rater, given in absent.items())
     # Without enough sound pairs, all the others must show how hard these items are.
     if 2 * np.count_nonzero(peers.sum(axis=1) > 1) < np.count_nonzero(shared.peers > 1):
         peers = shared.others

@@ -58,7 +58,7 @@ class DawidSkene:
         `given` maps each such rater to their labels as indicators, of shape (len(items), labels).
         """
         theirs = sum(np.log(self.confusion[rater]) @ labels.T for rater, labels in given.items())
-        return _normalized(self.evidence[:, items] - theirs)[0].T
+        return _normalized(self.evidence.take(items, axis=1) - theirs)[0].T
 
 
 def dawid_skene(

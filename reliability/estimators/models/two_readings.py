@@ -8,6 +8,7 @@ The search always finds something, so its groups must be tested on other items.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,7 @@ def candidate_groups(labels: Sparse, size: int) -> Iterator[Array]:
     unexplained. One looks for raters who depart from it on the same items. The other looks for
     those who depart towards the same labels, which shows even where few of them meet.
     """
+    labels = _widened(labels)
     nobody, skill = np.zeros(labels.shape[1], bool), np.full(labels.shape[1], 0.5)
     for _ in range(3):
         single, _ = _readings(labels, size, nobody, skill)
@@ -58,7 +60,7 @@ def candidate_groups(labels: Sparse, size: int) -> Iterator[Array]:
 
 def refined(labels: Sparse, size: int, group: Array, skill: Array | None = None) -> Array:
     """Move each rater to the reading that best predicts their labels, until nobody moves."""
-    skill = np.full(len(group), 0.5) if skill is None else skill
+    labels, skill = _widened(labels), np.full(len(group), 0.5) if skill is None else skill
     present = np.bincount(labels.rater, minlength=len(group)) > 0
     for done in range(_ROUNDS):
         if not 1 < (members := int((group & present).sum())) < present.sum():
@@ -72,6 +74,12 @@ def refined(labels: Sparse, size: int, group: Array, skill: Array | None = None)
             break
         group = moved if done else group  # the first round only fits the skills
     return group
+
+
+def _widened(labels: Sparse) -> Sparse:
+    """NumPy would widen narrow positions again at each use."""
+    item, rater = (np.asarray(values, dtype=np.intp) for values in (labels.item, labels.rater))
+    return replace(labels, item=item, rater=rater)
 
 
 def _shares(labels: Sparse, size: int) -> Array:
