@@ -4,6 +4,7 @@ import numpy as np
 
 from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
+from reliability.core.threads import in_threads
 from reliability.counts.matrices import reciprocal
 from reliability.estimators.models.answers import answer_matrix, vote_counts
 
@@ -52,15 +53,19 @@ def bwa(labels: Sparse, size: int) -> Array:
     scatter = (votes * (1 - shares)).sum() / (size * len(labels.item))
     # In a pool that never disagrees the scatter is 0, and every precision would be infinite.
     prior_error = PRIOR_LABELS * max(4 * (1 - 1 / size) * scatter, 1e-6)
-    for code in range(size):
+    labelled = per_item > 0
+
+    def fitted(code: int) -> Array:
         chose, share = given[:, code::size], shares[:, code].copy()
         times_chosen = chose.sum(axis=0)
         for _ in range(ROUNDS):
             error = asked.T @ share**2 - 2 * (chose.T @ share) + times_chosen
             precision = (PRIOR_LABELS + per_rater) / (prior_error + error)
-            previous, mean = share, share[per_item > 0].mean()
+            previous, mean = share, share[labelled].mean()
             share = (PRIOR_WEIGHT * mean + chose @ precision) / (PRIOR_WEIGHT + asked @ precision)
             if np.abs(share - previous).max() < TOLERANCE:
                 break
-        shares[:, code] = share
-    return shares / shares.sum(axis=1, keepdims=True)
+        return share
+
+    found = np.column_stack(list(in_threads(fitted, range(size))))
+    return found / found.sum(axis=1, keepdims=True)
