@@ -129,8 +129,10 @@ def design_effect(values: Array, cluster: Array | None) -> float:
     It is G / (G - 1) * sum(cluster totals^2) / sum(values^2), for centred values in G clusters. It
     is at least 1. A single cluster gives n, so that it counts as one item.
     """
+    if cluster is None:
+        return 1.0
     centred = values - values.mean()
-    if cluster is None or not (plain := centred @ centred) > 1e-12:
+    if not (plain := centred @ centred) > 1e-12:
         return 1.0
     totals = np.bincount(np.unique(cluster, return_inverse=True)[1], centred)
     return (
@@ -147,14 +149,11 @@ def paired(annotator: Array, other: Array, cluster: Array | None) -> Mean:
     worth of variance. Without it, a run of ties would have no error.
     """
     n, gaps = len(annotator), annotator - other
-    variance = (gaps.var() + 1 / n) * design_effect(gaps, cluster) / max(n - 1, 1)
-    return Mean(
-        value=float(gaps.mean()),
-        se=sqrt(variance),
-        n=n,
-        annotator=float(annotator.mean()),
-        other=float(other.mean()),
-    )
+    # On short arrays, NumPy's own mean and variance take several times as long as these sums.
+    gap, first, second = (float(values.sum()) / n for values in (gaps, annotator, other))
+    spread = np.square(gaps - gap).sum() / n
+    variance = (spread + 1 / n) * design_effect(gaps, cluster) / max(n - 1, 1)
+    return Mean(value=gap, se=sqrt(variance), n=n, annotator=first, other=second)
 
 
 def against_gold(annotator: AnnotatorLabels, pool_accuracy: float) -> Mean:
@@ -228,10 +227,10 @@ def _skill(
         noises.append(np.array(terms) * inflation / spread**2)
     known = ~np.isnan(among_peers)
     peers = Mean()
-    if known.sum() >= min(10, n):
-        shares = annotator.shares[known].mean(axis=0) if base is None else base
+    if (pairs := np.count_nonzero(known)) >= min(10, n):
+        shares = known @ annotator.shares / pairs if base is None else base
         chance = min(float(shares @ likeness @ shares), 1 - 1e-9)
-        raw = paired(among_peers[known], np.full(known.sum(), chance), None)
+        raw = paired(among_peers[known], np.full(pairs, chance), None)
         peers = Mean(raw.value / (1 - chance), raw.se * sqrt(inflation) / (1 - chance), raw.n)
     return Skill(value, max(noises, key=lambda noise: noise @ [1, 0.5, 0.25]), peers)
 
