@@ -1,11 +1,13 @@
 """Everything that an audit concludes about people: camps, flags, and who was spared one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from reliability.analyses.audit.alike import alike_annotators
-from reliability.analyses.audit.camps import find_camps
+from reliability.analyses.audit.camps import Camps, find_camps
 from reliability.analyses.audit.examples import with_examples
 from reliability.analyses.audit.result import AlikeRow, FlagRow
 from reliability.analyses.audit.screening import Pool, Screening, rescreen
@@ -13,6 +15,7 @@ from reliability.analyses.audit.shared_mistakes import shared_mistakes
 from reliability.analyses.audit.signals import Signals
 from reliability.analyses.audit.verdicts import Spared, decide
 from reliability.core.arrays import Array
+from reliability.core.threads import begun
 from reliability.estimators.agreement.krippendorff import krippendorff
 from reliability.evaluation.teams import item_sample, votes_of
 
@@ -34,10 +37,16 @@ class Findings:
     at_chance: bool
 
 
-def findings_of(pool: Pool, screening: Screening, *, fdr: float, text: str | None) -> Findings:
-    """Divide the pool into camps, and test each annotator against their own."""
-    alike = alike_annotators(pool)
-    camps, bloc = find_camps(pool, [np.isin(pool.ratings.raters, row["raters"]) for row in alike])
+def findings_of(
+    pool: Pool, screen: Callable[[], Screening], *, fdr: float, text: str | None
+) -> Findings:
+    """Divide the pool into camps, and test each annotator against their own.
+
+    `screen` tests each against everyone. It needs no camps, so it runs while they are sought.
+    """
+    grouping = begun(partial(_groups, pool))
+    screening = screen()
+    alike, (camps, bloc) = grouping.result()
     judged = pool.discounting(bloc)
     sides = [pool.among(camp).discounting(bloc) for camp in camps[:-1]]
     sides.append(pool.among(camps[-1] | bloc).discounting(bloc) if camps else judged)
@@ -68,6 +77,11 @@ def findings_of(pool: Pool, screening: Screening, *, fdr: float, text: str | Non
         alike=alike,
         at_chance=at_chance,
     )
+
+
+def _groups(pool: Pool) -> tuple[list[AlikeRow], Camps]:
+    alike = alike_annotators(pool)
+    return alike, find_camps(pool, [np.isin(pool.ratings.raters, row["raters"]) for row in alike])
 
 
 def _alpha_reaches(pool: Pool, raters: Array, low: float) -> bool:

@@ -103,7 +103,9 @@ def run_audit(
         pool = _pool(
             ratings, panel, gold, Scores.of(everyone, raters), options.min_labels, progress
         )
-        findings = findings_of(pool, screen(figures, pool, progress), fdr=options.fdr, text=text)
+        findings = findings_of(
+            pool, partial(screen, figures, pool, progress), fdr=options.fdr, text=text
+        )
         consensus = find_consensus(figures, pool, options, text=text, progress=progress)
         result = _with_rows(pooled, figures, pool, findings, consensus, text)
         tables = item_tables(everyone, exact.raters, consensus, text)
