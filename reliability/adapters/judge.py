@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reliability.adapters.base import Coder, RaterAdapter
 from reliability.core.cells import INVALID
@@ -14,8 +14,10 @@ from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 from reliability.ingest.raw import RawLabels
 from reliability.ingest.replies.choices import Choices, Fraction
-from reliability.ingest.replies.parse import Parser
 from reliability.ingest.vocabulary import PASSES, Key, label_key
+
+if TYPE_CHECKING:
+    from reliability.ingest.replies.parse import Parser
 
 _WORDS: dict[Key, Key] = {key: key for key in PASSES if isinstance(key, str) and len(key) > 1}
 _OPENERS = frozenset({"yes", "no", "pass", "fail"})
@@ -69,7 +71,10 @@ class JudgeAdapter(RaterAdapter):
         )
 
     @cached_property
-    def _parser(self) -> Parser:
+    def _parser(self) -> "Parser":
+        """Plain labels need none, and its patterns take a while to compile."""
+        from reliability.ingest.replies.parse import Parser
+
         return Parser.of(self.options.verdict_key, self.options.verdict_pattern)
 
     def pieces(self) -> Iterator[RawLabels]:

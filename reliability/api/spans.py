@@ -5,20 +5,15 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from reliability.analyses.spans.options import SpanOptions
-from reliability.analyses.spans.preview import preview_spans
-from reliability.analyses.spans.result import SpanAudit, SpanComparison, SpanStudy
-from reliability.analyses.spans.run import run_spans
 from reliability.core.errors import ReliabilityError, listing
 from reliability.core.options import declarations, names_of
 from reliability.core.spelling import option_name
 from reliability.ingest.entry import sources_in
 from reliability.ingest.options import ReadOptions
-from reliability.ingest.spans.read import HONOURED, read_spans
 from reliability.readers.exports.spans import HoldsSpans
 from reliability.results.result import Result
 
 Analysis = TypeVar("Analysis", bound=Callable[..., Result])
-_RESULTS = {kind.command: kind for kind in (SpanComparison, SpanStudy, SpanAudit)}
 
 
 def or_spans(analysis: Analysis) -> Analysis:
@@ -42,6 +37,11 @@ def or_spans(analysis: Analysis) -> Analysis:
 
 
 def _analyse(command: str, sources: Sequence[Any], given: ReadOptions) -> Result:
+    from reliability.analyses.spans.preview import preview_spans
+    from reliability.analyses.spans.result import SpanAudit, SpanComparison, SpanStudy
+    from reliability.analyses.spans.run import run_spans
+    from reliability.ingest.spans.read import HONOURED, read_spans
+
     span_keywords = [name for name in names_of(SpanOptions) if hasattr(given, name)]
     idle = [
         option.name
@@ -55,10 +55,11 @@ def _analyse(command: str, sources: Sequence[Any], given: ReadOptions) -> Result
         )
     options = given.only(SpanOptions)
     spans = read_spans(sources, given.only(ReadOptions, spans=True), options.text)
-    if command not in _RESULTS:
+    results = {kind.command: kind for kind in (SpanComparison, SpanStudy, SpanAudit)}
+    if command not in results:
         return preview_spans(spans)
     settings = {name: getattr(options, name) for name in span_keywords}
-    return run_spans(_RESULTS[command], spans, options, settings)
+    return run_spans(results[command], spans, options, settings)
 
 
 def _is_default(value: Any, default: Any) -> bool:

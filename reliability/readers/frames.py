@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
-import narwhals as nw
 import polars as pl
 
 from reliability.core.errors import ReliabilityError
 from reliability.core.names import fold
+from reliability.readers.any_frame import nw
 from reliability.readers.request import Request
 from reliability.readers.table import (
     ITEM_COLUMNS,

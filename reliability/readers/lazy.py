@@ -1,17 +1,20 @@
 """Long tables that stay in their engine: Polars, DuckDB or Spark."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import narwhals as nw
 import polars as pl
 
 from reliability.core import limits
 from reliability.core.errors import ReliabilityError, quote
 from reliability.core.spelling import option_name
+from reliability.readers.any_frame import nw
 from reliability.readers.parquet import parquet_errors, scan
 
 _PART_ROWS = 10_000_000
@@ -62,6 +65,8 @@ class Lazy:
 
 
 def as_lazy(data: Any) -> Lazy | None:
+    if isinstance(data, str | PathLike):
+        return None
     frame = nw.from_native(data, pass_through=True)
     if not isinstance(frame, nw.LazyFrame):
         return None

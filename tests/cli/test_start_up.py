@@ -29,5 +29,14 @@ def test_a_study_loads_no_other_analysis():
     assert not modules & {*others, "matplotlib", "pandas", "sklearn", "statsmodels"}
 
 
+def test_a_file_of_plain_labels_loads_nothing_for_frames_replies_or_spans():
+    unused = {
+        "narwhals.translate",
+        "reliability.ingest.replies.parse",
+        "reliability.analyses.spans.run",
+    }
+    assert not imported("study", TOY, *TOY_ROLES) & unused
+
+
 def test_help_lists_every_command():
     assert list(SUMMARIES) == [command.name for command in COMMANDS]

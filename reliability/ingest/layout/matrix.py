@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from narwhals.dependencies import is_pandas_like_series
 
 from reliability.core.arrays import Array, cached_slices
 from reliability.core.cells import MISSING, Dense, code_type
 from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.core.notes import Note
 from reliability.ingest.raw import RawLabels
+from reliability.readers.any_frame import nw
 from reliability.readers.frames import category_order, values_of
 from reliability.readers.table import cell_text
 
@@ -77,7 +77,7 @@ def _of_lists(data: Any, source: str) -> Array:
         raise ReliabilityError(f"{source} must be a list, array or data frame, not {quote(data)}.")
     data = list(data)
     rows = [_cells(row) if getattr(row, "ndim", 0) else row for row in data]
-    if len({tuple(row.index) for row in data if is_pandas_like_series(row)}) > 1:
+    if len({tuple(row.index) for row in data if nw.dependencies.is_pandas_like_series(row)}) > 1:
         raise ReliabilityError(
             f"{source}: the series have different indexes. Join them in a data frame to match "
             "them by index, or pass each one's .to_numpy() to match them by position."

@@ -1,16 +1,18 @@
 """Counts a lazy long table where it lies. Each step is a group-by that any engine can run."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
 
-import narwhals as nw
 import polars as pl
 
 from reliability.core.cells import INVALID, MISSING
 from reliability.core.progress import Progress
 from reliability.ingest.lazy.packing import Packing
+from reliability.readers.any_frame import nw
 from reliability.readers.lazy import Lazy
 
 # Added to a code to make it a digit. No answer is 0.

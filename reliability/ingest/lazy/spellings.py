@@ -1,14 +1,16 @@
 """Makes a lazy table's ids and statuses mean what they would in memory."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
 import polars as pl
 
 from reliability.core.errors import ReliabilityError, quote
 from reliability.ingest.ids import tidy_ids
+from reliability.readers.any_frame import nw
 from reliability.readers.lazy import Lazy
 
 # DuckDB and Spark get a table of respellings inside the query, which must stay small.

@@ -6,7 +6,6 @@ from functools import cache
 from os import PathLike
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 
@@ -31,6 +30,7 @@ from reliability.ingest.lazy.spellings import with_tidy_ids, without_labels
 from reliability.ingest.merge.join import as_column
 from reliability.ingest.merge.tables import read_tables
 from reliability.ingest.options import ReadOptions
+from reliability.readers.any_frame import nw
 from reliability.readers.files import is_parquet
 from reliability.readers.frames import as_text
 from reliability.readers.lazy import Lazy, as_lazy, lazy_parquet

@@ -16,7 +16,6 @@ from reliability.ingest.labels.ties import TIE, TIE_WORDS
 from reliability.ingest.merge.normalize import Part
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.raw import RawLabels
-from reliability.ingest.replies.parse import Parser
 from reliability.ingest.replies.positions import POSITIONS, Position
 from reliability.ingest.vocabulary import GAPS, Key, Unusable, key_text, label_key
 
@@ -231,6 +230,8 @@ def _named(
             f"{raw.source}: the positions 0 and 1 could be read either way. Say which is which, as "
             f"in {option_name('map', '0=first,1=second')}."
         )
+    from reliability.ingest.replies.parse import Parser
+
     parser, table = Parser.of(options.verdict_key, options.verdict_pattern), {}
     for i, key in part.keys.items():
         if not isinstance(spelling := raw.spellings[i], Unusable):

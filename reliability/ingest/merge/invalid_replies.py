@@ -13,7 +13,6 @@ from reliability.core.notes import Note
 from reliability.core.scale import Scale
 from reliability.ingest.raw import RawLabels
 from reliability.ingest.replies.choices import Choices
-from reliability.ingest.replies.remedies import remedy
 from reliability.ingest.vocabulary import Key, label_key
 
 _TOLERATED_SHARE = 0.05
@@ -35,6 +34,8 @@ def many_invalid_notes(
     """A note for each judge with over 5% of its replies invalid. A missing answer is no reply."""
     if not any(INVALID in source.codes for source in sources):
         return
+    from reliability.ingest.replies.remedies import remedy
+
     replies, invalid = _tally(sources)
     choices = Choices.of(codes, frozenset(map(label_key, scale.labels)))
     for judge, uses in sorted(invalid.items()):
