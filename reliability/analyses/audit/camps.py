@@ -14,7 +14,7 @@ import numpy as np
 
 from reliability.analyses.audit.consensus_order import Order
 from reliability.analyses.audit.screening import Pool
-from reliability.core.arrays import Array
+from reliability.core.arrays import Array, looked_up, selected
 from reliability.core.cells import Sparse
 from reliability.counts.matrices import unique_rows
 from reliability.counts.patterns import Rows
@@ -174,12 +174,13 @@ def _clear_division(pool: Pool, first: Array, second: Array, items: Array) -> Di
     if min(first.sum(), second.sum()) < 2:
         return None
     votes = [votes_of(pool.labels, side, len(pool.ratings.scale)) for side in (first, second)]
-    shared = votes[0].any(axis=1) & votes[1].any(axis=1)
-    if pool.votes.sum(axis=1).max() > 2:
+    each = np.ones(len(pool.ratings.scale))  # a product sums short rows several times as quickly
+    shared = (votes[0] @ each > 0) & (votes[1] @ each > 0)
+    if (pool.votes @ each).max() > 2:
         items = items & shared
     if np.count_nonzero(items & shared) < pool.min_labels:
         return None
-    ours, theirs, weights = votes[0][items], votes[1][items], pool.panel.weights
+    ours, theirs, weights = *(side.compress(items, axis=0) for side in votes), pool.panel.weights
     kinds, row = unique_rows(np.hstack([ours, theirs]))
     cluster = None if pool.cluster is None else pool.cluster[items]
     sample = Sample(Rows.of(len(kinds), row, None, cluster), IntervalOptions())
@@ -207,9 +208,9 @@ def _linked(pool: Pool, side: Array) -> Array:
     Anyone else would count against the agreement between the sides, and never against that within.
     """
     labels = pool.labels
-    on_side = side[labels.rater]
-    together = np.bincount(labels.item[on_side], minlength=labels.shape[0]) > 1
-    return np.bincount(labels.rater[on_side & together[labels.item]], minlength=len(side)) > 0
+    item, rater = selected(looked_up(side, labels.rater), labels.item, labels.rater)
+    together = np.bincount(item, minlength=labels.shape[0]) > 1
+    return np.bincount(rater, looked_up(together, item), minlength=len(side)) > 0
 
 
 def _coarse(pool: Pool, members: Array) -> tuple[Sparse, int]:

@@ -78,8 +78,8 @@ def refined(labels: Sparse, size: int, group: Array, skill: Array | None = None)
 
 def _widened(labels: Sparse) -> Sparse:
     """NumPy would widen narrow positions again at each use."""
-    item, rater = (np.asarray(values, dtype=np.intp) for values in (labels.item, labels.rater))
-    return replace(labels, item=item, rater=rater)
+    item, rater, code = (np.asarray(a, np.intp) for a in (labels.item, labels.rater, labels.code))
+    return replace(labels, item=item, rater=rater, code=code)
 
 
 def _shares(labels: Sparse, size: int) -> Array:
@@ -119,7 +119,7 @@ def _followed(labels: Sparse, classes: Array, shares: Array) -> _Reading:
     given = np.bincount(labels.rater * size + labels.code, minlength=raters * size)
     given, sums = given.reshape(raters, size), _per_rater(labels, classes)
     volume = np.maximum(given.sum(axis=1), 1)
-    chosen = classes[labels.code, np.arange(len(labels.code))]
+    chosen = classes.take(labels.code * len(labels.code) + np.arange(len(labels.code)))
     covariance = np.bincount(labels.rater, chosen, raters) - (given * sums).sum(axis=1) / volume
     variance = np.bincount(labels.rater, np.einsum("ki,ki->i", classes, classes), raters)
     variance -= (sums**2).sum(axis=1) / volume
