@@ -48,7 +48,8 @@ def scaled(matrix: Matrix, factor: Array) -> Matrix:
 def entries(matrix: Matrix) -> tuple[Array, Array, Array]:
     """The row, column and value of each cell that is not 0, in the order of rows and columns."""
     if isinstance(matrix, np.ndarray):
-        row, column = np.nonzero(matrix)
+        # This is several times as quick as `np.nonzero` on a matrix of numbers.
+        row, column = np.divmod(np.flatnonzero(matrix != 0), max(matrix.shape[1], 1))
         return row, column, matrix[row, column]
     cells = matrix.tocsr().sorted_indices().tocoo()
     kept = cells.data != 0
