@@ -129,6 +129,7 @@ def _pool(
 ) -> Pool:
     cells, units = ratings.cells.sparse(), ratings.units(ratings.cluster)
     usable = cells if cells.code.min() >= 0 else cells.where(cells.code >= 0)
+    rater_island, item_island = island_numbers(usable)
     return Pool(
         ratings=ratings,
         panel=panel,
@@ -137,8 +138,8 @@ def _pool(
         cluster=None if units is None else np.unique(units, return_inverse=True)[1],
         gold=gold,
         scores=scores,
-        fit=fitted(ratings, usable, panel.sample.method.seed, progress),
-        islands=islands(ratings, usable, island_numbers(usable)[0]),
+        fit=fitted(ratings, usable, panel.sample.method.seed, progress, island=item_island),
+        islands=islands(ratings, usable, rater_island),
         min_labels=min_labels,
     )
 

@@ -95,9 +95,15 @@ class Pool:
         return sound, self.votes - dense(gather(rest.item, rest.code, None, self.votes.shape))
 
 
-def fitted(ratings: Ratings, labels: Sparse, seed: int, progress: Progress = silent) -> DawidSkene:
-    """Dawid-Skene, with a prevalence for each island."""
-    island = island_numbers(labels)[1]
+def fitted(
+    ratings: Ratings,
+    labels: Sparse,
+    seed: int,
+    progress: Progress = silent,
+    island: Array | None = None,
+) -> DawidSkene:
+    """Dawid-Skene, with a prevalence for each island. Give each item's `island` if it is known."""
+    island = island_numbers(labels)[1] if island is None else island
     return ordered_dawid_skene(
         ratings, labels, seed=seed, island=island if island.any() else None, progress=progress
     )
