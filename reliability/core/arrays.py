@@ -23,7 +23,7 @@ def tally(codes: Array, size: int) -> Array:
     if size <= _FEW_CODES:
         return np.array([np.count_nonzero(codes == code) for code in range(size)], dtype=int)
     parts = (codes[part] for part in cached_slices(len(codes)))
-    counts = (np.bincount(part[part >= 0], minlength=size) for part in parts)
+    counts = (np.bincount(p if p.min() >= 0 else p[p >= 0], minlength=size) for p in parts)
     return sum(counts, np.zeros(size, dtype=int))
 
 
