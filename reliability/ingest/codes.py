@@ -1,6 +1,7 @@
 """Numbers the distinct values of a column of text."""
 
 from itertools import accumulate
+from math import ceil
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -112,12 +113,21 @@ def _numbered(column: pl.Series, seed: int) -> tuple[Array, Array]:
 
 def _by_comparing(column: pl.Series, first_rows: Array) -> _Round:
     """Numbers the few values that stand in some rows."""
-    codes, values = np.full(len(column), -1, dtype=np.int8), column.gather(first_rows)
+    codes, values = np.empty(len(column), dtype=np.int8), column.gather(first_rows)
+    period = len(values)
+
+    def cycles(cells: pl.Series) -> bool:
+        """Whether the values come round in one order, as a panel's raters often do."""
+        return cells[period:].equals(cells[:-period])
 
     def unknown(part: slice) -> Array:
+        cells, rows = column[part], part.stop - part.start
+        if cycles(cells.head(_SAMPLE)) and cycles(cells):
+            cells = cells.head(period)
+        found = np.full(len(cells), -1, dtype=np.int8)
         for code in range(len(values)):
-            same = column[part].eq_missing(values[code : code + 1]).to_numpy()
-            codes[part] += same.view(np.int8) * (code + 1)
+            found += cells.eq_missing(values[code : code + 1]).to_numpy().view(np.int8) * (code + 1)
+        codes[part] = np.tile(found, ceil(rows / len(found)))[:rows]
         return codes[part] < 0
 
     return _Round(codes, first_rows, np.concatenate(list(in_threads(unknown, _parts(column)))))
