@@ -100,14 +100,12 @@ def signals(annotator: AnnotatorLabels, truth: Array, peer_votes: Array, scale: 
     shows how hard each item is. On a graded scale a near miss counts in part, by linear weights.
     """
     size = len(scale)
-    agreement = (annotator.given * annotator.shares).sum(axis=1)
     likeness = 1 - weights_for(scale, "linear" if scale.graded else None).distance
     among_peers = _agreement(peer_votes, np.eye(size))
     closeness = _agreement(peer_votes, likeness) if scale.graded else among_peers
     inflation = design_effect((annotator.given * truth).sum(axis=1), annotator.cluster)
     points = points_of(scale)
     lean = None if points is None else (points[annotator.code], annotator.shares @ points)
-    usual = float(np.nanmean(among_peers)) if (among_peers >= 0).any() else 0
     skill_about = partial(_skill, annotator, truth, likeness, closeness, inflation)
     return Signals(
         skill=skill_about(None),
@@ -118,7 +116,7 @@ def signals(annotator: AnnotatorLabels, truth: Array, peer_votes: Array, scale: 
         leniency_on_verdict=nan
         if points is None
         else float((points[annotator.code] - truth @ points).mean()),
-        decline=_change(annotator, agreement, np.nan_to_num(among_peers, nan=usual)),
+        decline=Mean() if annotator.time is None else _decline(annotator, among_peers),
         shift=Mean() if lean is None else _change(annotator, *lean),
     )
 
@@ -307,6 +305,13 @@ def points_of(scale: Scale) -> Array | None:
         points = scale.points()
         return (points - points.min()) / np.ptp(points)
     return None if scale.positive is None else (np.arange(len(scale)) == scale.positive) * 1.0
+
+
+def _decline(annotator: AnnotatorLabels, among_peers: Array) -> Mean:
+    """The change in agreement with the others, less the change in theirs with each other."""
+    agreement = (annotator.given * annotator.shares).sum(axis=1)
+    usual = float(np.nanmean(among_peers)) if (among_peers >= 0).any() else 0
+    return _change(annotator, agreement, np.nan_to_num(among_peers, nan=usual))
 
 
 def _change(annotator: AnnotatorLabels, scores: Array, other: Array) -> Mean:
