@@ -92,11 +92,11 @@ def _readings(labels: Sparse, size: int, group: Array, skill: Array) -> tuple[_R
     Items and answers lie along the last axis, where NumPy is quickest.
     """
     items, answers, shares = labels.shape[0], np.arange(len(labels.code)), _shares(labels, size)
-    able = skill[labels.rater]
-    # How many times likelier an answer is if it is the item's class.
-    odds = 1 + able / ((1 - able) * shares[labels.code])
+    able, kind = skill[:, None], labels.rater * size + labels.code
+    # How many times likelier each rater's label is if it is the item's class.
+    odds = 1 + able / ((1 - able) * shares)
     row = group[labels.rater] * size + labels.code
-    evidence = np.bincount(row * items + labels.item, np.log(odds), 2 * size * items)
+    evidence = np.bincount(row * items + labels.item, np.log(odds).take(kind), 2 * size * items)
     evidence = evidence.reshape(2, size, items)
     likelihood = np.exp(evidence - evidence.max(axis=1, keepdims=True)) + 1e-100
     joint = (np.diag(shares) + np.outer(shares, shares)) / 2
@@ -105,7 +105,7 @@ def _readings(labels: Sparse, size: int, group: Array, skill: Array) -> tuple[_R
         joint = joint * (likelihood[0] @ (likelihood[1] / total).T) + 0.1
         joint /= joint.sum()
     others = likelihood.take(labels.item, axis=2)
-    others.reshape(-1)[row * len(answers) + answers] /= odds
+    others.reshape(-1)[row * len(answers) + answers] /= odds.take(kind)
     return (
         _followed(labels, others[0] * (joint @ others[1]), shares),
         _followed(labels, others[1] * (joint.T @ others[0]), shares),
