@@ -123,12 +123,17 @@ def label_candidates(signals: Mapping[int, Signals], scale: Scale) -> Iterator[C
             yield Candidate(rater, "swapped", test.p / _BUDGET["swap"], evidence)
 
 
+def is_lopsided(prevalence: Array) -> bool:
+    """Whether one class has well over an even share of the items."""
+    return bool(prevalence.max() > 1 / len(prevalence) + 0.15)
+
+
 def skill_candidates(signals: Mapping[int, Signals], lopsided: bool) -> Iterator[Candidate]:
     """No better than chance, or clearly below the pool. If `lopsided`, accuracy counts too."""
     signals = {
         rater: shown
         for rater, shown in signals.items()
-        if shown.skill.known and shown.accuracy.known
+        if shown.skill.known and (shown.accuracy.known or not lopsided)
     }
     if len(signals) < 3:  # between two annotators, nothing says who is wrong
         return

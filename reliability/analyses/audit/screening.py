@@ -14,6 +14,7 @@ from reliability.analyses.audit.annotator_labels import (
     with_others,
 )
 from reliability.analyses.audit.consensus_order import ordered_dawid_skene
+from reliability.analyses.audit.flags import is_lopsided
 from reliability.analyses.audit.pool import island_numbers
 from reliability.analyses.audit.removal import affordable, alpha_without
 from reliability.analyses.audit.result import WithOthers
@@ -198,4 +199,5 @@ def against_others(
     # Without enough sound pairs, all the others must show how hard these items are.
     if 2 * np.count_nonzero(peers.sum(axis=1) > 1) < np.count_nonzero(shared.peers > 1):
         peers = shared.others
-    return signals(shared, pool.fit.without(items, absent), np.asfortranarray(peers), scale)
+    truth, lopsided = pool.fit.without(items, absent), is_lopsided(pool.fit.prevalence)
+    return signals(shared, truth, np.asfortranarray(peers), scale, lopsided=lopsided)

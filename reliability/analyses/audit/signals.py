@@ -6,7 +6,7 @@ annotator's labels. `inflation` is a design effect, so n / inflation is the effe
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import permutations
 from math import inf, isnan, nan, sqrt
 from typing import NamedTuple
@@ -55,6 +55,9 @@ class Skill(NamedTuple):
         return not isnan(self.value)
 
 
+_UNKNOWN_SKILL = Skill(nan, np.zeros(3), Mean())
+
+
 class Test(NamedTuple):
     """A p-value, the size of the effect, and the labels and shares that describe it."""
 
@@ -93,11 +96,14 @@ class Signals:
     shift: Mean
 
 
-def signals(annotator: AnnotatorLabels, truth: Array, peer_votes: Array, scale: Scale) -> Signals:
+def signals(
+    annotator: AnnotatorLabels, truth: Array, peer_votes: Array, scale: Scale, *, lopsided: bool
+) -> Signals:
     """Measure every signal for an annotator, on the items that others labelled too.
 
     `peer_votes`, of shape (n, labels), holds the votes of the reliable others. Their agreement
     shows how hard each item is. On a graded scale a near miss counts in part, by linear weights.
+    Accuracy counts only in a `lopsided` pool, and is left unknown in any other.
     """
     size = len(scale)
     likeness = 1 - weights_for(scale, "linear" if scale.graded else None).distance
@@ -109,7 +115,7 @@ def signals(annotator: AnnotatorLabels, truth: Array, peer_votes: Array, scale: 
     skill_about = partial(_skill, annotator, truth, likeness, closeness, inflation)
     return Signals(
         skill=skill_about(None),
-        accuracy=skill_about(np.full(size, 1 / size)),
+        accuracy=skill_about(np.full(size, 1 / size)) if lopsided else _UNKNOWN_SKILL,
         constant=_constant(annotator, truth, inflation),
         swap=_swap(annotator, truth, inflation, _opposites(scale)),
         leniency=Mean() if lean is None else paired(*lean, annotator.cluster),
@@ -210,7 +216,7 @@ def _skill(
     # `keen` is an item's mean term under the true label, and `idle` under a guess.
     keen, at_centre = np.einsum("ki,ik->i", centred, truth), centre @ centred.sum(axis=1)
     if (spread := float(keen.sum() - at_centre)) < 1e-6:
-        return Skill(nan, np.zeros(3), Mean())
+        return _UNKNOWN_SKILL
     value = float(centred[annotator.code, np.arange(n)].sum() - at_centre) / spread
     squared, noises = centred**2, []
     keen_square = np.einsum("ki,ik->", squared, truth)
@@ -255,6 +261,7 @@ def _constant(annotator: AnnotatorLabels, truth: Array, inflation: float) -> Tes
     )
 
 
+@lru_cache(maxsize=1)
 def _opposites(scale: Scale) -> Array:
     """Mark the pairs of labels that could be swapped, above the diagonal of a square mask.
 

@@ -115,7 +115,7 @@ def decide(pool: Pool, screening: Screening, pairs: Sequence[Pair], fdr: float) 
 def _against_others(pool: Pool, compared: Mapping[int, Signals]) -> Iterator[rules.Candidate]:
     scale = pool.ratings.scale
     yield from rules.label_candidates(compared, scale)
-    yield from rules.skill_candidates(compared, pool.fit.prevalence.max() > 1 / len(scale) + 0.15)
+    yield from rules.skill_candidates(compared, rules.is_lopsided(pool.fit.prevalence))
     yield from rules.lean_candidates(compared, scale)
 
 

@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 from scipy.stats import false_discovery_control
 
+import reliability as rel
 from reliability.analyses.audit import flags as rules
 from reliability.analyses.audit import signals, verdicts
 from reliability.analyses.audit.flags import Candidate
@@ -163,6 +164,19 @@ def test_an_annotator_with_undefined_signals_hides_nobody_elses_fault():
     pool[1] = replace(HONEST, skill=skill(np.nan), leniency=Mean())
     assert reasons(rules.skill_candidates(pool, False)) == only("below_pool")
     assert reasons(rules.lean_candidates(pool, SCALE)) == only("lenient")
+
+
+@pytest.mark.parametrize(("commonest", "lopsided"), [(64, False), (66, True)])
+def test_accuracy_is_measured_wherever_it_counts(commonest, lopsided, monkeypatch):
+    seen, candidates = [], rules.skill_candidates
+
+    def watched(signals, lopsided):
+        seen.append((lopsided, [shown.accuracy.known for shown in signals.values()]))
+        return candidates(signals, lopsided)
+
+    monkeypatch.setattr(rules, "skill_candidates", watched)
+    rel.audit(np.repeat([[0] * 4, [1] * 4], [10 * commonest, 1000 - 10 * commonest], axis=0))
+    assert seen == [(lopsided, [lopsided] * 4)]
 
 
 def test_on_lopsided_labels_the_better_of_two_tests_counts_at_twice_its_p():
