@@ -151,12 +151,12 @@ def test_chance_is_a_skill_that_cannot_be_told_from_0_or_is_next_to_it(value, se
     assert reasons(rules.skill_candidates(pool, False)) == only(reason)
 
 
-@pytest.mark.parametrize("unknown", ["skill", "accuracy"])
-def test_an_undefined_skill_does_not_make_a_third_annotator(unknown):
+@pytest.mark.parametrize(("unknown", "lopsided"), [("skill", False), ("accuracy", True)])
+def test_an_undefined_skill_does_not_make_a_third_annotator(unknown, lopsided):
     pool = among_honest(3, **unskilled(0.1))
-    assert reasons(rules.skill_candidates(pool, False)) == only("below_pool")
+    assert reasons(rules.skill_candidates(pool, lopsided)) == only("below_pool")
     pool[2] = replace(HONEST, **{unknown: skill(np.nan)})
-    assert reasons(rules.skill_candidates(pool, False)) == []
+    assert reasons(rules.skill_candidates(pool, lopsided)) == []
 
 
 def test_an_annotator_with_undefined_signals_hides_nobody_elses_fault():
