@@ -31,7 +31,7 @@ def test_a_study_loads_no_other_analysis():
 
 def test_a_file_of_plain_labels_loads_nothing_for_frames_replies_or_spans():
     unused = {
-        "narwhals.translate",
+        "narwhals",
         "reliability.ingest.replies.parse",
         "reliability.analyses.spans.run",
     }
@@ -56,6 +56,16 @@ numpy.testing.assert_equal(1, 1)
 print(bs4.BeautifulSoup("<p><b>found</b></p>", "html.parser").select_one("p > b").text)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "found\n"
+
+
+def test_the_first_frames_may_be_read_from_several_threads_at_once():
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+import polars as pl, reliability as rel
+frame = pl.DataFrame({"a": [1, 0, 1], "b": [1, 0, 0]})
+print(*(ratings.n_items for ratings in ThreadPoolExecutor(4).map(rel.read, [frame] * 4)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "3 3 3 3\n"
 
 
 def test_help_lists_every_command():
