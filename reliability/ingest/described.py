@@ -14,12 +14,17 @@ from reliability.ingest.paired_sources import glance
 
 
 def read_described(
-    data: Any, options: ReadOptions, columns: Mapping[str, Names], usual: str | None = None
+    data: Any,
+    options: ReadOptions,
+    columns: Mapping[str, Names],
+    usual: str | None = None,
+    *,
+    in_any_order: bool = False,
 ) -> Ratings:
     """Read labels, keeping some columns as facts about the items and never as raters.
 
     `columns` has their names, by the keyword that gave each. The column `usual` is treated so
-    too, if there is one.
+    too, if there is one. `in_any_order` is as for `as_ratings`.
     """
     grouping = as_names(options.by)
     named = [
@@ -35,11 +40,12 @@ def read_described(
             extra.append(usual)
         data = list(found.sources)
     if not extra or not are_unread(sources):
-        return as_ratings(data, options=options)
+        return as_ratings(data, options=options, in_any_order=in_any_order)
     if any(isinstance(source, LastUse) for source in sources):  # a fault has them read twice
         data = [Opened(*source) for source in sources]
     try:
-        ratings = as_ratings(data, options=options.only(ReadOptions, by=[*grouping, *extra]))
+        described = options.only(ReadOptions, by=[*grouping, *extra])
+        ratings = as_ratings(data, options=described, in_any_order=in_any_order)
     except ReliabilityError as error:
         # If one of these columns is at fault, the message should name its own keyword.
         try:

@@ -48,6 +48,8 @@ class RawLabels:
     numbered_repeats: bool = False
     # Rows of a matrix or frame in memory, which the caller can line up with another's.
     in_order: bool = False
+    # If `cells` were packed into a matrix, this gives some raters' answers in the rows' order.
+    listed: Callable[[Sequence[str]], Sparse] | None = None
     # A matrix's raters keep their order. Those of tables are sorted by name.
     matrix: bool = False
     # What the source's own spellings mean, should they not be on the scale.
@@ -83,7 +85,7 @@ class RawLabels:
 
     def first_use(self, spelling: int) -> str:
         """Where a spelling first occurs."""
-        cells: Sparse = self.cells.sparse()
+        cells = self.cells.sparse() if self.listed is None else self.listed(self.raters)
         found = np.flatnonzero(cells.code == spelling)
         entry = found[np.argmin(cells.item[found])]
         item, rater = cells.item[entry], cells.rater[entry]

@@ -70,7 +70,14 @@ def test_a_slip_is_found_in_a_table_with_few_gaps():
     rows = [(i, rater, "ab"[i % 2]) for i in range(20) for rater in ("Ben", "Cyd", "Anna")]
     rows[-1] = (19, "Anna.", "b")
     frame = pl.DataFrame(rows, schema=["item", "rater", "label"], orient="row")
-    assert "similar_raters" in note_codes(frame)
+    assert "similar_raters" in {note["code"] for note in rel.study(frame, judges="Cyd").notes}
+
+
+def test_an_error_names_the_first_bad_row_whatever_the_order_of_the_raters(cli, write):
+    rows = ["1,ann,pass", "1,bob,pass", "1,j,pass", "2,bob,oops", "2,ann,oops", "2,j,fail"]
+    path = write("a.csv", "\n".join(["item,rater,label", *rows]))
+    for command in ("study", "compare"):
+        assert "row 5" in cli(command, path, "--judges", "j", "--labels", "pass,fail").words
 
 
 def test_numbered_raters_are_not_taken_for_slips():

@@ -165,5 +165,13 @@ def test_paths_work_in_any_format(tmp_path):
 def test_a_tables_raters_are_sorted_and_a_matrixs_keep_their_order(write):
     path = write("a.csv", "item,r10,r2,r1\nq1,a,b,a\nq2,b,b,a\n")
     assert rel.read(path).raters == ("r1", "r2", "r10")
+    studied = rel.study(path, judges="r2").protocol["raters"]
+    assert [rater["name"] for rater in studied] == ["r1", "r2", "r10"]
     matrix = rel.HumanAdapter([["a", "b", "a"], ["b", "b", "a"]], raters=["r10", "r2", "r1"])
     assert rel.combine(matrix).raters == ("r10", "r2", "r1")
+
+
+def test_a_preview_lists_the_labels_in_the_order_of_their_rows(write):
+    rows = [("q2", "bob"), ("q1", "bob"), ("q1", "ann"), ("q2", "ann")]
+    text = "".join(f"{item},{rater},{item == 'q1'}\n" for item, rater in rows)
+    assert list(labels_of(write("a.csv", f"item,rater,label\n{text}"))) == rows

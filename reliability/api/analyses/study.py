@@ -55,7 +55,7 @@ def study(arguments: StudyArguments) -> StudyResult:
     def read(sources: Sequence[Any], reading: ReadOptions) -> Ratings:
         columns: dict[str, Names] = {"points": arguments.points, "system": arguments.system}
         columns["bias_by"] = as_names(arguments.bias_by)
-        return read_described(_as_one(sources), reading, columns)
+        return read_described(_as_one(sources), reading, columns, in_any_order=True)
 
     ratings = read_variables(sources_in(arguments.ratings), arguments, read)
     options = arguments.only(StudyOptions)

@@ -30,12 +30,19 @@ class Extracted(NamedTuple):
 
 
 def extract(
-    opened: Sequence[Opened], options: ReadOptions, wanted: Collection[str | None] = EVERY_ROLE
+    opened: Sequence[Opened],
+    options: ReadOptions,
+    wanted: Collection[str | None] = EVERY_ROLE,
+    *,
+    pack: bool = False,
 ) -> Extracted:
-    """The answers of the raters who have one of the `wanted` roles."""
+    """The answers of the raters who have one of the `wanted` roles.
+
+    With `pack`, those of a lone table may come as a matrix. A join would only spread it again.
+    """
     sheets = [(table, path) for table, path in opened if isinstance(table, Rulings)]
     if not sheets:
-        return _extract(opened, options, wanted)
+        return _extract(opened, options, wanted, pack=pack and len(opened) == 1)
     originals = [source for source in opened if not isinstance(source.table, Rulings)]
     if not originals:
         raise ReliabilityError(
@@ -51,7 +58,7 @@ def extract(
             where = listing(source.table.source for source in opened)
             raise unknown("adjudicator", name, [*names, *raters], "rater", where)
     parts, sources, notes = _extract(
-        originals, replace(options, adjudicator=others or None), wanted
+        originals, replace(options, adjudicator=others or None), wanted, pack=False
     )
     rulings = []
     for sheet, path in sheets:
@@ -68,7 +75,7 @@ def extract(
 
 
 def _extract(
-    opened: Sequence[Opened], options: ReadOptions, wanted: Collection[str | None]
+    opened: Sequence[Opened], options: ReadOptions, wanted: Collection[str | None], *, pack: bool
 ) -> Extracted:
     tables = settle_criteria([source.table for source in opened], options)
     layouts = [Layout.of(table, options) for table in tables]
@@ -84,8 +91,6 @@ def _extract(
             continue
         columns = raters if layout.wide else [str(layout.label)]
         orders = [layout.table.orders.get(name, ()) for name in columns]
-        # A join of several tables would spread a matrix again.
-        pack = len(layouts) == 1 and layout.table.frequency_weights is None
         raw = replace(layout.extract(raters, pack=pack), orders=orders)
         for role in EVERY_ROLE:
             if members := [i for i, name in enumerate(raters) if roles[name] == role]:

@@ -240,7 +240,7 @@ class Layout:
         with_blanks = cells
         if not (given := cells.code >= 0).all():
             row, cells = as_array(row)[given], cells.where(given)
-        answers = cells.packed() if pack else cells
+        answers = cells.packed() if pack and self.table.frequency_weights is None else cells
         rows_of_raters = answers if with_blanks is cells else with_blanks
         # Messages need only the rows' numbers, so the table's text need not be kept for them.
         numbered, label = replace(self.table, frame=frame.clear()), self.label
@@ -248,6 +248,9 @@ class Layout:
         def places(item: int, name: str) -> list[str]:
             found = (cells.item == item) & (cells.rater == list(raters).index(name))
             return [numbered.place(row[i], label or name) for i in np.flatnonzero(found)]
+
+        def listed(names: Sequence[str]) -> Sparse:
+            return cells.of_raters([list(raters).index(name) for name in names])
 
         spellings = spelled.to_list()
         if self.table.decimal_comma:
@@ -264,6 +267,7 @@ class Layout:
             places,
             items,
             assigned={} if self.rater is None else _assigned(rows_of_raters, raters),
+            listed=None if answers is cells else listed,
             rater_groups=self._rater_groups(),
             notes=(
                 *self.table.notes,

@@ -85,7 +85,9 @@ def assemble(
     )
     ratings = Ratings(cells, raters, roles, scale, joined.ids, columns, reading=reading)
     ratings = replace(ratings, rater_groups=_rater_groups(raws, raters))
-    ratings = ratings.with_notes(*vocabulary_notes(ratings), *similar_rater_notes(ratings))
+    ratings = ratings.with_notes(*vocabulary_notes(ratings))
+    if not (isinstance(cells, Dense) and all(raw.matrix for raw in raws)):
+        ratings = ratings.with_notes(*similar_rater_notes(ratings))
     ratings = ratings.with_design(options.cluster, options.response, options.by).with_design(**jobs)
     if criterion := next((raw.criterion for raw in raws if raw.criterion), None):
         ratings = _grouped(ratings, criterion)

@@ -11,9 +11,11 @@ from reliability.ingest.merge.combine import assemble
 from reliability.ingest.options import ReadOptions
 
 
-def read_tables(opened: Sequence[Opened], options: ReadOptions, *, refuse_typos: bool) -> Ratings:
+def read_tables(
+    opened: Sequence[Opened], options: ReadOptions, *, refuse_typos: bool, pack: bool = False
+) -> Ratings:
     """Join the tables on their items, and put their labels on one scale."""
-    parts, sources, notes = extract(opened, options)
+    parts, sources, notes = extract(opened, options, pack=pack)
     for frame in (each.table.frame for each in opened if isinstance(each, LastUse)):
         for name in frame.columns:  # the text takes more memory than all that follows
             frame.drop_in_place(name)
