@@ -17,6 +17,8 @@ _BREAKS = (
     "\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
 )
 _LONG = 500
+# Two or more. A pattern that opens with two plain spaces is found twice as fast as " {2,}".
+_SPACES = re.compile("  [ ]*")
 
 
 def tidy(text: str) -> str:
@@ -28,9 +30,14 @@ def tidy(text: str) -> str:
     if len(text) < _LONG:
         return " ".join(text.split())
     # Splitting a long reply into its words would take longer than parsing it.
-    for sign in (*_BREAKS, "  "):
-        text = text.replace(sign, "\n")
-    return " ".join(filter(None, map(str.strip, text.split("\n"))))
+    for sign in _BREAKS:
+        text = text.replace(sign, " ")
+    return single_spaced(text).strip()
+
+
+def single_spaced(text: str) -> str:
+    """Text with one space for each run of spaces."""
+    return _SPACES.sub(" ", text)
 
 
 def fold(text: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from reliability.core.names import single_spaced
 from reliability.ingest.vocabulary import PASSES, Key, key_text, known_pair, label_key
 
 # How much text after a marker can bear on its value.
@@ -64,9 +65,7 @@ def plain(text: str) -> str:
             text = text.replace(sign, replacement)
     if "_" in text or "<" in text:
         text = _EMPHASIS.sub("", text)
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return "\n".join(map(str.strip, text.splitlines())).strip()
+    return "\n".join(map(str.strip, single_spaced(text).splitlines())).strip()
 
 
 @dataclass(frozen=True, eq=False)
