@@ -26,7 +26,10 @@ _MARKER = re.compile(
 )
 # Each link of `_MARKER` but "is" opens with one of these, or with a space and one of these.
 _LINK_SIGNS = ":=-([\n\u2013\u2014"
-_BY_ENDING = {last[-3:]: [word for word in WORDS if word.endswith(last[-3:])] for last in WORDS}
+_LONGEST_FIRST = sorted(WORDS, key=len, reverse=True)
+_BY_ENDING = {
+    last[-3:]: [word for word in _LONGEST_FIRST if word.endswith(last[-3:])] for last in WORDS
+}
 _ENDS_A_WORD = "|".join(f"(?<={word} is)" for word in WORDS)
 _IS = re.compile(f" is(?<=(?:{'|'.join(_BY_ENDING)}) is)(?:{_ENDS_A_WORD})")
 _PREFIXES = tuple(word + space for word in CLOSING + OVERALL for space in " _")
@@ -60,5 +63,7 @@ def _marker_starts(text: str) -> Iterator[int]:
                 continue
             if text.endswith(_PREFIXES, 0, start := end - len(word)):
                 yield from (start - len(prefix) for prefix in ("", *_PREFIXES))
-            elif not _IN_MID_CLAUSE.match(text, start):
+            elif _IN_MID_CLAUSE.match(text, start):
+                break  # so is any shorter word within it
+            else:
                 yield start
