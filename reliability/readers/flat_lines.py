@@ -5,13 +5,15 @@ and very small numbers in its own way. So each block must match the shape of the
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from reliability.core.errors import ReliabilityError
+from reliability.core.threads import in_threads
 from reliability.readers.content import Content
 from reliability.readers.documents import documents
 from reliability.readers.request import Request
@@ -25,7 +27,7 @@ from reliability.readers.table import (
 )
 
 _SAMPLE_BYTES = 100_000
-_BLOCK_BYTES = 16_000_000
+_BLOCK_BYTES = 8_000_000
 _MOST_KEYS = 100
 _GAP = r"[ \t\r]*"
 _ESCAPE = r'\\(?:["\\/bfnrt]|u(?i:[0-9a-ce-f]...|d[0-7]..|d[89ab]..\\ud[c-f]..))'
@@ -56,26 +58,43 @@ def read_flat_lines(
     keys = list(dict.fromkeys(key for record in records for key in record))
     if not 0 < len(keys) <= _MOST_KEYS or not all(key.isprintable() for key in keys):
         return None
-    names, shape = column_names(content.source, keys), _shape(keys)
-    frames, numbers, start, first_line = [], [], 0, 1
-    while start < len(data):
-        end = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
-        text = data[start:end]
-        try:
-            if not pl.Series([text]).cast(pl.String).str.contains(shape).item():
-                return None
-            frame = pl.read_ndjson(text, schema=dict.fromkeys(keys, pl.String))
-        except pl.exceptions.PolarsError:
+    names = column_names(content.source, keys)
+    parse = partial(_parsed, keys=keys, shape=_shape(keys), keep_spaces=request.spans)
+    frames, numbers, bytes_read, first_line = [], [], 0, 1
+    for block in in_threads(parse, _whole_lines(data)):
+        if block is None:
             return None
+        text, frame = block
         frame.columns = names
-        frames.append(blanks_as_null(frame, keep_spaces=request.spans))
+        frames.append(frame)
         lines = text.count(b"\n") + (not text.endswith(b"\n"))
         numbers.append(_filled_lines(text, range(first_line, first_line + lines), frame.height))
         require_room(content.source, len(keys) * sum(map(len, numbers)))
-        request.progress("Bytes read", end, len(data))
-        start, first_line = end, first_line + lines
+        bytes_read, first_line = bytes_read + len(text), first_line + lines
+        request.progress("Bytes read", bytes_read, len(data))
     frame = pl.concat(frames, rechunk=False)
     return Table(content.source, content.stem, "JSON Lines", frame, joined_numbers(numbers))
+
+
+def _whole_lines(data: bytes) -> Iterator[bytes]:
+    start = 0
+    while start < len(data):
+        end = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
+        yield data[start:end]
+        start = end
+
+
+def _parsed(
+    text: bytes, *, keys: Sequence[str], shape: str, keep_spaces: bool
+) -> tuple[bytes, pl.DataFrame] | None:
+    """The text with its records. None if a line has another shape."""
+    try:
+        if not pl.Series([text]).cast(pl.String).str.contains(shape).item():
+            return None
+        frame = pl.read_ndjson(text, schema=dict.fromkeys(keys, pl.String))
+    except pl.exceptions.PolarsError:
+        return None
+    return text, blanks_as_null(frame, keep_spaces=keep_spaces)
 
 
 def _shape(keys: Sequence[str]) -> str:

@@ -52,6 +52,20 @@ def test_a_later_line_that_polars_would_read_otherwise_is_not_left_to_it(label, 
     assert flat is None
 
 
+def test_a_line_of_another_shape_is_found_in_any_block(monkeypatch):
+    monkeypatch.setattr(flat_lines, "_SAMPLE_BYTES", 50)
+    monkeypatch.setattr(flat_lines, "_BLOCK_BYTES", 100)
+    for line in range(3, 30):
+        flat, _ = both(GOOD * line + GOOD.replace("1}", '1, "note": 2}') + GOOD * (29 - line))
+        assert flat is None
+
+
+@pytest.mark.parametrize("key", ["", "*", " a "])
+def test_an_odd_key_names_the_column_that_the_json_module_would(key):
+    flat, general = both(GOOD.replace("rater", key) * 3)
+    assert flat.frame.equals(general().frame)
+
+
 def test_a_key_that_stands_twice_far_down_is_refused(tmp_path):
     path = tmp_path / "labels.jsonl"
     path.write_text(GOOD * 3_000 + GOOD.replace("1}", '1, "label": 0}'))
