@@ -14,6 +14,7 @@ from reliability.evaluation.disputes import SHEET
 from reliability.ingest.layout.paths import named_path
 from reliability.report import output
 from reliability.report.document import visible
+from reliability.report.files import input_paths, require_writable, write, write_table
 from reliability.report.renderers.text import WIDTH, Screen
 from reliability.results.result import Refused, Result
 
@@ -35,7 +36,7 @@ def emit(analyse: Callable[[], Result], flags: OutputOptions, files: Sequence[st
     inputs = [named_path(file)[1] for file in files or [str(dataset(RECONSTRUCTION))]]
     inputs += [flags.settings] if flags.settings else []
     for path in targets:
-        output.require_writable(path, inputs)
+        require_writable(path, inputs)
         if [target.resolve() for target in targets].count(path.resolve()) > 1:
             raise ReliabilityError(f"{path} is named for two outputs. Give each its own file.")
     on_screen = flags.output is None and format == "text"
@@ -46,7 +47,7 @@ def emit(analyse: Callable[[], Result], flags: OutputOptions, files: Sequence[st
             _show(refusal.result, flags)
         raise
     for path in targets:
-        output.require_writable(path, [*inputs, *output.input_paths(result.protocol)])
+        require_writable(path, [*inputs, *input_paths(result.protocol)])
     if SHEET in exports and SHEET not in result.exports:
         raise ReliabilityError(
             "--disagreements needs each item's own labels, and these were read as counts. Give a "
@@ -58,7 +59,7 @@ def emit(analyse: Callable[[], Result], flags: OutputOptions, files: Sequence[st
         if name == "variables":
             result.save_variables(path)
         else:
-            output.write_table(path, result.to_frame(name))
+            write_table(path, result.to_frame(name))
     images = {}
     if flags.charts:
         kind = flags.chart_format or ("pdf" if format == "latex" else "svg")
@@ -70,7 +71,7 @@ def emit(analyse: Callable[[], Result], flags: OutputOptions, files: Sequence[st
         report = output.render(
             result, format, brief=flags.brief, warnings=result.remarks, images=images
         )
-        output.write(flags.output, report)
+        write(flags.output, report)
         tell("note", f"{output.document(result).headline}. Wrote {flags.output}.")
     elif on_screen:
         warnings = _show(result, flags)

@@ -1,29 +1,24 @@
 """A result in any format, as text or as a file."""
 
 import json
-import os
 import shutil
-import stat
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from secrets import token_hex
 from weakref import WeakKeyDictionary
-
-import polars as pl
 
 from reliability.core.doubts import DOUBTS
 from reliability.core.errors import ReliabilityError, listing, require_choice
 from reliability.core.spelling import option_name
 from reliability.report.charts.images import IMAGE_FORMATS, image
 from reliability.report.document import VARIABLES, Document, Table
+from reliability.report.files import input_paths, write, write_table
 from reliability.report.renderers.brief import render_brief
 from reliability.report.renderers.latex import latex_table, render_latex
 from reliability.report.renderers.markdown import markdown_table, render_markdown
 from reliability.report.renderers.text import WIDTH, Screen, render_text
-from reliability.report.spreadsheet import as_csv, as_xlsx
-from reliability.results.protocol import Protocol
+from reliability.report.spreadsheet import as_csv
 from reliability.results.result import Result
 
 EXTENSIONS = {
@@ -184,55 +179,3 @@ def format_of(path: Path | None, format: str | None) -> str:
         return EXTENSIONS[path.suffix.lower()]
     require_choice("format", format or "text", FORMATS)
     return format or "text"
-
-
-def require_writable(path: Path, inputs: Iterable[str | Path]) -> None:
-    if not path.parent.is_dir() or path.is_dir():
-        raise ReliabilityError(f"{path} cannot be written. Name a file in a folder that exists.")
-    if path.exists() and any(os.path.exists(source) and path.samefile(source) for source in inputs):
-        raise ReliabilityError(f"{path} is one of the inputs. Choose another name for the output.")
-
-
-def input_paths(protocol: Protocol) -> list[str]:
-    """The files that a result was read from."""
-    return [path for source in protocol["inputs"] if (path := source["path"])]
-
-
-def write(path: Path, content: str | bytes, inputs: Iterable[str | Path] = ()) -> None:
-    """Write a file whole or not at all."""
-    require_writable(path, inputs)
-    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
-    try:
-        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-            path.write_bytes(data)
-            return
-        _replace(path.resolve(), data)
-    except OSError as error:
-        raise ReliabilityError(
-            f"{path} was not written: {error.strerror}. Any earlier file there is unchanged."
-        ) from None
-
-
-def write_table(path: Path, frame: pl.DataFrame, inputs: Iterable[str | Path] = ()) -> None:
-    """Write a table as xlsx if the path ends so, and otherwise as CSV."""
-    write(path, as_xlsx(frame) if path.suffix.lower() == ".xlsx" else as_csv(frame), inputs)
-
-
-def _replace(target: Path, data: bytes) -> None:
-    """Rename a draft over the target. A new file gets the usual mode, and an old one keeps its own.
-
-    The draft is an ordinary file beside the target. What `tempfile` makes is private to its owner,
-    and on Windows a file stays so after it leaves a private folder.
-    """
-    draft = target.with_name(f".reliability-{token_hex(8)}")
-    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
-    draft.touch(0o666 if mode is None else 0o600, exist_ok=False)
-    try:
-        draft.write_bytes(data)
-        if mode is not None:
-            draft.chmod(mode)
-        draft.replace(target)
-    finally:
-        if draft.exists():
-            draft.chmod(0o600)  # Windows does not delete a read-only file
-            draft.unlink()

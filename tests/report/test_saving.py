@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 from helpers import TOY
 
-from reliability.report import output
-from reliability.report.output import write_table
+from reliability.report import files, output
+from reliability.report.files import write_table
 
 has_modes = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file modes")
 
@@ -22,7 +22,7 @@ has_modes = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file
 def test_a_new_file_honours_the_umask(tmp_path, umask, mode):
     before = os.umask(umask)
     try:
-        output.write(tmp_path / "report.md", "new")
+        files.write(tmp_path / "report.md", "new")
     finally:
         os.umask(before)
     assert stat.S_IMODE((tmp_path / "report.md").stat().st_mode) == mode
@@ -33,7 +33,7 @@ def test_a_new_file_honours_the_umask(tmp_path, umask, mode):
 def test_an_existing_file_keeps_its_mode(write, mode):
     path = write("report.md", "old")
     path.chmod(mode)
-    output.write(path, "≥ new")
+    files.write(path, "≥ new")
     assert (path.read_bytes(), stat.S_IMODE(path.stat().st_mode)) == ("≥ new".encode(), mode)
 
 
@@ -45,7 +45,7 @@ def test_a_file_is_made_in_the_folder_whose_permissions_it_should_inherit(tmp_pa
         return replace(draft, target)
 
     monkeypatch.setattr(Path, "replace", recorded)
-    output.write(tmp_path / "report.md", "new")
+    files.write(tmp_path / "report.md", "new")
     assert folders == [tmp_path] and os.listdir(tmp_path) == ["report.md"]
 
 

@@ -13,6 +13,7 @@ from reliability.analyses.sample.sources import read_verdicts
 from reliability.api.keywords import takes
 from reliability.core.options import option, required
 from reliability.ingest.options import ReadOptions
+from reliability.report.files import input_paths, write_table
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,9 @@ def sample(arguments: SampleArguments) -> SampleResult:
     result = run_sample(ratings, arguments.only(SampleOptions))
     if arguments.to is None:
         return result
-    from reliability.report import output
-
     files = sheet_files(result.to_frame("sheet"), Path(arguments.to))
     for path, sheet in files.items():
-        output.write_table(path, sheet, output.input_paths(result.protocol))
+        write_table(path, sheet, input_paths(result.protocol))
     record = result.protocol
     record["settings"]["to"] = str(arguments.to)
     return result.replaced(protocol=record)

@@ -132,7 +132,7 @@ def test_labels_that_do_not_fit_reach_the_first_line():
 
 @pytest.mark.parametrize("name", ["sheet.csv", "sheet.xlsx"])
 def test_a_sheet_reads_back_and_is_never_overwritten(cli, tmp_path, monkeypatch, name):
-    from reliability.report.output import write_table
+    from reliability.report.files import write_table
 
     monkeypatch.chdir(tmp_path)
     CLUSTERED.with_columns(answer=pl.format("text {}", "item")).write_csv("v.csv")
