@@ -12,7 +12,7 @@ from functools import wraps
 from types import NoneType
 from typing import Any, Literal, ParamSpec, Protocol, TypeVar, get_origin, overload
 
-from reliability.core.options import Declaration, Options, declarations
+from reliability.core.options import Declaration, Options, declarations, names_of
 from reliability.readers.content import reading_once
 
 P = ParamSpec("P")
@@ -83,9 +83,14 @@ def takes_sources(
 
 
 def _signature(function: Callable[..., Any], arguments: Any) -> inspect.Signature:
-    return inspect.signature(arguments).replace(
-        return_annotation=function.__annotations__["return"]
+    return inspect.Signature(
+        _declared_parameters(arguments), return_annotation=function.__annotations__["return"]
     )
+
+
+def _declared_parameters(arguments: Any) -> list[inspect.Parameter]:
+    declared = names_of(arguments)
+    return [p for p in inspect.signature(arguments).parameters.values() if p.name in declared]
 
 
 def _described(
@@ -105,8 +110,8 @@ def _described(
 def _parameter_docs(arguments: Any) -> list[str]:
     declared = {option.name: option for option in declarations(arguments)}
     return [
-        _entry(name + _type_words(declared[name]), declared[name].doc)
-        for name in inspect.signature(arguments).parameters
+        _entry(parameter.name + _type_words(declared[parameter.name]), declared[parameter.name].doc)
+        for parameter in _declared_parameters(arguments)
     ]
 
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from reliability.analyses.spans.options import SpanOptions
 from reliability.core.errors import ReliabilityError, listing
+from reliability.core.names import as_names
 from reliability.core.options import declarations, names_of
 from reliability.core.spelling import option_name
 from reliability.ingest.entry import sources_in
@@ -53,7 +54,12 @@ def _analyse(command: str, sources: Sequence[Any], given: ReadOptions) -> Result
         raise ReliabilityError(
             f"{listing(map(option_name, idle))} cannot be applied to spans. Leave it out."
         )
-    options = given.only(SpanOptions)
+    text, *more = as_names(getattr(given, "text", None)) or (None,)
+    if more:
+        raise ReliabilityError(
+            f"{option_name('text')}: a span's offsets count within one text. Name only its column."
+        )
+    options = given.only(SpanOptions, text=text)
     spans = read_spans(sources, given.only(ReadOptions, spans=True), options.text)
     results = {kind.command: kind for kind in (SpanComparison, SpanStudy, SpanAudit)}
     if command not in results:

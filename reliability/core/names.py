@@ -60,6 +60,11 @@ def as_names(names: Names) -> tuple[str, ...]:
     return tuple(name for part in names if (name := tidy(str(part))))
 
 
+def as_list(names: Iterable[object]) -> str:
+    """Names as the comma-separated text that `as_names` reads."""
+    return ",".join(str(name).replace(",", "\\,") for name in names)
+
+
 def lookup(name: str, known: Iterable[str]) -> str | None:
     """The known name that is meant: the same one, or else one that differs only in form."""
     options = list(known)

@@ -147,7 +147,8 @@ class Options:
 
     def only(self, kind: type["OptionSet"], **changes: Any) -> "OptionSet":
         """A set of another kind, with the values that the two share and any changes."""
-        shared = {name: getattr(self, name) for name in names_of(kind) if hasattr(self, name)}
+        names = (entry.name for entry in fields(kind))
+        shared = {name: getattr(self, name) for name in names if hasattr(self, name)}
         return kind(**shared | changes)
 
 
@@ -155,7 +156,7 @@ OptionSet = TypeVar("OptionSet", bound=Options)
 
 
 def declarations(kind: type[Options]) -> tuple[Declaration, ...]:
-    """The options of a set, inherited ones included."""
+    """The options of a set, inherited ones included. A plain field is the package's own."""
     return _declarations(fields(kind))
 
 
@@ -164,6 +165,7 @@ def _declarations(entries: tuple[Field[Any], ...]) -> tuple[Declaration, ...]:
     return tuple(
         Declaration(entry.name, tuple(_alternatives(entry.type)), entry.default, **entry.metadata)
         for entry in entries
+        if entry.metadata
     )
 
 

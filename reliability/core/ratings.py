@@ -32,6 +32,16 @@ class Column:
     def text(self, item: int) -> str | None:
         return self.names[code] if (code := int(self.codes[item])) >= 0 else None
 
+    def texts(self, items: Array | slice = slice(None)) -> pl.Series:
+        """The same for many items."""
+        return spelled(self.names, self.codes[items])
+
+
+def spelled(names: Any, codes: Array) -> pl.Series:
+    """The name of each code, and null for a negative one."""
+    positions = pl.Series(np.maximum(codes, -1), dtype=pl.Int64).replace(-1, None)
+    return pl.Series(names, dtype=pl.String).gather(positions)
+
 
 class VersusRest(NamedTuple):
     """Kinds of label, each with its count: who gave it, and its item's votes and gold codes."""

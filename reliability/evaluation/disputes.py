@@ -10,7 +10,7 @@ import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.names import lookup
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import Ratings, spelled
 from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, key_of
 from reliability.counts.consensus import consensus
 from reliability.counts.matrices import gather, row_cells
@@ -99,16 +99,13 @@ class Disputes:
         names = pl.Series(rows if ratings.items is None else ratings.items[rows])
         columns = {GROUP + name: name for name in group_columns(ratings)}
         columns |= {"text": self.text} if self.text else {}
-        described = {
-            title: _spelled(ratings.columns[name].names, ratings.columns[name].codes[rows])
-            for title, name in columns.items()
-        }
+        described = {title: ratings.columns[name].texts(rows) for title, name in columns.items()}
         return pl.DataFrame(
             {"row": pl.Series(rows, dtype=pl.Int64), "item": names.cast(pl.String), **described}
         )
 
     def labels(self, codes: Any) -> pl.Series:
-        return _spelled(self.ratings.scale.labels, np.asarray(codes))
+        return spelled(self.ratings.scale.labels, np.asarray(codes))
 
     @cached_property
     def votes(self) -> pl.DataFrame:
@@ -161,7 +158,7 @@ class Disputes:
         wanted = pl.col("rater").is_in(list(raters)) & pl.col("row").is_in(rows.tolist())
         given = self._cells.filter(wanted).sort("row", "rater")
         given = given.with_columns(
-            name=_spelled(self.ratings.raters, given["rater"].to_numpy()),
+            name=spelled(self.ratings.raters, given["rater"].to_numpy()),
             label=self.labels(given["code"]).fill_null("(invalid)"),
         )
         named = pl.format("{}: {}", "name", "label").str.join("; ")
@@ -171,9 +168,3 @@ class Disputes:
 def item_keys(items: Iterable[str]) -> pl.Series:
     """The column by which a sheet's rows find their items again."""
     return pl.Series(ITEM_KEY, [key_of(item) for item in items], pl.String)
-
-
-def _spelled(names: Any, codes: Array) -> pl.Series:
-    """The name of each code, and null for a negative one."""
-    positions = pl.Series(np.maximum(codes, -1), dtype=pl.Int64).replace(-1, None)
-    return pl.Series(names, dtype=pl.String).gather(positions)

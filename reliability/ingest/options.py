@@ -33,6 +33,19 @@ COLUMN_OPTIONS = (
 
 
 @dataclass(frozen=True, kw_only=True)
+class Needs:
+    """What a command asks of reading, beyond what its user said.
+
+    Attributes
+    ----------
+    columns : tuple of str
+        Facts about the items, to keep and never to take for raters.
+    """
+
+    columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class ScaleOptions(Options):
     """Which labels there are, and what their order means."""
 
@@ -218,6 +231,11 @@ class ReadOptions(MergeOptions):
         "Called with the name of a long step, how much of it is done, and its size.",
         is_flag=False,
     )
+    needs: Needs = Needs()
+
+    def needing(self, **needs: Any) -> Self:
+        """The same options, for a command that has these `Needs`."""
+        return replace(self, needs=replace(self.needs, **needs))
 
     def describing_items(self) -> tuple[str, ...]:
         """The columns that these options give a job other than holding labels."""
@@ -230,6 +248,7 @@ class ReadOptions(MergeOptions):
             self.duration,
             self.rater_group,
             self.shown_first,
+            self.needs.columns,
         )
         return tuple(name for names in jobs for name in as_names(names))
 
@@ -242,7 +261,8 @@ class ReadOptions(MergeOptions):
         read = self.with_jury_members()
         raters = (self.humans, read.judges, self.gold, self.adjudicator, read.raters)
         excluded = [name for name, _ in assignments("exclude", self.exclude, "COLUMN=VALUE")]
-        named = (*(getattr(self, keyword) for keyword in COLUMN_OPTIONS), excluded)
+        named = [getattr(self, keyword) for keyword in COLUMN_OPTIONS]
+        named += [excluded, self.needs.columns]
         return Request(
             progress=self.progress,
             sheets=as_names(self.sheet),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from reliability.core.errors import require_choice
-from reliability.core.names import Names, as_names, lookup, matching, unknown
+from reliability.core.names import Names, as_list, as_names, lookup, matching, unknown
 from reliability.core.options import option
 from reliability.core.scale import Level
 from reliability.ingest.options import ReadOptions, assignments
@@ -58,9 +58,9 @@ class SheetOptions(ReadOptions):
         common = [part for part in levels if "=" not in part][-1:]
         per_variable = [part for part in levels if "=" in part]
         changes["level"] = [*common, *per_variable] if per_variable else next(iter(common), None)
-        changes["label"] = _joined(as_names(self.label))
+        changes["label"] = as_list(as_names(self.label)) or None
         if "positive" in changes:
-            changes["positive"] = _joined(changes["positive"])
+            changes["positive"] = as_list(changes["positive"]) or None
         for keyword, value in changes.items():
             object.__setattr__(self, keyword, value)
 
@@ -131,7 +131,3 @@ def _assigned(name: object, value: Any) -> list[str]:
     """`tone`, `[low, high]` as `tone=low`, `high`."""
     first, *rest = as_names(value if isinstance(value, Iterable) else [value]) or ("",)
     return [f"{name}={first}", *rest]
-
-
-def _joined(names: Sequence[str]) -> str | None:
-    return ",".join(name.replace(",", "\\,") for name in names) or None

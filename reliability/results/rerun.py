@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from reliability.core.names import as_list
 from reliability.core.reading import Source
 from reliability.core.shell import shell_word
 from reliability.core.spelling import flag
@@ -39,4 +40,4 @@ def _text(value: Any) -> str:
         return str(value)
     if isinstance(value[0], list):
         return ";".join(map(_text, value))
-    return ",".join(str(part).replace(",", "\\,") for part in value)
+    return as_list(value)

@@ -6,11 +6,12 @@ from math import inf
 from reliability.analyses.audit.consensus_rows import ConsensusModelName
 from reliability.core.options import Bounds, option
 from reliability.evaluation.options import WeightOptions
+from reliability.evaluation.texts import TextOptions
 from reliability.inference.options import IntervalOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(IntervalOptions, WeightOptions):
+class AuditOptions(TextOptions, IntervalOptions, WeightOptions):
     """Who is tested, and how strictly."""
 
     fdr: float = option(
@@ -24,4 +25,3 @@ class AuditOptions(IntervalOptions, WeightOptions):
         "How labels become a consensus: by several models whose confidence is calibrated, and by a "
         "mean on scores; or by Dawid-Skene alone.",
     )
-    text: str | None = option(None, "A column to show beside each item to adjudicate.")

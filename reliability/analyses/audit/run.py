@@ -37,6 +37,7 @@ from reliability.evaluation.pooling import pooling_caveats
 from reliability.evaluation.raters_needed import add_raters_needed
 from reliability.evaluation.score_bands import in_bands
 from reliability.evaluation.teams import Teams, add_teams, team_notes
+from reliability.evaluation.texts import with_text
 from reliability.ingest.panel_choice import gold_codes, select_panel
 from reliability.results.figures import Figures, FigureTable
 from reliability.results.protocol import interval_notes, protocol, rater_accounts, scale_notes
@@ -49,10 +50,10 @@ def run_audit(
     everyone: Ratings, options: AuditOptions, *, raters: Names, progress: Progress
 ) -> AuditResult:
     """Describe the pool of `raters`, and test each annotator against the rest."""
+    everyone, text = with_text(everyone, options)
     exact, name = select_panel(everyone, raters)
     banded = in_bands(everyone) if len(exact.scale) > limits.SCORE_VALUES else everyone
     ratings = exact if banded is everyone else select_panel(banded, raters)[0]
-    text = None if options.text is None else ratings.column_name("text", options.text)
     if ratings.anonymous and ratings.crowd is None:
         raise ReliabilityError(
             "An audit needs to know who gave which label, and counts do not say."

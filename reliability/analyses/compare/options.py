@@ -6,6 +6,7 @@ from typing import Literal
 from reliability.core.names import Names
 from reliability.core.options import Bounds, option
 from reliability.evaluation.options import WeightOptions
+from reliability.evaluation.texts import TextOptions
 from reliability.inference.options import IntervalOptions
 
 # By convention, the least that content analysis accepts for tentative conclusions.
@@ -13,7 +14,7 @@ DEFAULT_BAR = 0.667
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareOptions(IntervalOptions, WeightOptions):
+class CompareOptions(TextOptions, IntervalOptions, WeightOptions):
     """What is compared with what."""
 
     versus: Names = option(
@@ -24,7 +25,6 @@ class CompareOptions(IntervalOptions, WeightOptions):
         "Says that the input holds counts, not labels: two raters' contingency table, or the "
         "counts of items x labels.",
     )
-    text: str | None = option(None, "A column to show beside each item to adjudicate.")
     min_coefficient: float | None = option(
         None,
         f"The coefficient below which a sheet's variable needs work. By default {DEFAULT_BAR}.",

@@ -36,6 +36,7 @@ from reliability.evaluation.pooling import pooling_caveats
 from reliability.evaluation.raters_needed import add_raters_needed
 from reliability.evaluation.score_bands import in_bands
 from reliability.evaluation.teams import TeamRow, Teams, add_teams, team_notes
+from reliability.evaluation.texts import with_text
 from reliability.inference.statistic import ResampledStatistic
 from reliability.ingest.panel_choice import (
     chosen_raters,
@@ -55,6 +56,7 @@ from reliability.results.protocol import (
 
 def run_compare(everyone: Ratings, options: CompareOptions, *, raters: Names) -> CompareResult:
     """Compute every coefficient that suits the panel of `raters`, and explain their spread."""
+    everyone, text = with_text(everyone, options)
     if options.min_coefficient is not None:
         raise ReliabilityError(
             f"{option_name('min_coefficient')} is the bar for a sheet's variables, and there is "
@@ -103,6 +105,7 @@ def run_compare(everyone: Ratings, options: CompareOptions, *, raters: Names) ->
         "labels": list(ratings.scale.labels) if ratings.scale.declared else None,
         **options.values(CompareOptions),
         "versus": list(as_names(options.versus)) or None,
+        "text": text,
         "weights": None if panel.continuous else panel.weights.setting(),
     }
     accounts = []
@@ -113,7 +116,6 @@ def run_compare(everyone: Ratings, options: CompareOptions, *, raters: Names) ->
         "counts": label_counts(ratings.scale, panel.sample.weight @ panel.votes),
     }
     gold = gold_codes(everyone, ratings.scale)
-    text = None if options.text is None else everyone.column_name("text", options.text)
     tables = Disputes(everyone, first, text).exports()
     result = CompareResult(
         exports=tables and {**tables, "disagreements": tables[SHEET]},

@@ -13,6 +13,7 @@ from reliability.evaluation.design import DesignOptions
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
 from reliability.evaluation.options import EvaluationOptions
 from reliability.evaluation.score_options import ScoreOptions
+from reliability.evaluation.texts import TextOptions
 from reliability.ingest.options import Assignments, assignments
 from reliability.ingest.vocabulary import key_text, label_key
 
@@ -22,7 +23,7 @@ _DEFAULT_EPSILON = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(ScoreOptions, DesignOptions, EvaluationOptions):
+class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
     """What admits a judge, which one is picked, and what else is reported."""
 
     gate: Literal["floor", "human-level", "confirmed"] = option(
@@ -64,7 +65,6 @@ class StudyOptions(ScoreOptions, DesignOptions, EvaluationOptions):
         "The column that says which system produced each item. On scores, it adds the correlation "
         "of the systems' means.",
     )
-    text: str | None = option(None, "A column to show beside each disagreement.")
     bias_by: Names = option(
         None,
         "Columns of numbers, such as length, or of categories, such as the model family. Each "

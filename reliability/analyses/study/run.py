@@ -60,6 +60,7 @@ from reliability.evaluation.design import HOLDOUT, selection
 from reliability.evaluation.requirements import require_overlap, require_roles
 from reliability.evaluation.responses import add_zeroed, response_evaluation
 from reliability.evaluation.scored_items import ScoredItems
+from reliability.evaluation.texts import with_text
 from reliability.results.figures import REFERENCE, Figure, Figures
 from reliability.results.protocol import (
     Protocol,
@@ -85,7 +86,7 @@ def run_study(ratings: Ratings, options: StudyOptions) -> StudyResult:
     ratings = ratings if chosen is None else sampled_ratings(chosen)
     options = with_score(options, ratings)
     require_systems(ratings, options)
-    text = None if options.text is None else ratings.column_name("text", options.text)
+    ratings, text = with_text(ratings, options)
     evaluation = StudyEvaluation(ratings, options)
     require_overlap(evaluation)
     if options.pick == "cost" and ratings.scale.positive is None:

@@ -54,6 +54,7 @@ def audit(arguments: AuditArguments) -> AuditResult:
     def read(sources: Sequence[Any], reading: ReadOptions) -> Ratings:
         return read_for_panels(sources, keeping_repeats(reading, sources))
 
+    arguments = arguments.needing(columns=arguments.text_columns)
     ratings = read_variables(sources_in(arguments.ratings), arguments, read)
     options, raters, progress = arguments.only(AuditOptions), arguments.raters, arguments.progress
     if isinstance(ratings, Sheet):

@@ -51,7 +51,7 @@ def compare(arguments: CompareArguments) -> CompareResult:
     sources, options = sources_in(arguments.ratings), arguments.only(CompareOptions)
     if arguments.table is None:
         read = partial(read_for_panels, versus=arguments.versus)
-        ratings = read_variables(sources, arguments, read)
+        ratings = read_variables(sources, arguments.needing(columns=options.text_columns), read)
     else:
         reading = arguments.of_variable(None, (), "a table of counts")
         ratings = read_count_table(sources, reading, contingency=arguments.table == "contingency")

@@ -57,6 +57,7 @@ def study(arguments: StudyArguments) -> StudyResult:
         columns["bias_by"] = as_names(arguments.bias_by)
         return read_described(_as_one(sources), reading, columns, in_any_order=True)
 
+    arguments = arguments.needing(columns=arguments.text_columns)
     ratings = read_variables(sources_in(arguments.ratings), arguments, read)
     options = arguments.only(StudyOptions)
     if isinstance(ratings, Sheet):

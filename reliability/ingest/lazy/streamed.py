@@ -215,7 +215,7 @@ def _layout(lazy: Lazy, options: ReadOptions) -> Layout:
             f"{asked[0]} needs the rows of {lazy.source}, which is only counted. {_REMEDY}"
         )
     empty = pl.DataFrame(schema=dict.fromkeys(lazy.frame.collect_schema().names(), pl.String))
-    layout = Layout.of(Table(lazy.source, "label", lazy.format, empty), options)
+    layout = Layout.of(Table(lazy.source, "label", lazy.format, empty), options.needing(columns=()))
     require_columns([layout], options)
     if layout.rater is None or not layout.item:
         raise ReliabilityError(
