@@ -19,8 +19,8 @@ from reliability.ingest.entry import are_unread, as_ratings
 from reliability.ingest.labels.likeness import on_one_scale
 from reliability.ingest.layout import variables as layout
 from reliability.ingest.layout.criteria import MixedScales, chosen_criteria, criteria_of
+from reliability.ingest.layout.filled_sheets import Rulings
 from reliability.ingest.layout.opening import LastUse, Opened, open_sources
-from reliability.ingest.layout.rulings import Rulings
 from reliability.ingest.layout.sources import describe
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.lazy.streamed import streamed

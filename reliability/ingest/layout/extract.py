@@ -9,9 +9,9 @@ from reliability.core.names import as_names, lookup, matching, unknown
 from reliability.core.notes import Note
 from reliability.core.reading import Source
 from reliability.ingest.layout.criteria import criteria_of, settle_criteria
+from reliability.ingest.layout.filled_sheets import Rulings, on_known_items
 from reliability.ingest.layout.opening import Opened
 from reliability.ingest.layout.roles import assign_roles
-from reliability.ingest.layout.rulings import Rulings, on_known_items
 from reliability.ingest.layout.sources import describe, require_columns
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions

@@ -14,11 +14,11 @@ from reliability.core.names import as_names, fold, lookup, unknown
 from reliability.core.notes import Note
 from reliability.core.spelling import option_name
 from reliability.ingest.layout.exports import as_asked, require_joinable
+from reliability.ingest.layout.filled_sheets import Rulings, as_rulings
 from reliability.ingest.layout.hidden import without_hidden
 from reliability.ingest.layout.nested import with_named_paths
 from reliability.ingest.layout.paths import named_paths
 from reliability.ingest.layout.raters_in_rows import oriented
-from reliability.ingest.layout.rulings import Rulings, as_rulings
 from reliability.ingest.layout.span_columns import require_whole_items
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.layout.tick_boxes import with_boxes_as_sets

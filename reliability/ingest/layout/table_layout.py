@@ -16,6 +16,7 @@ from reliability.core.notes import Note
 from reliability.core.ratings import ROLES
 from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode, narrow_codes
+from reliability.ingest.layout.filled_sheets import Rulings
 from reliability.ingest.layout.items import (
     filled,
     item_columns,
@@ -24,7 +25,6 @@ from reliability.ingest.layout.items import (
     with_columns,
 )
 from reliability.ingest.layout.rater_columns import free_text
-from reliability.ingest.layout.rulings import Rulings
 from reliability.ingest.layout.statuses import row_statuses, status_notes
 from reliability.ingest.layout.summary_rows import require_items_only
 from reliability.ingest.layout.times import read_durations, read_times

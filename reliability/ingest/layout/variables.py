@@ -9,8 +9,8 @@ from reliability.core.errors import ReliabilityError, listing
 from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
 from reliability.core.spelling import option_name
 from reliability.ingest.layout.criteria import chosen_criteria, criteria_of
+from reliability.ingest.layout.filled_sheets import Rulings
 from reliability.ingest.layout.rater_columns import free_text
-from reliability.ingest.layout.rulings import Rulings
 from reliability.ingest.layout.table_layout import RATER_COLUMN, Layout
 from reliability.ingest.options import ReadOptions
 from reliability.readers.table import ASIDE, CRITERION, ITEM_COLUMNS, Table
