@@ -119,7 +119,9 @@ class RaterAdapter:
         options = replace(self.options, **chosen)
         opened = open_sources([data], options, source)
         wanted = {self.role} if as_names(raters) else {self.role, None}
-        parts, self.sources, notes = extract(opened, options, wanted if self.role else EVERY_ROLE)
+        parts, self.sources, notes, _ = extract(
+            opened, options, wanted if self.role else EVERY_ROLE
+        )
         if not parts:
             raise ReliabilityError(f"{opened[0].table.source} gives no rater the role {self.role}.")
         if not as_names(raters):

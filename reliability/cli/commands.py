@@ -13,7 +13,9 @@ from reliability.cli.flags import as_flag, as_keywords
 from reliability.cli.options import (
     AuditOutputOptions,
     CheckedOutputOptions,
+    DisputeOutputOptions,
     OutputOptions,
+    SampleOutputOptions,
     SheetOutputOptions,
     StudyOutputOptions,
 )
@@ -75,7 +77,7 @@ class Command:
     def run(self, files: Sequence[str], keywords: dict[str, Any]) -> int:
         """Analyse the files and deliver the report. Returns the exit status."""
         delivery = {name: keywords.pop(name) for name in names_of(self.output) if name in keywords}
-        positional = self._positional(files)
+        output, positional = self.output(**delivery), self._positional(files)
         paths = (option.name for option in declarations(self.arguments) if option.is_path)
         inputs = list(files)
         for given in (keywords.get(name, []) for name in paths):
@@ -84,11 +86,13 @@ class Command:
         def analyse() -> Result:
             with reading_once(), Ticker(self.name) as ticker:
                 try:
-                    return self.function(*positional, progress=ticker, **keywords)
+                    return self.function(
+                        *positional, progress=ticker, **keywords, **output.keywords()
+                    )
                 except ReliabilityError as error:
                     raise self._with_proposal(error, files, keywords) from None
 
-        return emit(analyse, self.output(**delivery), inputs)
+        return emit(analyse, output, inputs)
 
     def _with_proposal(
         self, error: ReliabilityError, files: Sequence[str], keywords: dict[str, Any]
@@ -127,13 +131,13 @@ class Command:
 
 
 COMMANDS = (
-    Command("reproduce", files="separate"),
+    Command("reproduce", files="separate", output=DisputeOutputOptions),
     Command("study", output=StudyOutputOptions),
     Command("audit", output=AuditOutputOptions),
     Command("compare", output=SheetOutputOptions),
     Command("preview", files="separate"),
     Command("plan", files="optional"),
-    Command("sample"),
+    Command("sample", output=SampleOutputOptions),
     Command("correct"),
     Command("rank"),
     Command("drift", files="pair", output=CheckedOutputOptions),

@@ -10,11 +10,10 @@ from reliability.cli.options import CheckedOutputOptions, OutputOptions
 from reliability.cli.streams import shows_styles
 from reliability.core.datasets import RECONSTRUCTION, dataset
 from reliability.core.errors import ReliabilityError
-from reliability.evaluation.disputes import SHEET
 from reliability.ingest.layout.paths import named_path
 from reliability.report import output
 from reliability.report.document import visible
-from reliability.report.files import input_paths, require_writable, write, write_table
+from reliability.report.files import require_writable
 from reliability.report.renderers.text import WIDTH, Screen
 from reliability.results.result import Refused, Result
 
@@ -46,37 +45,29 @@ def emit(analyse: Callable[[], Result], flags: OutputOptions, files: Sequence[st
         if on_screen and refusal.result is not None:
             _show(refusal.result, flags)
         raise
-    for path in targets:
-        require_writable(path, [*inputs, *input_paths(result.protocol)])
-    if SHEET in exports and SHEET not in result.exports:
-        raise ReliabilityError(
-            "--disagreements needs each item's own labels, and these were read as counts. Give a "
-            "table of labels, without --stream."
-        )
     if "consensus" in exports and result.protocol["settings"].get("spans"):
         raise ReliabilityError("--consensus cannot be applied to spans. Leave it out.")
-    for name, path in exports.items():
-        if name == "variables":
-            result.save_variables(path)
-        else:
-            write_table(path, result.to_frame(name))
+    contents = {path: output.table_file(result, name, path) for name, path in exports.items()}
     images = {}
     if flags.charts:
         kind = flags.chart_format or ("pdf" if format == "latex" else "svg")
         beside = flags.output.parent if flags.output else Path()
         saved = output.save_charts(result, flags.charts, kind)
         images = {name: _link(path, beside) for name, path in saved.items()}
-    warnings: Sequence[str] = (*result.caveats, *result.remarks)
     if flags.output:
-        report = output.render(
+        contents[flags.output] = output.render(
             result, format, brief=flags.brief, warnings=result.remarks, images=images
         )
-        write(flags.output, report)
+    notices = output.save(result, contents, overwrite=flags.overwrite)
+    warnings: Sequence[str] = (*result.caveats, *result.remarks)
+    if flags.output:
         tell("note", f"{output.document(result).headline}. Wrote {flags.output}.")
     elif on_screen:
         warnings = _show(result, flags)
     else:
         sys.stdout.write(output.render(result, format, images=images))
+    for notice in notices:
+        tell("note", notice)
     for warning in warnings:
         tell("warning", warning)
     return result.exit_status if isinstance(flags, CheckedOutputOptions) and flags.check else 0

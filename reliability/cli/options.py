@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from reliability.core.errors import ReliabilityError
 from reliability.core.options import Options, option
 from reliability.evaluation.disputes import SHEET
+from reliability.readers.content import is_pipe
+from reliability.report.output import format_of
 from reliability.results.result import Format, ImageFormat
 
 
@@ -27,6 +30,9 @@ class OutputOptions(Options):
     chart_format: ImageFormat | None = option(
         None, "The charts' format. By default pdf for LaTeX, and otherwise svg."
     )
+    overwrite: bool = option(
+        False, "Replace a sheet that someone has changed, or a different design."
+    )
     settings: Path | None = option(
         None, "A TOML file of flags, under the same names. Flags given here override it."
     )
@@ -39,6 +45,19 @@ class OutputOptions(Options):
     def exports(self) -> dict[str, Path]:
         """The further tables to write, by their names in `Result.to_frame`."""
         return {}
+
+    def keywords(self) -> dict[str, Any]:
+        """What the command's function must know of these options."""
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleOutputOptions(OutputOptions):
+    """A sample's report in JSON is its design, which is written together with the sheets."""
+
+    def keywords(self) -> dict[str, Any]:
+        path = self.output if format_of(self.output, self.format) == "json" else None
+        return {"design_to": None if path and is_pipe(path) else path, "overwrite": self.overwrite}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +72,7 @@ class CheckedOutputOptions(OutputOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SheetOutputOptions(OutputOptions):
+class DisputeOutputOptions(OutputOptions):
     """For a command that finds disputed items."""
 
     disagreements: Path | None = option(
@@ -63,13 +82,20 @@ class SheetOutputOptions(OutputOptions):
         is_path=True,
     )
 
+    def exports(self) -> dict[str, Path]:
+        return {} if self.disagreements is None else {SHEET: self.disagreements}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SheetOutputOptions(DisputeOutputOptions):
+    """For a command that also takes a coding sheet."""
+
     variables: Path | None = option(
         None, "Also write a sheet's table of variables: .md, .tex, .csv or .xlsx.", is_path=True
     )
 
     def exports(self) -> dict[str, Path]:
-        paths = {"variables": self.variables, SHEET: self.disagreements}
-        return {table: path for table, path in paths.items() if path is not None}
+        return super().exports() | ({"variables": self.variables} if self.variables else {})
 
 
 @dataclass(frozen=True, kw_only=True)

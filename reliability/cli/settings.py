@@ -13,6 +13,7 @@ from reliability.cli.emit import tell
 from reliability.core.errors import ReliabilityError, listing, quote, suggestion
 from reliability.core.options import Declaration
 from reliability.core.spelling import flag
+from reliability.evaluation.design import NO_DESIGN
 from reliability.ingest.layout.paths import is_pattern, named_path
 from reliability.readers.content import STDIN, load
 from reliability.readers.table import cell_text
@@ -98,7 +99,7 @@ def _load(path: Path, command: str, commands: Sequence[str]) -> dict[str, Any]:
 
 def _beside(settings: Path, file: Path) -> str:
     """A path from the folder of the settings file, whose own name is never a pattern."""
-    if file == STDIN:
+    if file in (STDIN, Path(NO_DESIGN)):
         return str(file)
     pattern = is_pattern(file) and not (settings.parent / file).exists()
     return normpath(Path(glob.escape(str(settings.parent)) if pattern else settings.parent) / file)

@@ -49,6 +49,7 @@ DOUBTS = {
     "rows_unreturned": Doubt("some of the sheet did not come back"),
     "labels_not_drawn": Doubt("labels of items that were not drawn are left out"),
     "items_outside_design": Doubt("items that the design does not know are left out"),
+    "rows_may_have_moved": Doubt("a file without ids has changed since the draw", misread=True),
     "design_ignored": Doubt("a study's sampling weights are not used here"),
     "holdout_unlabelled": Doubt("no held-out item came back", misread=True),
     "part_lacks_strata": Doubt("the tuning or held-out part lacks a stratum"),

@@ -256,6 +256,10 @@ class Ratings:
     def with_notes(self, *notes: Note) -> "Ratings":
         return replace(self, reading=replace(self.reading, notes=(*self.reading.notes, *notes)))
 
+    def without_notes(self, code: str) -> "Ratings":
+        notes = tuple(note for note in self.reading.notes if note.code != code)
+        return replace(self, reading=replace(self.reading, notes=notes))
+
     def require_settled(self) -> None:
         """Refuse ratings in which nobody has said which of a rater's repeated answers counts."""
         if self.repeats_error:

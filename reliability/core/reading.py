@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NotRequired, TypedDict
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from reliability.core.notes import Note
+from reliability.core.sheet import SheetKey
 
+# The code of the note that says that a sample's figures lack its weights.
+UNWEIGHTED = "design_ignored"
 # `as` and `from` are Python keywords, so these two cannot be written as classes.
 Source = TypedDict(
     "Source",
@@ -20,6 +24,8 @@ Source = TypedDict(
         "item": NotRequired[list[str]],
         "as": NotRequired[str | None],
         "criteria": NotRequired[list[str]],
+        # Of a sheet that we wrote, and people filled in.
+        "filled_in": NotRequired[Literal["labels", "rulings"]],
     },
 )
 Respelled = TypedDict("Respelled", {"from": str, "to": str | None, "count": int, "described": bool})
@@ -31,6 +37,14 @@ class InvalidExample(TypedDict):
     answer: str
     count: int
     first: str
+
+
+class Origin(NamedTuple):
+    """A sample's filled sheet: what messages call it, its file, and the draw that it names."""
+
+    source: str
+    path: Path | None
+    key: SheetKey
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +60,6 @@ class Reading:
     assigned: Mapping[str, int] = field(default_factory=dict)
     # Why a column cannot describe items, by name: raised only if someone asks for the column.
     unusable: Mapping[str, str] = field(default_factory=dict)
+    origins: tuple[Origin, ...] = ()
+    # The final labels on sheets of rulings, by item, as they were spelled.
+    rulings: Mapping[str, str] = field(default_factory=dict)

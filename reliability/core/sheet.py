@@ -1,10 +1,17 @@
-"""The conventions of the sheets that we write, which their reader shares."""
+"""The conventions of the sheets that people fill in, which their writer and their reader share."""
 
 import re
-from urllib.parse import quote, unquote
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
-# The two columns that mark an adjudication sheet.
-FINAL_LABEL, ITEM_KEY = "final_label", "item_key"
+ITEM, RATER, COMMENT = "item", "rater", "comment"
+# What is filled in: on a sample's sheet, and on a sheet of rulings.
+LABEL, FINAL_LABEL = "label", "final_label"
+# What says which item a row is about, and where the sheet came from.
+ITEM_KEY, SHEET_KEY = "item_key", "sheet_key"
+# The title of a workbook's one tab.
+TAB = "labels"
 # Text that a spreadsheet would run, even behind apostrophes; and the signed numbers that it would
 # not. Python, Polars and the page's script all read these patterns.
 FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
@@ -17,11 +24,51 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and re.match(FORMULA, text) else text
 
 
-def key_of(item: str) -> str:
-    """An id in a form that no spreadsheet alters. They turn 007 into 7, and 1/2 into a date."""
-    return _KEY_PREFIX + quote(item)
+class ItemKey(NamedTuple):
+    """What a row is about. A sheet of rulings has the criterion at the end of `item` instead."""
+
+    item: str
+    criterion: str | None = None
+
+    def cell(self) -> str:
+        """A form that no spreadsheet alters. They turn 007 into 7, and 1/2 into a date."""
+        return _KEY_PREFIX + ":".join(quote(part) for part in self if part is not None)
+
+    @classmethod
+    def parse(cls, cell: str | None) -> "ItemKey | None":
+        """None for a cell that holds no key."""
+        if cell is None or not cell.startswith(_KEY_PREFIX):
+            return None
+        return cls(*map(unquote, cell.removeprefix(_KEY_PREFIX).split(":", 1)))
 
 
-def item_of(key: str) -> str | None:
-    """The id behind a key, or None if it is no key."""
-    return unquote(key.removeprefix(_KEY_PREFIX)) if key.startswith(_KEY_PREFIX) else None
+class SheetKey(NamedTuple):
+    """The draw that a sample's sheet came from. It tells nothing of any item.
+
+    Attributes
+    ----------
+    draw : str
+        The fingerprint of the design, up to this sheet's round.
+    uneven : bool
+        Whether some items were much likelier to be drawn than others.
+    design : str or None
+        The name of the design's file, if it was saved.
+    """
+
+    draw: str
+    uneven: bool
+    design: str | None = None
+
+    def cell(self) -> str:
+        """The key as a query string."""
+        fields = {"design": self.design, "draw": self.draw, "uneven": self.uneven and "yes"}
+        return urlencode({name: value for name, value in fields.items() if value})
+
+    @classmethod
+    def parse(cls, cell: str | None) -> "SheetKey | None":
+        """None for a cell that names no draw. A sheet cannot point to another folder."""
+        fields = dict(parse_qsl(cell or ""))
+        if "draw" not in fields:
+            return None
+        name = PureWindowsPath(fields.get("design", "")).name
+        return cls(fields["draw"], "uneven" in fields, name or None)

@@ -1,10 +1,11 @@
 """What a sample's design says of each item: its stratum, its chance, and whether it is held out."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,10 +15,12 @@ from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.notes import Note
 from reliability.core.options import Options, option
 from reliability.core.ratings import Column, Ratings
+from reliability.core.reading import UNWEIGHTED, Origin
 from reliability.core.spelling import option_name
 from reliability.counts.matrices import reciprocal
 from reliability.estimators.scores.sums import Draw
-from reliability.evaluation.saved_design import Design, open_design
+from reliability.evaluation.saved_design import Design, numbered_file, open_design
+from reliability.ingest.options import ReadOptions
 
 # The groups under which a sample's two parts are reported.
 TUNING, HOLDOUT = "part=tuning", "part=holdout"
@@ -25,6 +28,8 @@ TUNING, HOLDOUT = "part=tuning", "part=holdout"
 MOST_UNRETURNED = 0.1
 # What a protocol records of a design that has no file.
 PASSED_IN_PYTHON = "(passed in Python)"
+NO_DESIGN = "none"
+Given = TypeVar("Given", bound=ReadOptions)
 _DRAWN_CLUSTER = "cluster of the design"
 _PEOPLE = ("human", "gold", "adjudicator")
 
@@ -37,9 +42,70 @@ class DesignOptions(Options):
         None,
         "The saved JSON of the sample that chose the humans' items, or in Python its result. "
         "Figures are then weighted by each item's chance of selection, and a held-out part is "
-        "also reported alone.",
+        f"also reported alone. By default, the one that a filled sheet names. With {NO_DESIGN}, "
+        "the figures describe the labelled items alone.",
         is_path=True,
     )
+
+
+def read_with_design(
+    read: Callable[[Given], Ratings], options: Given, design: Any
+) -> tuple[Ratings, Design | None]:
+    """Some labels, and the design that chose their items.
+
+    Parameters
+    ----------
+    read : callable
+        Reads the labels with some options.
+    options : ReadOptions
+        The options that the user gave.
+    design : object
+        The value of the option `design`. Without one, it is what the sheets name.
+    """
+    if isinstance(design, str) and design == NO_DESIGN:
+        return read(options), None
+    if design is None:
+        ratings = read(options)
+        return ratings, _named_design(ratings.reading.origins)
+    design = open_design(design)
+    items = design.frame["item"]
+    drawn = items.filter(design.frame["round"] > 0)
+    ratings = read(options.needing(population=frozenset(items), drawn=frozenset(drawn)))
+    for origin in ratings.reading.origins:
+        if not design.drew(origin.key):
+            raise ReliabilityError(
+                f"{option_name('design')}: {design.name} did not draw {origin.source}. "
+                f"{_ask_for(origin)} After several rounds, give the last one's design."
+            )
+    return ratings, design
+
+
+def _named_design(origins: Sequence[Origin]) -> Design | None:
+    """The design that lies beside one of the sheets and drew them all: the last round's."""
+    if not origins:
+        return None
+    beside = (o.path.parent / o.key.design for o in origins if o.path and o.key.design)
+    designs = [open_design(path) for path in dict.fromkeys(beside) if os.path.isfile(path)]
+    for design in designs:
+        if all(design.drew(origin.key) for origin in origins):
+            return design
+    unweighted = f"To describe the labelled items alone, give {option_name('design', NO_DESIGN)}."
+    for origin in reversed(origins):
+        if not any(design.drew(origin.key) for design in designs):
+            raise ReliabilityError(
+                f"{origin.source} is a sample's sheet, and its design is not beside it. "
+                f"{_ask_for(origin)} If that is lost, the same sample command makes it again. "
+                f"{unweighted}"
+            )
+    raise ReliabilityError(
+        f"{listing(dict.fromkeys(origin.source for origin in origins))} come from separate draws, "
+        f"so no design covers them all. Analyse each alone. {unweighted}"
+    )
+
+
+def _ask_for(origin: Origin) -> str:
+    saved = f"It was saved as {origin.key.design}. " if origin.key.design else ""
+    return f"{saved}Give the sheet's own design with {option_name('design')}."
 
 
 class DesignSummary(TypedDict):
@@ -165,6 +231,15 @@ class Selection:
         return (*self._misfits(), *self._unreturned(), *self._thin_parts())
 
     def _misfits(self) -> Iterator[Note]:
+        sources = self.ratings.reading.sources
+        files = {self.design.numbered, numbered_file(sources)}
+        if len(files - {None}) > 1 and any("filled_in" in source for source in sources):
+            yield Note(
+                "rows_may_have_moved",
+                "The items have no ids, so the sheet names them by row, and their file has changed "
+                "since the sample was drawn. Give the original, or add a column item with each "
+                "row's original number, from 0.",
+            )
         if self.not_drawn.any():
             yield Note(
                 "labels_not_drawn",
@@ -246,7 +321,7 @@ def selection(ratings: Ratings, design: Any) -> Selection:
     seen[cells.item[np.isin(cells.rater, _people(ratings)) & (cells.code >= 0)]] = True
     labelled, not_drawn = seen & (turn > 0), seen & (turn <= 0)
     _require_fit(ratings, design, labelled, not_drawn)
-    ratings = _without_people(ratings, not_drawn)
+    ratings = _without_people(ratings, not_drawn).without_notes(UNWEIGHTED)
     if (response := ratings.units(ratings.response)) is not None and _splits(unit, response):
         raise ReliabilityError(
             f"{option_name('response')}: {design.name} did not draw whole responses, so it gives "
@@ -300,7 +375,8 @@ def _require_fit(ratings: Ratings, design: Design, labelled: Array, not_drawn: A
         f"{option_name('design')}: the labels do not fit {design.name}. It drew "
         f"{plural(len(drawn), 'item')} ({listing(map(quote, drawn), 3)}), of which the humans "
         f"labelled {labelled.sum():,}.{others} Give the filled sheet with the design that was "
-        "saved for it. Without a design, the figures describe the labelled items alone."
+        f"saved for it. With {option_name('design', NO_DESIGN)}, the figures describe the labelled "
+        "items alone."
     )
 
 

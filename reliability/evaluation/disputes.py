@@ -11,7 +11,7 @@ import polars as pl
 from reliability.core.arrays import Array
 from reliability.core.names import lookup
 from reliability.core.ratings import Ratings, spelled
-from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, key_of
+from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, ItemKey
 from reliability.counts.consensus import consensus
 from reliability.counts.matrices import gather, row_cells
 from reliability.counts.votes import as_held
@@ -19,7 +19,7 @@ from reliability.readers.table import CRITERION
 from reliability.results.result import deferred
 
 # The names of the tables in `Result.to_frame`.
-SHEET, RULINGS = "adjudication", "rulings"
+SHEET, SETTLED, RULINGS = "adjudication", "settled", "rulings"
 # A column that describes items has this before its name, so that it cannot clash with ours.
 GROUP = "group: "
 BY_PANEL, BY_JUDGE = "the raters", "a judge only"
@@ -55,14 +55,29 @@ class Disputes:
         """The tables for a result, made when first asked for. Counts have no items to list."""
         if self.ratings.frequency_weights is not None or self.ratings.anonymous:
             return {}
-        tables = {SHEET: deferred(self.sheet)}
+        tables = {SHEET: deferred(self.sheet), SETTLED: deferred(self.settled)}
         return tables | ({RULINGS: deferred(self.rulings)} if self._adjudicators else {})
 
     def sheet(self) -> pl.DataFrame:
         """A row per open dispute. The panel's own come first, the most evenly split at the top."""
         split = self.votes.filter(pl.col("distinct") > 1)["row"].to_numpy()
         rows = split if self.challenged is None else np.union1d(split, self.challenged())
-        rows = np.setdiff1d(rows, self.answers(self._adjudicators)["row"].to_numpy())
+        return self._as_sheet(
+            np.setdiff1d(rows, self.answers(self._adjudicators)["row"].to_numpy())
+        )
+
+    def settled(self) -> pl.DataFrame:
+        """The rows of earlier sheets with their rulings, also on items that are left out here."""
+        given = self.ratings.reading.rulings
+        ruled = pl.DataFrame(
+            [*given.items()], {"item": pl.String, FINAL_LABEL: pl.String}, orient="row"
+        )
+        rows = np.unique(self.answers(self._adjudicators)["row"].to_numpy())
+        known = self._as_sheet(rows)
+        frame = ruled.join(known.drop(FINAL_LABEL), "item", "left", maintain_order="left")
+        return frame.with_columns(item_keys(frame["item"])).select(known.columns)
+
+    def _as_sheet(self, rows: Array) -> pl.DataFrame:
         by_panel = pl.col("distinct").fill_null(0) > 1
         frame = self._with_votes(rows).sort(~by_panel, "backing", "row")
         about = [pl.selectors.starts_with(GROUP), *(["text"] if self.text else [])]
@@ -167,4 +182,4 @@ class Disputes:
 
 def item_keys(items: Iterable[str]) -> pl.Series:
     """The column by which a sheet's rows find their items again."""
-    return pl.Series(ITEM_KEY, [key_of(item) for item in items], pl.String)
+    return pl.Series(ITEM_KEY, [ItemKey(item).cell() for item in items], pl.String)

@@ -1,7 +1,9 @@
 """A sample's design as it is saved, and the checks that it passes when it is opened."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict
@@ -9,11 +11,16 @@ from typing import Any, TypedDict
 import polars as pl
 
 from reliability.core.errors import ReliabilityError
+from reliability.core.reading import Source
+from reliability.core.sheet import SheetKey
 from reliability.core.spelling import option_name
 from reliability.core.version import SCHEMA
 from reliability.readers.content import STDIN
 from reliability.readers.files import json_document
 from reliability.results.result import Result
+
+_UNEVEN = 1.2
+_FINGERPRINT_DIGITS = 12
 
 
 class StratumRow(TypedDict):
@@ -59,12 +66,15 @@ class Design:
         The columns of `Population`, with `holdout` as a mask.
     settings : dict
         The options of its last round.
+    numbered : str or None
+        The checksum of the file whose row numbers are its ids, if that had none of its own.
     """
 
     path: str | None
     strata: list[str]
     frame: pl.DataFrame
     settings: Mapping[str, Any]
+    numbered: str | None = None
 
     @property
     def name(self) -> str:
@@ -75,6 +85,37 @@ class Design:
     def clustered(self) -> bool:
         """Whether any unit holds several items."""
         return self.frame["unit"].n_unique() < self.frame.height
+
+    @property
+    def rounds(self) -> int:
+        """How many rounds have been drawn."""
+        return int(self.frame["round"].to_numpy().max())
+
+    @property
+    def uneven(self) -> bool:
+        """Whether unweighted figures would be wrong, as the strata's chances differ much."""
+        chances = [row["probability"] for row in self.stratum_rows()]
+        return max(chances) > _UNEVEN * min(chances)
+
+    def fingerprint(self, rounds: int) -> str:
+        """What tells this design's first rounds from any other draw."""
+        drawn = pl.col("round").is_between(1, rounds)
+        then = self.frame.with_columns(pl.col("round") * drawn, pl.col("holdout") & drawn)
+        return sha256(json.dumps(then.rows()).encode()).hexdigest()[:_FINGERPRINT_DIGITS]
+
+    def drew(self, sheet: SheetKey) -> bool:
+        """Whether a sheet is that of one of its rounds."""
+        return any(self.fingerprint(n) == sheet.draw for n in range(self.rounds, 0, -1))
+
+    def of_variable(self, name: str) -> "Design":
+        """The part on one criterion, if this design drew each item's criteria separately."""
+        own = self.frame.filter(pl.col("item").str.ends_with(f"/{name}"))
+        if own.is_empty():
+            return self
+        strata = [self.strata[i] for i in own["stratum"].unique().sort()]
+        renumbered = pl.col("stratum").rank("dense").cast(pl.Int64) - 1
+        own = own.with_columns(pl.col("item").str.strip_suffix(f"/{name}"), renumbered)
+        return replace(self, frame=own, strata=strata)
 
     def stratum_rows(self) -> list[StratumRow]:
         """The size of each stratum, and what was drawn of it."""
@@ -112,6 +153,8 @@ class Design:
 
 def open_design(source: Any) -> Design:
     """Read a design from a sample's result, its `to_dict()`, or its JSON file."""
+    if isinstance(source, Design):
+        return source
     path = str(source) if isinstance(source, str | PathLike) else None
     name = f"{option_name('design')}: {path or 'this'}"
     remedy = (
@@ -145,6 +188,11 @@ def open_design(source: Any) -> Design:
     return design
 
 
+def numbered_file(sources: Iterable[Source]) -> str | None:
+    """The checksum of the source that has no ids, if there is one."""
+    return next((source["sha256"] for source in sources if not source.get("item")), None)
+
+
 def _parsed(saved: Mapping[str, Any], path: str | None) -> Design:
     population = saved["population"]
     schema = {"item": pl.String, "unit": pl.Int64, "stratum": pl.Int64, "round": pl.Int64}
@@ -155,6 +203,7 @@ def _parsed(saved: Mapping[str, Any], path: str | None) -> Design:
         strata=[str(row["stratum"]) for row in saved["strata"]],
         frame=frame.with_columns(holdout=pl.col("item").is_in(held_out.implode())),
         settings=dict(saved["protocol"]["settings"]),
+        numbered=numbered_file(saved["protocol"]["inputs"]),
     )
 
 

@@ -24,7 +24,7 @@ from reliability.results.result import Result, deferred
 R = TypeVar("R", bound=Result)
 NO_OVERLAP = "no item has two labels"
 # A variable's own value of these says nothing of how the sheet was read.
-_AS_GIVEN = ("label", "criterion", "level", "labels", "positive", "map")
+AS_GIVEN = ("label", "criterion", "level", "labels", "positive", "map")
 
 
 def variable_group(name: str, group: str | None = None) -> str:
@@ -121,7 +121,7 @@ class Parts(Generic[R]):
             for record in records
             for keyword, value in record["settings"].items()
         }
-        settings |= {keyword: self.sheet.reading.settings.get(keyword) for keyword in _AS_GIVEN}
+        settings |= {keyword: self.sheet.reading.settings.get(keyword) for keyword in AS_GIVEN}
         accounts: dict[str, RaterAccount] = {}
         for account in (account for record in records for account in record["raters"]):
             earlier = accounts.get(account["name"])

@@ -40,9 +40,13 @@ class Needs:
     ----------
     columns : tuple of str
         Facts about the items, to keep and never to take for raters.
+    population, drawn : frozenset of str
+        The ids of a design, and those that it drew. A sheet without keys is known by them.
     """
 
     columns: tuple[str, ...] = ()
+    population: frozenset[str] = frozenset()
+    drawn: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, kw_only=True)

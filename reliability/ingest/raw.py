@@ -12,6 +12,7 @@ from reliability.core.arrays import Array, tally
 from reliability.core.cells import Cells, Sparse
 from reliability.core.judges import Threshold
 from reliability.core.notes import Note
+from reliability.core.reading import Origin
 
 
 class ShownFirst(NamedTuple):
@@ -64,6 +65,8 @@ class RawLabels:
     orders: Sequence[Sequence[str]] = ()
     # From an adjudication sheet: a few of the other sources' items, with labels as reported.
     rulings: bool = False
+    # From a sample's sheet: the draws that it names, which may be none.
+    origins: tuple[Origin, ...] | None = None
     # Which of a pair's two candidates each row showed first.
     shown: ShownFirst | None = None
 
@@ -91,3 +94,12 @@ class RawLabels:
         item, rater = cells.item[entry], cells.rater[entry]
         earlier = np.count_nonzero((cells.item[:entry] == item) & (cells.rater[:entry] == rater))
         return self.places(int(item), self.raters[rater])[earlier]
+
+
+def with_row_numbers(parts: Sequence[RawLabels]) -> list[RawLabels]:
+    """Give a lone source without ids its row numbers, by which a sheet names its items."""
+    originals = [part for part in parts if part.origins is None and not part.rulings]
+    if len({part.source for part in originals}) != 1 or originals[0].items is not None:
+        return list(parts)
+    numbers = pl.int_range(originals[0].cells.shape[0], eager=True).cast(pl.String)
+    return [replace(part, items=numbers) if part.items is None else part for part in parts]

@@ -19,7 +19,6 @@ from reliability.ingest.entry import are_unread, as_ratings
 from reliability.ingest.labels.likeness import on_one_scale
 from reliability.ingest.layout import variables as layout
 from reliability.ingest.layout.criteria import MixedScales, chosen_criteria, criteria_of
-from reliability.ingest.layout.filled_sheets import Rulings
 from reliability.ingest.layout.opening import LastUse, Opened, open_sources
 from reliability.ingest.layout.sources import describe
 from reliability.ingest.layout.table_layout import Layout
@@ -191,7 +190,10 @@ def _separately(
         criterion = options.criterion if by_columns else [name]
         given[name] = options.of_variable(name, names, source, label=label, criterion=criterion)
         per_variable[name] = [
-            _table_of(t, name, names if by_columns else (), given[name]) for t in tables
+            layout.with_ids(table, name)
+            if layout.in_ids(table, names)
+            else _table_of(table, name, names if by_columns else (), given[name])
+            for table in tables
         ]
     asked = (*as_names(options.label), *as_names(options.criterion))
     left_out = [
@@ -225,8 +227,6 @@ def _separately(
 
 
 def _table_of(table: Table, name: str, columns: Sequence[str], options: ReadOptions) -> Table:
-    if isinstance(table, Rulings):
-        return layout.with_rulings(table, name)
     if layout.in_columns(table, columns):
         return layout.with_column(table, name, columns, options)
     return layout.with_rows(table, name, options)
@@ -246,5 +246,7 @@ def _each(
     first, *others = variables.values()
     if not others:
         return first
-    reading = Reading(sources=first.reading.sources, settings=options.given())
+    reading = Reading(
+        first.reading.sources, settings=options.given(), origins=first.reading.origins
+    )
     return Sheet.of(variables, reading)

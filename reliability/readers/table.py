@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -66,7 +66,7 @@ class Table:
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
     cell_columns: pl.Series | None = None  # the source's column for each row's label
 
-    def where(self, keep: pl.Series) -> "Table":
+    def where(self, keep: pl.Series) -> Self:
         ids = None if self.ids is None else self.ids.filter(keep)
         columns = None if self.cell_columns is None else self.cell_columns.filter(keep)
         rows = self.row_numbers()[keep.to_numpy()]
@@ -74,7 +74,7 @@ class Table:
             self, frame=self.frame.filter(keep), rows=rows, ids=ids, cell_columns=columns
         )
 
-    def with_notes(self, *notes: Note) -> "Table":
+    def with_notes(self, *notes: Note) -> Self:
         return replace(self, notes=(*self.notes, *notes))
 
     def row_numbers(self) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import matching, tidy, unknown
 from reliability.core.notes import Note
+from reliability.core.sheet import ITEM_KEY, TAB
 from reliability.readers.content import Content
 from reliability.readers.no_header import SKIPPED, NoHeader
 from reliability.readers.request import Request
@@ -48,10 +49,17 @@ def read_workbook(content: Content, kind: str, request: Request) -> list[Table]:
 def _chosen(book: Book, request: Request, source: str) -> list[str]:
     chosen: list[str] = []
     for pattern in request.sheets:
-        if not (found := matching(pattern, book.visible if "*" in pattern else book.titles)):
+        found = matching(pattern, book.visible if "*" in pattern else book.titles)
+        if not found and not _is_ours(book, source):
             raise unknown("sheet", pattern, book.titles, "sheet", source)
-        chosen += found
+        chosen += found or [TAB]
     return list(dict.fromkeys(chosen or book.visible))
+
+
+def _is_ours(book: Book, source: str) -> bool:
+    """Whether we wrote it to be filled in, so that the named sheets are another workbook's."""
+    rows = book.sheet(TAB, source).rows() if TAB in book.titles else []
+    return any(ITEM_KEY in cells for _, cells in rows)
 
 
 def _hidden(sheet: Sheet, table: Table, request: Request) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The document model. All its text is plain: renderers escape it, and nothing in it is markup."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -13,6 +13,8 @@ NONE = "-"
 VARIABLES = "Variables"
 # The most rows that a page holds of one listing.
 MOST_ROWS = 100_000
+# With more scores than this, a page has them typed.
+MOST_BUTTONS = 40
 # A run of right-to-left words. Unless it is isolated, it pulls the numbers after it to its left.
 _LETTER = r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
 RIGHT_TO_LEFT = rf"{_LETTER}+(?:[ \u200c\u200d]+{_LETTER}+)*"
@@ -166,15 +168,54 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Adjudication(Listing):
-    """An adjudication sheet, which a page lets its reader fill in and download.
+class Answers:
+    """What may be given for an item: one of the `labels`, a set of them as tags, or a typed score.
 
-    `labels` are the choices; with none, a number is typed. `hideable` pairs the wording of each
-    switch with the fields that it hides.
+    A typed score must be among the `labels` or within the `range`. Unless those are `declared`, it
+    may be another once its reader confirms it.
     """
 
     labels: Sequence[str] = ()
-    hideable: Sequence[tuple[str, Sequence[str]]] = ()
+    kind: Literal["buttons", "tags", "typed"] = "buttons"
+    range: Sequence[float] | None = None
+    declared: bool = False
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A tick box that hides some fields of a sheet, and whether it starts ticked."""
+
+    name: str
+    fields: Sequence[str]
+    on: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SheetBox(Listing):
+    """A sheet that a page lets its reader fill in and download.
+
+    Attributes
+    ----------
+    label_field : str
+        The column to fill in. Labels that it already has can be revised.
+    answers : dict
+        What may be given: by the row's criterion, or under "" for every row.
+    download : str
+        The name of the file that the page gives.
+    identity : callable
+        Gives JSON values that tell this study from others. The browser keeps choices under them.
+    switches : list of Switch
+        What the reader may hide.
+    first_format_labels : list of str or None
+        The labels from which the first format of stored choices made this sheet's name.
+    """
+
+    label_field: str
+    answers: Mapping[str, Answers]
+    download: str
+    identity: Callable[[], object]
+    switches: Sequence[Switch] = ()
+    first_format_labels: Sequence[str] | None = None
 
 
 def cell_text(cell: Cell) -> str:

@@ -11,14 +11,17 @@ from weakref import WeakKeyDictionary
 from reliability.core.doubts import DOUBTS
 from reliability.core.errors import ReliabilityError, listing, require_choice
 from reliability.core.spelling import option_name
+from reliability.evaluation.disputes import SHEET
 from reliability.report.charts.images import IMAGE_FORMATS, image
 from reliability.report.document import VARIABLES, Document, Table
-from reliability.report.files import input_paths, write, write_table
+from reliability.report.files import write_files
 from reliability.report.renderers.brief import render_brief
 from reliability.report.renderers.latex import latex_table, render_latex
 from reliability.report.renderers.markdown import markdown_table, render_markdown
 from reliability.report.renderers.text import WIDTH, Screen, render_text
-from reliability.report.spreadsheet import as_csv
+from reliability.report.sheets import sheet_file
+from reliability.report.spreadsheet import as_csv, as_table
+from reliability.results.protocol import Protocol
 from reliability.results.result import Result
 
 EXTENSIONS = {
@@ -124,32 +127,49 @@ def render_fragment(result: Result) -> str:
     return render_html(document(result), fragment=True)
 
 
-def save(result: Result, path: Path, format: str | None, *, brief: bool, full: bool) -> None:
-    """Write the report, in the format that the path implies unless one is given."""
+def save(result: Result, files: Mapping[Path, str | bytes], *, overwrite: bool) -> list[str]:
+    """Write some of a result's files together, and return what its user must be told of that."""
+    return write_files(files, input_paths(result.protocol), overwrite=overwrite)
+
+
+def report_file(result: Result, path: Path, format: str | None, *, brief: bool, full: bool) -> str:
+    """The report, in the format that the path implies unless one is given."""
     format = format_of(path, format)
     require_length(format, brief=brief, full=full)
-    report = render(result, format, brief=brief, warnings=result.remarks)
-    write(path, report, input_paths(result.protocol))
+    return render(result, format, brief=brief, warnings=result.remarks)
 
 
-def save_variables(result: Result, path: Path) -> None:
-    """Write Markdown or LaTeX as the report has it, and CSV or xlsx with unrounded numbers."""
+def table_file(result: Result, table: str, path: Path) -> str | bytes:
+    """One of the tables of `to_frame`, in the format that the path implies."""
+    if table == "variables":
+        return _variables_file(result, path)
+    if table != SHEET:
+        return as_table(result.to_frame(table), path)
+    if SHEET not in result.exports:
+        raise ReliabilityError(
+            f"{path} was not written: only study, compare and audit find disputed items, and not "
+            f"in labels that were read as counts. Give a table of labels, without "
+            f"{option_name('stream', True)}."
+        )
+    return sheet_file(result.to_frame(SHEET), path)
+
+
+def _variables_file(result: Result, path: Path) -> str | bytes:
+    """Markdown or LaTeX as the report has it, and CSV or xlsx with unrounded numbers."""
     if "variables" not in result.exports:
         raise ReliabilityError(
             f"{path} was not written: a table of variables needs a sheet with several. Name their "
             f"columns with {option_name('label', 'a,b,c')}."
         )
-    inputs, kind = input_paths(result.protocol), path.suffix.lower()
-    if kind in (".csv", ".xlsx"):
-        write_table(path, result.to_frame("variables"), inputs)
-    elif kind in _TABLES:
-        sections = (s for s in document(result).shown("report") if s.title == VARIABLES)
-        table = next(block for s in sections for block in s.blocks if isinstance(block, Table))
-        write(path, _TABLES[kind](table) + "\n", inputs)
-    else:
+    if (kind := path.suffix.lower()) in (".csv", ".xlsx"):
+        return as_table(result.to_frame("variables"), path)
+    if kind not in _TABLES:
         raise ReliabilityError(
             f"{path}: the extension does not name a kind of table. Use .md, .tex, .csv or .xlsx."
         )
+    sections = (s for s in document(result).shown("report") if s.title == VARIABLES)
+    table = next(block for s in sections for block in s.blocks if isinstance(block, Table))
+    return _TABLES[kind](table) + "\n"
 
 
 def save_charts(result: Result, folder: Path, format: str) -> dict[str, Path]:
@@ -161,10 +181,10 @@ def save_charts(result: Result, folder: Path, format: str) -> dict[str, Path]:
         raise ReliabilityError(
             f"{folder} cannot be made: {error.strerror}. Name a folder."
         ) from None
-    paths = {}
-    for name, chart in document(result).charts().items():
-        paths[name] = folder / f"{name}.{format}"
-        write(paths[name], image(chart, format), input_paths(result.protocol))
+    charts = document(result).charts()
+    paths = {name: folder / f"{name}.{format}" for name in charts}
+    images = {paths[name]: image(chart, format) for name, chart in charts.items()}
+    write_files(images, input_paths(result.protocol))
     return paths
 
 
@@ -179,3 +199,8 @@ def format_of(path: Path | None, format: str | None) -> str:
         return EXTENSIONS[path.suffix.lower()]
     require_choice("format", format or "text", FORMATS)
     return format or "text"
+
+
+def input_paths(protocol: Protocol) -> list[str]:
+    """The files that a result was read from."""
+    return [path for source in protocol["inputs"] if (path := source["path"])]

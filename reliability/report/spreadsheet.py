@@ -1,12 +1,31 @@
 """A table as CSV or xlsx that is safe to open in a spreadsheet."""
 
+from datetime import datetime
 from io import BytesIO
+from itertools import count
+from pathlib import Path
 
 import polars as pl
 
-from reliability.core.sheet import FINAL_LABEL, FORMULA, SIGNED_NUMBER
+from reliability.core.errors import ReliabilityError
+from reliability.core.sheet import FINAL_LABEL, FORMULA, ITEM, LABEL, SIGNED_NUMBER, TAB
 
 _MEASURED_ROWS, _WIDEST = 200, 60
+_MOST_ROWS = 1_048_575
+# A cell holds 32,767 units of UTF-16, of which a character takes one or two.
+_MOST_CHARACTERS = 16_000
+# These are formatted as text, so that nothing typed there is taken for a formula or a date.
+_TYPED_IN = (ITEM, LABEL, FINAL_LABEL)
+
+
+def is_workbook(path: Path) -> bool:
+    """A table is written as xlsx if its path ends so, and otherwise as CSV."""
+    return path.suffix.lower() == ".xlsx"
+
+
+def as_table(frame: pl.DataFrame, path: Path) -> str | bytes:
+    """A table in the format that a path implies."""
+    return as_xlsx(frame, path) if is_workbook(path) else as_csv(frame)
 
 
 def as_csv(frame: pl.DataFrame) -> str:
@@ -16,37 +35,50 @@ def as_csv(frame: pl.DataFrame) -> str:
     """
     text = pl.col(pl.String)
     live = text.str.contains(FORMULA) & ~text.str.contains(SIGNED_NUMBER)
-    return frame.with_columns(
-        pl.when(~live).then(text).otherwise(text.str.replace("^", "'"))
-    ).write_csv()
+    guarded = pl.when(~live).then(text).otherwise(text.str.replace("^", "'"))
+    header = pl.DataFrame([frame.columns], orient="row")
+    return "".join(
+        part.with_columns(guarded).write_csv(include_header=False) for part in (header, frame)
+    )
 
 
-def as_xlsx(frame: pl.DataFrame) -> bytes:
-    """A workbook of one sheet, in which text is never a formula."""
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-    from openpyxl.utils import get_column_letter
+def as_xlsx(frame: pl.DataFrame, path: Path) -> bytes:
+    """A workbook of one sheet, in which text is never a formula and never cut."""
+    from xlsxwriter import Workbook
 
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("labels")
-    sheet.freeze_panes = "A2"
-    for number, column in enumerate(frame.head(_MEASURED_ROWS), 1):
-        shape = sheet.column_dimensions[get_column_letter(number)]
-        longest = max(len(str(value or "")) for value in (column.name, *column))
-        shape.width = min(longest + 3, _WIDEST)
-        if column.name == FINAL_LABEL:  # so that a typed label is never taken for a formula or date
-            shape.number_format = "@"
-
-    def cell(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        escaped = ILLEGAL_CHARACTERS_RE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
-        text = WriteOnlyCell(sheet, escaped)
-        text.data_type = "s"
-        return text
-
-    for row in (frame.columns, *frame.iter_rows()):
-        sheet.append([cell(value) for value in row])
-    book.save(saved := BytesIO())
+    if frame.height > _MOST_ROWS:
+        raise ReliabilityError(
+            f"{path} was not written: a workbook holds {_MOST_ROWS:,} rows, and there are "
+            f"{frame.height:,}. Write it as CSV."
+        )
+    saved, columns = BytesIO(), [part for column in frame for part in _fitting_cells(column, frame)]
+    with Workbook(saved, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # the same table, the same bytes
+        sheet, bold = book.add_worksheet(TAB), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for number, column in enumerate(columns):
+            sampled = (column.name, *column.head(_MEASURED_ROWS))
+            width = max(len(str(value or "")) for value in sampled) + 3
+            style = {"valign": "top", "text_wrap": width > _WIDEST}
+            style |= {"num_format": "@"} if column.name in _TYPED_IN else {}
+            sheet.set_column(number, number, min(width, _WIDEST), book.add_format(style))
+            sheet.write_string(0, number, column.name, bold)
+            write = sheet.write_string if column.dtype == pl.String else sheet.write
+            for row, value in enumerate(column, 1):
+                if value is not None:
+                    write(row, number, value)
     return saved.getvalue()
+
+
+def _fitting_cells(column: pl.Series, frame: pl.DataFrame) -> list[pl.Series]:
+    """A column, and those in which its longest texts continue."""
+    if column.dtype != pl.String:
+        return [column]
+    longest = column.str.len_chars().fill_null(0).to_numpy().max(initial=1)
+    further = (name for n in count(2) if (name := f"{column.name} ({n})") not in frame)
+    return [
+        column.str.slice(start, _MOST_CHARACTERS)
+        .replace("", None)
+        .alias(next(further) if start else column.name)
+        for start in range(0, longest, _MOST_CHARACTERS)
+    ]

@@ -13,7 +13,7 @@ from reliability.core.estimate import whole
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
 from reliability.core.reading import InvalidExample, Respelled, Source
-from reliability.core.scale import Scale
+from reliability.core.scale import SHORT_SCALE, Scale
 from reliability.core.tags import TagScale
 from reliability.core.version import __version__
 from reliability.inference.options import FEW_CLUSTERS, IntervalOptions
@@ -22,7 +22,8 @@ from reliability.inference.options import FEW_CLUSTERS, IntervalOptions
 class ScaleRecord(TypedDict):
     """`labels` is None for measurements, which have too many values to list.
 
-    `bounds` is the lowest and highest score allowed, if a range was declared.
+    `bounds` is the lowest and highest score allowed, if a range was declared. Otherwise a long
+    scale of scores has the `range` of those in use.
     """
 
     labels: list[str] | None
@@ -32,6 +33,7 @@ class ScaleRecord(TypedDict):
     # Where each label is a set of these.
     tags: NotRequired[list[str]]
     bounds: NotRequired[list[float]]
+    range: NotRequired[list[float]]
 
 
 class RaterAccount(TypedDict):
@@ -207,4 +209,6 @@ def _scale_record(scale: Scale) -> ScaleRecord:
     )
     if scale.bounds:
         record["bounds"] = [*scale.bounds]
+    elif scale.values and len(scale) > SHORT_SCALE:
+        record["range"] = [min(scale.values), max(scale.values)]
     return record

@@ -1,5 +1,6 @@
 """What every analysis returns."""
 
+import logging
 from collections.abc import Callable, Mapping
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, fields
@@ -250,6 +251,7 @@ class Result:
         *,
         brief: bool = False,
         full: bool = False,
+        overwrite: bool = False,
     ) -> None:
         """Write the report to a file, whole or not at all, and never over an input.
 
@@ -263,18 +265,37 @@ class Result:
             Cut text down to 40 lines.
         full : bool, default False
             Give the whole report, as happens unless `brief` is set.
+        overwrite : bool, default False
+            Replace a sheet that someone has changed, or a different design.
         """
-        _output().save(self, Path(path), format, brief=brief, full=full)
+        report = _output().report_file(self, Path(path), format, brief=brief, full=full)
+        self._save(path, report, overwrite=overwrite)
 
-    def save_variables(self, path: str | PathLike[str]) -> None:
+    def save_disagreements(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the disputed items as a sheet for an adjudicator to fill in.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write: .csv or .xlsx.
+        overwrite : bool, default False
+            Replace a sheet that someone has changed, or a design.
+        """
+        sheet = _output().table_file(self, "adjudication", Path(path))
+        self._save(path, sheet, overwrite=overwrite)
+
+    def save_variables(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write a coding sheet's table of variables, with nothing around it.
 
         Parameters
         ----------
         path : str or path
             The file to write: .md, .tex, .csv or .xlsx.
+        overwrite : bool, default False
+            Replace a sheet that someone has changed, or a design.
         """
-        _output().save_variables(self, Path(path))
+        table = _output().table_file(self, "variables", Path(path))
+        self._save(path, table, overwrite=overwrite)
 
     def save_charts(
         self, folder: str | PathLike[str], format: ImageFormat = "svg"
@@ -308,6 +329,10 @@ class Result:
     def replaced(self, **changes: Any) -> Self:
         """Another result of the same type, with some fields changed."""
         return type(self)(**self.stored() | changes)
+
+    def _save(self, path: str | PathLike[str], content: str | bytes, *, overwrite: bool) -> None:
+        for notice in _output().save(self, {Path(path): content}, overwrite=overwrite):
+            logging.getLogger("reliability").warning(notice)
 
     @classmethod
     def _its_fields(cls) -> list[str]:

@@ -177,7 +177,7 @@ def test_an_empty_list_is_explained(cli, write, tmp_path):
     for command in ("compare", "audit"):
         report = cli(command, path, "--disagreements", sheet, "--format", "markdown").out
         assert "There is nothing to adjudicate" in report
-        assert sheet.read_text("utf-8").startswith("item,final_label,")
+        assert sheet.read_text("utf-8-sig").startswith("item,final_label,")
 
 
 def test_a_sheet_can_name_its_adjudicator_and_follow_another(cli, write, tmp_path):

@@ -11,8 +11,9 @@ import polars as pl
 import pytest
 from helpers import TOY
 
-from reliability.report import files, output
-from reliability.report.files import write_table
+from reliability.report import output
+from reliability.report.files import write_files
+from reliability.report.spreadsheet import as_table
 
 has_modes = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file modes")
 
@@ -22,7 +23,7 @@ has_modes = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file
 def test_a_new_file_honours_the_umask(tmp_path, umask, mode):
     before = os.umask(umask)
     try:
-        files.write(tmp_path / "report.md", "new")
+        write_files({tmp_path / "report.md": "new"})
     finally:
         os.umask(before)
     assert stat.S_IMODE((tmp_path / "report.md").stat().st_mode) == mode
@@ -33,7 +34,7 @@ def test_a_new_file_honours_the_umask(tmp_path, umask, mode):
 def test_an_existing_file_keeps_its_mode(write, mode):
     path = write("report.md", "old")
     path.chmod(mode)
-    files.write(path, "≥ new")
+    write_files({path: "≥ new"})
     assert (path.read_bytes(), stat.S_IMODE(path.stat().st_mode)) == ("≥ new".encode(), mode)
 
 
@@ -45,7 +46,7 @@ def test_a_file_is_made_in_the_folder_whose_permissions_it_should_inherit(tmp_pa
         return replace(draft, target)
 
     monkeypatch.setattr(Path, "replace", recorded)
-    files.write(tmp_path / "report.md", "new")
+    write_files({tmp_path / "report.md": "new"})
     assert folders == [tmp_path] and os.listdir(tmp_path) == ["report.md"]
 
 
@@ -71,7 +72,8 @@ def test_a_report_on_drive_c_finds_its_charts(cli, tmp_path, monkeypatch, folder
 
 
 def test_text_in_a_workbook_is_never_a_formula(tmp_path):
-    write_table(path := tmp_path / "sheet.xlsx", pl.DataFrame({"=item": ["=1+1", "007"]}))
+    path = tmp_path / "sheet.xlsx"
+    path.write_bytes(as_table(pl.DataFrame({"=item": ["=1+1", "007"]}), path))
     cells = [row[0] for row in openpyxl.load_workbook(path).active.rows]
     assert [(cell.value, cell.data_type) for cell in cells] == [
         ("=item", "s"),

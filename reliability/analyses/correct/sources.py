@@ -1,17 +1,42 @@
 """Reads the calibration set and the judged set, which may come together or apart."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from reliability.analyses.correct.mean import wants_mean
+from reliability.analyses.correct.options import CorrectOptions
 from reliability.core.names import as_names, lookup
 from reliability.core.ratings import Ratings
+from reliability.evaluation.design import NO_DESIGN, read_with_design
+from reliability.evaluation.saved_design import Design
 from reliability.ingest.entry import are_tables, as_ratings, keeping_repeats, sources_in
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.paired_sources import glance, inherited, read_paired
 
 
-def read_sets(
+class LabelSets(NamedTuple):
+    """The labels with a reference, the judged set if it is kept apart, and the design if any."""
+
+    calibration: Ratings
+    judged: Ratings | None
+    design: Design | None
+
+
+def read_sets(data: Any, judged: Any, reading: ReadOptions, options: CorrectOptions) -> LabelSets:
+    """A design knows of one population, so under one the two sets are read together."""
+    declined = isinstance(options.design, str) and options.design == NO_DESIGN
+    if options.design is None or declined:
+        ratings, larger = _read_apart(data, judged, reading, options.score)
+        if declined or not ratings.reading.origins:
+            return LabelSets(ratings, larger, None)
+    together = data if judged is None else sources_in(data, judged)
+    ratings, design = read_with_design(
+        lambda given: _read_apart(together, None, given)[0], reading, options.design
+    )
+    return LabelSets(ratings, None, design)
+
+
+def _read_apart(
     data: Any, judged: Any, options: ReadOptions, score: str | None = None
 ) -> tuple[Ratings, Ratings | None]:
     """The calibration set's ratings, and the judged set's if it is kept apart.

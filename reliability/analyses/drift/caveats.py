@@ -9,6 +9,7 @@ from reliability.analyses.drift.result import DriftRow
 from reliability.analyses.drift.sides import Side
 from reliability.core.errors import listing, plural, quote
 from reliability.core.notes import Note
+from reliability.core.reading import UNWEIGHTED
 from reliability.evaluation.scored_items import ScoredItems
 
 POLICIES = ("ties", "invalid", "missing")
@@ -33,7 +34,7 @@ def caveats(
         )
     if sampled := [s.name for s in (before, after) if s.protocol["settings"].get("design")]:
         yield Note(
-            "design_ignored",
+            UNWEIGHTED,
             f"{sampled[0]} was weighted by a design, and this check is not. Its figures describe "
             "the labelled items alone, and so may differ from the study's.",
         )

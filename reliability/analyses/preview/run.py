@@ -18,6 +18,7 @@ from reliability.core.cells import INVALID, Sparse
 from reliability.core.errors import ReliabilityError, listing, plural
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
+from reliability.core.reading import UNWEIGHTED
 from reliability.core.variables import Sheet
 from reliability.core.version import __version__
 from reliability.evaluation.consistency import add_consistency, rounds_of
@@ -107,7 +108,7 @@ def _described(ratings: Ratings, proposal: Proposal, command: str) -> PreviewRes
         caveats=(
             *settled,
             *_lacking(ratings, attempt),
-            *ratings.reading.notes,
+            *ratings.without_notes(UNWEIGHTED).reading.notes,
             *scale_notes(ratings, False),
         ),
         exports={"labels": deferred(lambda: _labels(ratings))},

@@ -16,6 +16,7 @@ from reliability.core.names import fold, lookup
 from reliability.core.ratings import Ratings
 from reliability.evaluation.responses import zeroed
 from reliability.ingest.entry import are_tables, as_ratings
+from reliability.ingest.layout.filled_sheets import Rulings
 from reliability.ingest.layout.opening import open_sources
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions
@@ -30,7 +31,7 @@ def run_reproduce(ratings: Ratings, options: ReproduceOptions, *, bundled: bool)
     published_options = StudyOptions(floor=published.FLOOR, cross_check=options.cross_check)
     study = run_study(ratings, published_options)
     protocol, reconstruction = study.protocol, dataset(RECONSTRUCTION)
-    checksums = [source["sha256"] for source in protocol["inputs"]]
+    checksums = [s["sha256"] for s in protocol["inputs"] if s.get("filled_in") != "rulings"]
     reconstructed = checksums == [checksum(reconstruction)]
     if bundled:  # the installation's folder is no part of the result
         protocol["inputs"][0].update({"name": reconstruction.name, "path": None})
@@ -50,6 +51,14 @@ def run_reproduce(ratings: Ratings, options: ReproduceOptions, *, bundled: bool)
     )
 
 
+def are_only_rulings(sources: Sequence[Any], options: ReadOptions) -> bool:
+    """Whether the sources, if there are any, hold no labels but an adjudicator's."""
+    if not sources or not are_tables(sources):
+        return not sources
+    opened = open_sources(sources, replace(options, exclude=None))
+    return all(isinstance(table, Rulings) for table, _ in opened)
+
+
 def read_as_published(sources: Sequence[Any], options: ReadOptions) -> Ratings:
     """Where no option says otherwise, a table's columns mean what they do in the reconstruction."""
     if not are_tables(sources):
@@ -62,7 +71,7 @@ def read_as_published(sources: Sequence[Any], options: ReadOptions) -> Ratings:
         cluster=options.cluster or lookup("question", columns),
         response=options.response or answer,
     )
-    layouts = [Layout.of(table, options) for table, _ in opened]
+    layouts = [Layout.of(table, options) for table, _ in opened if not isinstance(table, Rulings)]
     if not (options.judges or options.humans or any(layout.roles for layout in layouts)):
         raters = [name for layout in layouts for name in layout.raters]
         judges = list(_judge_names(raters).values())

@@ -7,15 +7,16 @@ from typing import Any
 
 from reliability.core.errors import ReliabilityError, quote
 from reliability.core.names import Names, as_names
-from reliability.core.options import Bounds, Options, option, same_as
+from reliability.core.options import Bounds, option, same_as
 from reliability.core.spelling import option_name
+from reliability.evaluation.texts import TextOptions
 from reliability.inference.options import ConfidenceOptions
 
 DEFAULT_OVERLAP = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
-class SampleOptions(Options):
+class SampleOptions(TextOptions):
     """How many items are drawn, how, and who labels them."""
 
     size: int = option(
@@ -41,7 +42,6 @@ class SampleOptions(Options):
         "the number of them who label every item.",
         within=Bounds(0, inf, closed=True),
     )
-    text: Names = option(None, "The columns that the humans need to see on the sheet.")
     design: str | PathLike[str] | Any = option(
         None,
         "An earlier sample to extend: its saved JSON, or in Python its result. The new design "

@@ -17,6 +17,7 @@ from reliability.evaluation.saved_design import Design
 def new_design(ratings: Ratings, size: int) -> Design:
     """Nothing drawn yet, in the finest strata of which `size` items can hold two units each.
 
+    Each group of `by` has strata of its own.
     Items are sorted by id, and units numbered by their first item, so the rows' order is no matter.
     """
     ids, cluster = item_ids(ratings), ratings.units(ratings.cluster or ratings.response)
@@ -25,8 +26,14 @@ def new_design(ratings: Ratings, size: int) -> Design:
     unit = ranks.to_numpy().astype(int) - 1
     for strata in stratifications(ratings, unit):
         units, items = np.bincount(strata.of_unit), np.bincount(strata.of_unit[unit])
-        if np.minimum(units, FEWEST_UNITS) @ (items / units) <= size:
+        if (least := np.minimum(units, FEWEST_UNITS) @ (items / units)) <= size:
             break
+    if ratings.by and least > size:
+        raise ReliabilityError(
+            f"{option_name('by')}: to draw two from each of {plural(len(units), 'group')} of "
+            f"{listing(ratings.by)} takes {np.ceil(least):,.0f} items. Raise "
+            f"{option_name('size')}, or choose a column with fewer values."
+        )
     frame = pl.DataFrame({"item": ids, "unit": unit, "stratum": strata.of_unit[unit]})
     frame = frame.with_columns(round=pl.lit(0, pl.Int64), holdout=False).sort("item")
     return Design(path=None, strata=strata.names, frame=frame, settings={})
@@ -34,6 +41,11 @@ def new_design(ratings: Ratings, size: int) -> Design:
 
 def continued(earlier: Design, ratings: Ratings) -> Design:
     """An earlier design, whose strata and clusters stay even if the judge has changed since."""
+    if not all(f"{column}=" in stratum for column in ratings.by for stratum in earlier.strata):
+        raise ReliabilityError(
+            f"{option_name('by')}: a further round keeps the strata of {earlier.name}. Leave this "
+            "out, or draw a new sample."
+        )
     ids, known = item_ids(ratings), earlier.frame["item"]
     for odd, where in (
         (ids.filter(~ids.is_in(known.implode())), f"{ratings.source} but not in {earlier.name}"),

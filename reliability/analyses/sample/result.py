@@ -1,6 +1,6 @@
 """What a sample returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, TypedDict
 
 from reliability.evaluation.saved_design import Population, StratumRow
@@ -37,12 +37,16 @@ class SampleResult(Result):
         With `assign`, each human's share of this round.
     population : Population
         Every item that could be drawn, with its stratum and round, and the ids held out.
+    sheets : list of str
+        The sheets or pages that were written.
+    design_file : str or None
+        Where this result was saved with them.
 
     Examples
     --------
     >>> import reliability as rel
     >>> design = rel.sample(rel.dataset("deployment_simulated"), judges="judge", size=100)
-    >>> design.to_frame("sheet").columns, sum(row["drawn"] for row in design.strata)
+    >>> design.to_frame("sheet").columns[:2], sum(row["drawn"] for row in design.strata)
     (['item', 'label'], 100)
     """
 
@@ -54,3 +58,5 @@ class SampleResult(Result):
     strata: list[StratumRow]
     workload: list[WorkloadRow]
     population: Population
+    sheets: list[str] = field(default_factory=list)
+    design_file: str | None = None

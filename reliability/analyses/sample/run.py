@@ -13,28 +13,38 @@ from reliability.analyses.sample.result import SampleResult, WorkloadRow
 from reliability.analyses.sample.sheet import blind_sheet, shown_columns
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
-from reliability.core.names import as_names, lookup
+from reliability.core.names import lookup
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
+from reliability.core.sheet import SheetKey
 from reliability.core.spelling import option_name
+from reliability.core.variables import Sheet
 from reliability.evaluation.design import PASSED_IN_PYTHON, item_ids
 from reliability.evaluation.saved_design import Design, open_design
+from reliability.evaluation.variables import AS_GIVEN
 from reliability.inference.options import FEW_CLUSTERS
 from reliability.results.figures import FigureTable
 from reliability.results.protocol import protocol, rater_accounts
 from reliability.results.result import deferred
 
 
-def run_sample(ratings: Ratings, options: SampleOptions) -> SampleResult:
-    """Draw whole units at random within strata, hold some out, and share them among the humans."""
-    ratings, humans = _with_judges(ratings, options), options.humans_assigned
-    columns = shown_columns(ratings, as_names(options.text))
+def run_sample(verdicts: Ratings, options: SampleOptions, design_file: str | None) -> SampleResult:
+    """Draw whole units at random within strata, hold some out, and share them among the humans.
+
+    The sheet names the `design_file`. On a coding sheet, the first variable gives the strata.
+    """
+    variables = verdicts.variables if isinstance(verdicts, Sheet) else {}
+    ratings, *others = (_with_judges(part, options) for part in variables.values() or [verdicts])
+    humans, columns = options.humans_assigned, shown_columns(ratings, options.text_columns)
+    for other in others:
+        _require_same_items(ratings, other)
+        shown_columns(other, columns)
     if options.design is None:
         before = new_design(ratings, options.size)
     else:
         before = continued(open_design(options.design), ratings)
     options = replace(options, holdout=options.holdout or before.settings.get("holdout"))
-    turn = int(before.frame["round"].to_numpy().max()) + 1
+    turn = before.rounds + 1
     rng = np.random.default_rng([options.seed, turn])
     design, units = _next_round(before, turn, options, rng)
 
@@ -63,15 +73,23 @@ def run_sample(ratings: Ratings, options: SampleOptions) -> SampleResult:
         "text": columns or None,
         "design": None if options.design is None else before.path or PASSED_IN_PYTHON,
     }
+    if variables:
+        settings |= {keyword: verdicts.reading.settings.get(keyword) for keyword in AS_GIVEN}
+    sheet = blind_sheet(
+        ratings,
+        in_ratings["index"].to_numpy(),
+        columns=columns,
+        variables=list(variables),
+        work=dict(zip(humans, mask.T, strict=False)),
+        key=SheetKey(design.fingerprint(turn), design.uneven, design_file),
+    )
     earlier = before.frame.filter(pl.col("round") > 0).sort("round", "item")["item"]
     return SampleResult(
         protocol=protocol(ratings, settings, rater_accounts(ratings, ratings.cells.sparse(), None)),
         figure_table=FigureTable(),
         caveats=tuple(_caveats(design, len(rows), len(units), workload, options)),
         remarks=ratings.reading.notes,
-        exports={
-            "sheet": blind_sheet(ratings, in_ratings["index"].to_numpy(), columns, humans, mask)
-        },
+        exports={"sheet": sheet},
         items=[*earlier, *in_ratings["item"]],
         added=len(rows),
         round=turn,
@@ -104,6 +122,14 @@ def _with_judges(ratings: Ratings, options: SampleOptions) -> Ratings:
         text = f"The labels of {listing(people)} played no part in the draw."
         return ratings.with_notes(Note("labels_unused", text))
     return ratings
+
+
+def _require_same_items(first: Ratings, other: Ratings) -> None:
+    if not item_ids(first).sort().equals(item_ids(other).sort()):
+        raise ReliabilityError(
+            f"{first.source}: the variables are on different scales and different items, so one "
+            f"draw cannot serve them all. Sample each with {option_name('criterion')}."
+        )
 
 
 def _next_round(

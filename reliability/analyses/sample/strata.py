@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reliability.core.arrays import Array
+from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.ratings import Ratings
+from reliability.core.spelling import option_name
 
 NO_VERDICT = "no verdict"
 # With more labels than this, scores are banded and the rarest classes are pooled.
@@ -22,7 +24,38 @@ class Strata(NamedTuple):
 
 
 def stratifications(ratings: Ratings, unit: Array) -> Iterator[Strata]:
-    """Ways to stratify, from the finest to a single stratum. `unit` has each item's unit.
+    """Ways to stratify within the groups of `by`, from the finest. `unit` has each item's unit."""
+    groups = _groups(ratings, unit) if ratings.by else None
+    for verdicts in _by_verdict(ratings, unit):
+        if groups is None:
+            yield verdicts
+        elif len(verdicts.names) == 1:
+            yield groups
+        else:
+            names = [f"{group}: {verdict}" for group in groups.names for verdict in verdicts.names]
+            yield _used(names, groups.of_unit * len(verdicts.names) + verdicts.of_unit)
+
+
+def _groups(ratings: Ratings, unit: Array) -> Strata:
+    """The combinations of the `by` columns. A cluster is drawn whole, so it must lie in one."""
+    codes = np.column_stack([ratings.columns[name].codes for name in ratings.by])
+    _, example, group = np.unique(codes, axis=0, return_index=True, return_inverse=True)
+    of_unit = group[np.unique(unit, return_index=True)[1]]
+    if (mixed := np.flatnonzero(of_unit[unit] != group)).size:
+        raise ReliabilityError(
+            f"{option_name('by')}: {listing(ratings.by)} varies within a cluster, as at item "
+            f"{quote(ratings.item_name(mixed[0]))}, and clusters are drawn whole. Leave it out, or "
+            "choose a column that has one value in each cluster."
+        )
+    names = [
+        ", ".join(f"{name}={ratings.columns[name].text(item) or '(blank)'}" for name in ratings.by)
+        for item in example
+    ]
+    return Strata(names, of_unit)
+
+
+def _by_verdict(ratings: Ratings, unit: Array) -> Iterator[Strata]:
+    """Ways to stratify by what the judges said, down to a single stratum.
 
     An item with one judge goes by its verdict. Otherwise a unit goes by the share of its answers
     that pass, or by their mean score, or else by the share that have the rarest label.

@@ -1,7 +1,6 @@
 """A study of items that a design chose: their weights, and the test on the held-out part."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,10 +15,9 @@ FAILS_HOLDOUT = "not_admitted_on_holdout"
 
 def sampled_ratings(chosen: Selection) -> Ratings:
     """The items to study, with their weights and the design's caveats."""
-    ratings = chosen.weighted(chosen.labelled)
     # Most items have no human label, so that is no news.
-    notes = [note for note in ratings.reading.notes if note.code != "unmatched_items"]
-    return replace(ratings, reading=replace(ratings.reading, notes=(*notes, *chosen.notes)))
+    ratings = chosen.weighted(chosen.labelled).without_notes("unmatched_items")
+    return ratings.with_notes(*chosen.notes)
 
 
 def holdout_caveats(held_out: Outcome | None, pick: str | None) -> Iterator[Note]:

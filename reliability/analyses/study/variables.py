@@ -25,6 +25,7 @@ from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet
+from reliability.evaluation.saved_design import open_design
 from reliability.evaluation.variables import Parts, variable_group
 from reliability.results.figures import HUMANS, REFERENCE, Figure
 from reliability.results.result import INCONCLUSIVE
@@ -50,7 +51,12 @@ def study_variables(sheet: Sheet, options: StudyOptions) -> StudyResult:
             f"{listing(joint)} cannot be applied to several variables at once. Study one, with "
             f"{option_name('label')} or {option_name('criterion')}."
         )
-    parts = Parts.of(sheet, lambda ratings: run_study(ratings, options), possible=_can_be_scored)
+    names = {ratings: name for name, ratings in sheet.variables.items()}
+
+    def run(ratings: Ratings) -> StudyResult:
+        return run_study(ratings, _of_variable(options, names.get(ratings)))
+
+    parts = Parts.of(sheet, run, possible=_can_be_scored)
     study = _SheetStudy(parts, options)
     pick, results = study.pick, parts.results
     fields = study.seen_by_the_pick().common_fields()
@@ -102,6 +108,12 @@ def study_variables(sheet: Sheet, options: StudyOptions) -> StudyResult:
         to_settle=[],
         scored_items=None,
     )
+
+
+def _of_variable(options: StudyOptions, name: str | None) -> StudyOptions:
+    if options.design is None or name is None:
+        return options
+    return replace(options, design=open_design(options.design).of_variable(name))
 
 
 def _for_one_scale(sheet: Sheet, options: StudyOptions) -> list[str]:
@@ -185,7 +197,7 @@ class _SheetStudy:
         ]
         ratings = ratings.of_raters(kept)
         if (name, judge) not in self._alone and _can_be_scored(ratings):
-            self._alone[name, judge] = run_study(ratings, self.options).shared()
+            self._alone[name, judge] = run_study(ratings, _of_variable(self.options, name)).shared()
         return self._alone.get((name, judge))
 
     def holds_on(self, name: str) -> bool | None:

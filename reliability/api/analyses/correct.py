@@ -11,7 +11,6 @@ from reliability.analyses.correct.sources import read_sets
 from reliability.api.keywords import takes
 from reliability.api.reading import LABELS, MoreLabels
 from reliability.core.options import option, required
-from reliability.ingest.entry import sources_in
 from reliability.ingest.options import ReadOptions
 
 
@@ -48,9 +47,11 @@ def correct(arguments: CorrectArguments) -> CorrectResult:
     >>> result.low < 0.68 < result.high
     True
     """
-    labels, larger = arguments.ratings, arguments.judged
-    if arguments.design is not None and larger is not None:  # a design knows of one population
-        labels, larger = sources_in(labels, larger), None
-    ratings, judged = read_sets(labels, larger, arguments.only(ReadOptions), arguments.score)
-    run = run_mean if wants_mean(ratings.scale, arguments.score) else run_correct
-    return run(ratings, judged, arguments.only(CorrectOptions))
+    sets = read_sets(
+        arguments.ratings,
+        arguments.judged,
+        arguments.only(ReadOptions),
+        arguments.only(CorrectOptions),
+    )
+    run = run_mean if wants_mean(sets.calibration.scale, arguments.score) else run_correct
+    return run(sets.calibration, sets.judged, arguments.only(CorrectOptions, design=sets.design))

@@ -1,6 +1,6 @@
 """The leaderboard."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reliability.analyses.rank.options import RankOptions
@@ -9,6 +9,7 @@ from reliability.analyses.rank.run import run_rank
 from reliability.analyses.rank.sources import read_systems
 from reliability.api.keywords import takes
 from reliability.core.options import required
+from reliability.evaluation.design import read_with_design
 from reliability.ingest.options import ReadOptions
 
 
@@ -46,4 +47,9 @@ def rank(arguments: RankArguments) -> RankResult:
     (True, None)
     """
     options = arguments.only(RankOptions)
-    return run_rank(read_systems(arguments.ratings, arguments.only(ReadOptions), options), options)
+    ratings, design = read_with_design(
+        lambda reading: read_systems(arguments.ratings, reading, options),
+        arguments.only(ReadOptions),
+        arguments.design,
+    )
+    return run_rank(ratings, replace(options, design=design))

@@ -6,7 +6,7 @@ from typing import Any
 
 from reliability.analyses.reproduce.options import ReproduceOptions
 from reliability.analyses.reproduce.result import ReproduceResult
-from reliability.analyses.reproduce.run import read_as_published, run_reproduce
+from reliability.analyses.reproduce.run import are_only_rulings, read_as_published, run_reproduce
 from reliability.api.keywords import takes_sources
 from reliability.api.reading import SOURCES
 from reliability.core.datasets import RECONSTRUCTION, dataset
@@ -24,7 +24,7 @@ def reproduce(sources: Sequence[Any], options: ReproduceArguments) -> ReproduceR
     """Set the published Legal Research Bench figures beside those computed from labels.
 
     Without a source the labels are a reconstruction, made to meet the published figures. A match
-    is then no independent replication.
+    is then no independent replication. A sheet of rulings alone is read beside those labels.
 
     Returns
     -------
@@ -41,6 +41,7 @@ def reproduce(sources: Sequence[Any], options: ReproduceArguments) -> ReproduceR
     >>> rel.reproduce().pick
     'GPT-5.4'
     """
-    given = sources_in(*sources, series_too=True)
-    ratings = read_as_published(given or [dataset(RECONSTRUCTION)], options.only(ReadOptions))
-    return run_reproduce(ratings, options, bundled=not given)
+    given, reading = sources_in(*sources, series_too=True), options.only(ReadOptions)
+    bundled = are_only_rulings(given, reading)
+    ratings = read_as_published([dataset(RECONSTRUCTION), *given] if bundled else given, reading)
+    return run_reproduce(ratings, options, bundled=bundled)

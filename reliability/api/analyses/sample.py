@@ -8,24 +8,35 @@ from typing import Any
 from reliability.analyses.sample.options import SampleOptions
 from reliability.analyses.sample.result import SampleResult
 from reliability.analyses.sample.run import run_sample
-from reliability.analyses.sample.sheet import sheet_files
+from reliability.analyses.sample.sheet import design_beside
 from reliability.analyses.sample.sources import read_verdicts
 from reliability.api.keywords import takes
 from reliability.core.options import option, required
-from reliability.ingest.options import ReadOptions
-from reliability.report.files import input_paths, write_table
+from reliability.ingest.sheet_options import SheetOptions
 
 
 @dataclass(frozen=True)
-class SampleArguments(ReadOptions, SampleOptions):
+class SampleArguments(SheetOptions, SampleOptions):
     ratings: Any = required(
         "The judge's labels on every item that could be drawn, in any form that `read` takes."
     )
     to: str | PathLike[str] | None = option(
         None,
-        "The blind sheet to write, as CSV or xlsx. With {rater} in its name, each human of "
-        "`assign` gets their own.",
+        "The blind sheet to write, as CSV or xlsx; or as html, a page for each human to label in. "
+        "With {rater} in its name, each human of `assign` gets their own sheet too.",
         is_path=True,
+        kw_only=True,
+    )
+    design_to: str | PathLike[str] | None = option(
+        None,
+        "Where the design is saved with the sheet. By default beside it, as SHEET.design.json.",
+        is_flag=False,
+        kw_only=True,
+    )
+    overwrite: bool = option(
+        False,
+        "Replace a sheet that someone has changed, or a different design.",
+        is_flag=False,
         kw_only=True,
     )
 
@@ -35,7 +46,7 @@ def sample(arguments: SampleArguments) -> SampleResult:
     """Choose the items that humans should label, and make a sheet that hides the judge's answers.
 
     Whole clusters are drawn at random, in strata of the judge's verdict or pass share. The result
-    records each item's chance of selection. Give it as `design` when the labels come back.
+    records each item's chance of selection. It is the design, which the filled sheet needs.
 
     Returns
     -------
@@ -50,13 +61,14 @@ def sample(arguments: SampleArguments) -> SampleResult:
     >>> [(row["stratum"], row["drawn"]) for row in design.strata]
     [('0', 50), ('1', 50)]
     """
-    ratings = read_verdicts(arguments.ratings, arguments.only(ReadOptions), arguments.text)
-    result = run_sample(ratings, arguments.only(SampleOptions))
-    if arguments.to is None:
+    options = arguments.only(SampleOptions)
+    ratings = read_verdicts(arguments.ratings, arguments.only(SheetOptions), options.text_columns)
+    to = None if arguments.to is None else Path(arguments.to)
+    design_to = None if arguments.design_to is None else Path(arguments.design_to)
+    design_to = design_to or (to and design_beside(to))
+    result = run_sample(ratings, options, design_to.name if design_to else None)
+    if design_to is None:
         return result
-    files = sheet_files(result.to_frame("sheet"), Path(arguments.to))
-    for path, sheet in files.items():
-        write_table(path, sheet, input_paths(result.protocol))
-    record = result.protocol
-    record["settings"]["to"] = str(arguments.to)
-    return result.replaced(protocol=record)
+    from reliability.report.builders.sample.files import save_sample
+
+    return save_sample(result, ratings, to, design_to, overwrite=arguments.overwrite)

@@ -15,6 +15,7 @@ from reliability.core.names import Names, as_names
 from reliability.core.options import required
 from reliability.core.ratings import Ratings
 from reliability.core.variables import Sheet
+from reliability.evaluation.design import read_with_design
 from reliability.ingest.described import read_described
 from reliability.ingest.entry import sources_in
 from reliability.ingest.options import ReadOptions
@@ -57,9 +58,12 @@ def study(arguments: StudyArguments) -> StudyResult:
         columns["bias_by"] = as_names(arguments.bias_by)
         return read_described(_as_one(sources), reading, columns, in_any_order=True)
 
-    arguments = arguments.needing(columns=arguments.text_columns)
-    ratings = read_variables(sources_in(arguments.ratings), arguments, read)
-    options = arguments.only(StudyOptions)
+    ratings, design = read_with_design(
+        lambda reading: read_variables(sources_in(arguments.ratings), reading, read),
+        arguments.needing(columns=arguments.text_columns),
+        arguments.design,
+    )
+    options = arguments.only(StudyOptions, design=design)
     if isinstance(ratings, Sheet):
         return study_variables(ratings, options)
     return run_study(ratings, options)

@@ -1,11 +1,13 @@
 """A `criterion` column: several questions about each item, chosen among or made into groups."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from reliability.core.errors import NeedsOptions, ReliabilityError, listing
 from reliability.core.names import as_names, fold, lookup, matching, unknown
+from reliability.core.sheet import ITEM
 from reliability.core.spelling import option_name
+from reliability.ingest.layout.filled_sheets import FilledSheet
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import GAPS, PASSES, label_key
@@ -27,6 +29,14 @@ def criteria_of(table: Table) -> list[str]:
     )
 
 
+def ends_ids_with(table: Table, criteria: Collection[str]) -> bool:
+    """Whether a table is a sheet that has some of these criteria only at the end of its ids."""
+    if not isinstance(table, FilledSheet) or criteria_of(table):
+        return False
+    endings = tuple(f"/{fold(name)}" for name in criteria)
+    return any(fold(item).endswith(endings) for item in table.frame[ITEM])
+
+
 def chosen_criteria(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
     """The tables with only the criteria that were asked for."""
     wanted = as_names(options.criterion)
@@ -45,11 +55,12 @@ def settle_criteria(tables: Sequence[Table], options: ReadOptions) -> list[Table
     several = [table for table in tables if _several_per_item(table, options)]
     if not several:
         return tables
-    for table in several:
+    # A sample is too small to show a criterion's scale, where the files that it came from do.
+    for table in [table for table in several if not isinstance(table, FilledSheet)] or several:
         _require_one_scale(table, options, tables)
     names = {fold(name) for name in criteria_of(several[0])}
     for table in tables:
-        if not names & set(map(fold, criteria_of(table))):
+        if not names & set(map(fold, criteria_of(table))) and not ends_ids_with(table, names):
             if not any(_asks_twice(other, options) for other in several):
                 return tables
             raise MixedScales(

@@ -1,98 +1,205 @@
-"""An adjudication sheet of our own, filled in and read back beside the original files."""
+"""A sheet of our own, of labels or of rulings, as it comes back from people and a spreadsheet."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from math import isclose
+from pathlib import Path
+from typing import Any
 
-import numpy as np
 import polars as pl
 
 from reliability.core.errors import ReliabilityError, listing, plural, quote
-from reliability.core.names import as_names, lookup
+from reliability.core.names import as_names, fold, lookup, matching
 from reliability.core.notes import Note
-from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, item_of, unguarded
+from reliability.core.reading import UNWEIGHTED, Origin
+from reliability.core.sheet import (
+    FINAL_LABEL,
+    ITEM,
+    ITEM_KEY,
+    LABEL,
+    SHEET_KEY,
+    ItemKey,
+    SheetKey,
+    unguarded,
+)
 from reliability.core.spelling import option_name
-from reliability.ingest.options import ReadOptions
-from reliability.ingest.raw import RawLabels
-from reliability.readers.table import Table
+from reliability.ingest.options import Needs, ReadOptions
+from reliability.ingest.vocabulary import label_key
+from reliability.readers.table import CRITERION, Table
+
+# These would steer the reading of a long table. On a sheet they are texts, or someone's notes.
+_STEERING = ("role", "status", "repeat")
+_SAMPLED_KEYS = 20
+# A spreadsheet may save a long number with as few as three digits, as 1.23E+18.
+_ROUNDED = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Rulings(Table):
-    """The filled rows of a sheet, as `item` and `label`.
+class FilledSheet(Table):
+    """A sheet whose column `item` has its ids back.
 
-    Its ids and labels are those of a report. Compound ids are joined already, and `item_pattern`
-    and `map` have been applied.
+    They are those of a report: compound ids are joined already, and `item_pattern` has been
+    applied. `origins` are the draws that its rows came from.
     """
 
+    origins: tuple[Origin, ...] = ()
 
-def as_rulings(table: Table, options: ReadOptions) -> Table:
-    """An adjudication sheet without the columns that only inform. Other tables stay as they are."""
-    columns = table.frame.columns
-    item, key = lookup("item", columns), lookup(ITEM_KEY, columns)
+
+@dataclass(frozen=True, eq=False)
+class Rulings(FilledSheet):
+    """The filled rows of a sheet of rulings, as `item` and `label`. `map` has been applied."""
+
+
+def as_filled_sheet(table: Table, path: Path | None, options: ReadOptions) -> Table:
+    """A sheet of ours without what a spreadsheet did to it. Other tables stay as they are."""
+    keys = _column(table, ITEM_KEY).drop_nulls().head(_SAMPLED_KEYS)
+    if not any(map(ItemKey.parse, keys)):
+        return _by_design(table, options.needs)
+    draws = filter(None, map(SheetKey.parse, _column(table, SHEET_KEY).unique(maintain_order=True)))
+    origins = tuple(Origin(table.source, path, key) for key in dict.fromkeys(draws))
     names = (FINAL_LABEL, *as_names(options.adjudicator))
-    label = next((found for name in names if (found := lookup(name, columns))), None)
-    if item is None or label is None:
-        return table
-    keys = pl.repeat(None, table.frame.height, eager=True) if key is None else table.frame[key]
-    if not any(item_of(cell) for cell in keys.drop_nulls().head(20)):
-        return table
-    rulings: dict[str, tuple[str, int]] = {}
-    for row in table.frame[label].is_not_null().arg_true():
-        name = item_of(keys[row] or "") or unguarded(table.frame[item][row] or "")
-        if not name:
+    ruling = next(filter(None, (lookup(name, table.frame.columns) for name in names)), None)
+    if ruling is not None and not origins:
+        return _as_rulings(_without_guards(table), ruling)
+    if origins or lookup(LABEL, table.frame.columns):
+        return _as_labels(_without_guards(table), origins, options)
+    return table
+
+
+def _as_rulings(table: Table, column: str) -> Rulings:
+    """Only the ids and the rulings. The other columns were there to inform."""
+    table = table.where(table.frame[column].is_not_null())
+    frame = pl.DataFrame([_item_keys(table)[ITEM], table.frame[column].alias(LABEL)])
+    columns = pl.repeat(column, frame.height, eager=True)
+    return Rulings(**_fields(table, name=column, frame=frame, cell_columns=columns))
+
+
+def _as_labels(table: Table, origins: tuple[Origin, ...], options: ReadOptions) -> FilledSheet:
+    keys, names = _item_keys(table), table.frame.columns
+    keys = keys if keys[CRITERION].count() else keys.drop(CRITERION)
+    ours = (*keys.columns, ITEM_KEY, SHEET_KEY, *_STEERING)
+    rest = [table.frame[name] for name in names if fold(name) not in ours]
+    sheet = FilledSheet(**_fields(table, frame=keys.with_columns(rest)), origins=origins)
+    if any(origin.key.uneven for origin in origins):
+        text = (
+            f"{table.source} is a sample in which some items are over-represented. These figures "
+            "are not weighted, so they describe the labelled items alone."
+        )
+        sheet = sheet.with_notes(Note(UNWEIGHTED, text))
+    return _of_named_variables(sheet, options) if CRITERION in keys.columns else sheet
+
+
+def _of_named_variables(sheet: FilledSheet, options: ReadOptions) -> FilledSheet:
+    """The other files have a column per variable, which `label` names. The sheet has rows."""
+    criteria = sheet.frame[CRITERION]
+    known = criteria.drop_nulls().unique().to_list()
+    if not (named := {name for p in as_names(options.label) for name in matching(p, known)}):
+        return sheet
+    sheet = sheet.where(criteria.is_in(named).fill_null(False))
+    lone = len(as_names(options.label)) == 1 and "*" not in str(options.label)
+    return replace(sheet, frame=sheet.frame.drop(CRITERION)) if lone else sheet
+
+
+def _item_keys(table: Table) -> pl.DataFrame:
+    """Each row's item and criterion: by its key, or as typed in a row that someone added."""
+    keys = [ItemKey.parse(cell) for cell in _column(table, ITEM_KEY)]
+    typed, criteria = _column(table, ITEM), _column(table, CRITERION)
+    _require_rows_whole(table, keys, typed)
+    has_criteria = any(key.criterion for key in keys if key)
+    rows = []
+    for row, (key, name, criterion) in enumerate(zip(keys, typed, criteria, strict=True)):
+        if key is None and name is None:
             raise ReliabilityError(
-                f"{table.place(row, item)} is blank, so its label settles no item. Fill it in, or "
+                f"{table.place(row, ITEM)} is blank, so the row is about no item. Fill it in, or "
                 "delete the row."
             )
-        ruling = unguarded(table.frame[label][row])
-        earlier, first = rulings.setdefault(name, (ruling, row))
-        if earlier != ruling:
+        if key is None and has_criteria:
+            key = ItemKey(name.removesuffix(f"/{criterion}"), criterion)
+        rows.append(key or ItemKey(name))
+    return pl.DataFrame(rows, {ITEM: pl.String, CRITERION: pl.String}, orient="row")
+
+
+def _require_rows_whole(table: Table, keys: Sequence[ItemKey | None], typed: pl.Series) -> None:
+    """Refuse a row whose id is another row's, as after a sort that left the keys behind."""
+    spellings = [{key.item, "/".join(filter(None, key))} if key else set() for key in keys]
+    known = set().union(*spellings)
+    for row, (key, own, name) in enumerate(zip(keys, spellings, typed, strict=True)):
+        if key and name in known and name not in own and not _may_become(key.item, name):
             raise ReliabilityError(
-                f"{table.place(row, label)}: item {quote(name)} is settled as {quote(ruling)} "
-                f"here, but as {quote(earlier)} in row {table.row_number(first)}. Keep one."
+                f"{table.place(row, ITEM)} is {quote(name)}, but its {ITEM_KEY} is that of "
+                f"{quote(key.item)}. Some columns were sorted or pasted without the rest. Undo "
+                f"that, or delete the column {ITEM_KEY} if each label stands beside its item."
             )
-    rows = [row for _, row in rulings.values()]
-    return Rulings(
-        source=table.source,
-        name=label,
-        format=table.format,
-        frame=pl.DataFrame(
-            {"item": list(rulings), "label": [ruling for ruling, _ in rulings.values()]},
-            {"item": pl.String, "label": pl.String},
-        ),
-        rows=np.array([table.row_number(row) for row in rows], dtype=int),
-        notes=table.notes,
-        decimal_comma=table.decimal_comma,
-        in_memory=table.in_memory,
-        workbook=table.workbook,
-        cell_columns=pl.Series([label] * len(rows), dtype=pl.String),
-    )
 
 
-def on_known_items(
-    sheet: Rulings, parts: Sequence[RawLabels]
-) -> tuple[Table, list[RawLabels], list[Note]]:
-    """The rulings on items that the other sources have, those sources, and what was left out.
+def _may_become(written: str, read: str) -> bool:
+    """Whether a spreadsheet could have turned one id into the other."""
+    before, after = label_key(written), label_key(read)
+    if isinstance(before, float) and isinstance(after, float):
+        return isclose(before, after, rel_tol=_ROUNDED if abs(before) > 1e11 else 1e-9)
+    return before == after or not any(character.isalpha() for character in written)
 
-    A lone table without ids gets its row numbers, by which the sheet names its items.
-    """
-    if sheet.frame.is_empty():
-        text = f"{sheet.source}: no label is filled in under {sheet.name}, so it settles nothing."
-        return sheet, list(parts), [Note("no_rulings", text)]
-    if len({part.source for part in parts}) == 1 and parts[0].items is None:
-        numbers = pl.int_range(parts[0].cells.shape[0], eager=True).cast(pl.String)
-        parts = [replace(part, items=numbers) for part in parts]
-    ids = [part.items.alias("item") for part in parts if part.items is not None]
-    known = sheet.frame["item"].is_in(pl.concat(ids).implode() if ids else [])
-    strays = listing(map(quote, sheet.frame["item"].filter(~known).head(3)))
-    if not known.any():
-        raise ReliabilityError(
-            f"{sheet.source} is an adjudication sheet, but no other file has its items ({strays}). "
-            f"Give it beside the files that it was made from, with the same {option_name('item')}, "
-            f"{option_name('item_pattern')} and {option_name('criterion')}."
-        )
+
+def _by_design(table: Table, needs: Needs) -> Table:
+    """A sheet that has no keys is known by its ids, if most of them are those of the design."""
+    names = table.frame.columns
+    if not needs.drawn or table.export or not (lookup(ITEM, names) and lookup(LABEL, names)):
+        return table
+    ids = _column(table, ITEM)
+    if ids.has_nulls() or len(distinct := ids.unique(maintain_order=True)) > 2 * len(needs.drawn):
+        return table
+    restored = _restored_ids(distinct, needs)
+    if 2 * sum(restored.get(name, name) in needs.drawn for name in distinct) <= len(distinct):
+        return table
+    frame = _without_guards(table).frame.drop(str(lookup(ITEM, names)))
+    frame = frame.insert_column(0, ids.replace(restored).alias(ITEM))
+    sheet = FilledSheet(**_fields(table, frame=frame))
+    if not (numbers := {old: new for old, new in restored.items() if new != unguarded(old)}):
+        return sheet
+    examples = listing((f"{quote(old)} as {quote(new)}" for old, new in numbers.items()), 3)
     text = (
-        f"{sheet.source}: left out {plural(int((~known).sum()), 'final label')} on items that no "
-        f"other file has ({strays})."
+        f"{table.source}: a spreadsheet has rewritten {plural(len(numbers), 'id')}. Each was read "
+        f"as the one item with that number in the {option_name('design')}: {examples}."
     )
-    return sheet.where(known), list(parts), [] if known.all() else [Note("stray_rulings", text)]
+    return sheet.with_notes(Note("ids_restored", text))
+
+
+def _restored_ids(ids: pl.Series, needs: Needs) -> dict[str, str]:
+    """For ids that the design does not know, the drawn item that each can only be."""
+    by_value = defaultdict(list)
+    for name in needs.drawn:
+        if isinstance(value := label_key(name), float):
+            by_value[value].append(name)
+    restored = {}
+    for name in (name for name in ids if name not in needs.population):
+        value = label_key(name)
+        same = by_value[value] if isinstance(value, float) else []
+        if unguarded(name) in needs.population:
+            restored[name] = unguarded(name)
+        elif len(same) == 1:
+            restored[name] = same[0]
+    return restored
+
+
+def _without_guards(table: Table) -> Table:
+    frame = pl.DataFrame(
+        column.replace({cell: unguarded(cell) for cell in _with_apostrophes(column)})
+        for column in table.frame
+    )
+    renamed = {name: bare for name in frame.columns if (bare := unguarded(name)) not in frame}
+    return replace(table, frame=frame.rename(renamed))
+
+
+def _with_apostrophes(column: pl.Series) -> pl.Series:
+    return column.filter(column.str.starts_with("'")).unique()
+
+
+def _column(table: Table, name: str) -> pl.Series:
+    """One of our columns, which is blank if it was deleted."""
+    found = lookup(name, table.frame.columns)
+    return table.frame[found] if found else pl.Series(name, dtype=pl.String).clear(len(table.frame))
+
+
+def _fields(table: Table, **changes: Any) -> dict[str, Any]:
+    return {field.name: getattr(table, field.name) for field in fields(Table)} | changes

@@ -5,15 +5,19 @@ from dataclasses import replace
 from reliability.core.errors import listing
 from reliability.core.names import fold, lookup
 from reliability.core.notes import Note
+from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, SHEET_KEY
 from reliability.readers.request import Request
 from reliability.readers.table import CRITERION, ITEM_COLUMNS, Table
 
 # Columns that have a job without being named, such as ids that were hidden from the raters.
-_WITH_A_JOB = (*ITEM_COLUMNS, CRITERION, "rater", "label", "role", "status", "repeat")
+_WITH_A_JOB = (*ITEM_COLUMNS, CRITERION, "rater", "label", FINAL_LABEL, "role", "status", "repeat")
+# People hide a sheet's keys to tidy it.
+_KEYS = (ITEM_KEY, SHEET_KEY)
 
 
 def without_hidden(table: Table, request: Request) -> Table:
-    unnamed = [name for name in table.hidden if not lookup(name, (*request.raters, *request.named))]
+    named = (*request.raters, *request.named, *_KEYS)
+    unnamed = [name for name in table.hidden if not lookup(name, named)]
     left = [name for name in unnamed if fold(name) not in _WITH_A_JOB]
     left = left if len(left) < table.frame.width else []
     notes = []

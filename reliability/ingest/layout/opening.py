@@ -12,9 +12,10 @@ import polars as pl
 from reliability.core.errors import NeedsOptions, ReliabilityError, listing, plural, quote
 from reliability.core.names import as_names, fold, lookup, unknown
 from reliability.core.notes import Note
+from reliability.core.sheet import ITEM_KEY
 from reliability.core.spelling import option_name
 from reliability.ingest.layout.exports import as_asked, require_joinable
-from reliability.ingest.layout.filled_sheets import Rulings, as_rulings
+from reliability.ingest.layout.filled_sheets import FilledSheet, as_filled_sheet
 from reliability.ingest.layout.hidden import without_hidden
 from reliability.ingest.layout.nested import with_named_paths
 from reliability.ingest.layout.paths import named_paths
@@ -63,16 +64,19 @@ def open_sources(
         raise ReliabilityError(
             f"{option_name('sheet')} chooses a sheet of a workbook, but none was given."
         )
-    tables = [as_rulings(_with_named_columns(each.table, request), options) for each in found]
+    tables = [
+        as_filled_sheet(_with_named_columns(each.table, request), each.path, options)
+        for each in found
+    ]
     tables = [with_boxes_as_sets(table, options) for table in tables]
-    turned = iter(oriented([table for table in tables if not isinstance(table, Rulings)], options))
-    tables = [table if isinstance(table, Rulings) else next(turned) for table in tables]
+    turned = iter(oriented([t for t in tables if not isinstance(t, FilledSheet)], options))
+    tables = [table if isinstance(table, FilledSheet) else next(turned) for table in tables]
     tables = [
         _renamed(table, each.alias, options, each.several)
         for table, each in zip(tables, found, strict=True)
     ]
     tables = _excluding(_matched_up(tables), options)
-    require_joinable(tables, options)
+    require_joinable([table for table in tables if not isinstance(table, FilledSheet)], options)
     require_whole_items(tables, options)
     return [Opened(table, each.path) for table, each in zip(tables, found, strict=True)]
 
@@ -121,6 +125,7 @@ def _sheets(path: str, tables: list[Table], options: ReadOptions) -> list[Table]
         table
         for table in tables
         if item_key(table.frame.columns)
+        or lookup(ITEM_KEY, table.frame.columns)
         or any(lookup(name, table.frame.columns) for name in as_names(options.item))
     ]
     if not keyed or (

@@ -6,6 +6,7 @@ from pathlib import Path
 from reliability.core.errors import listing
 from reliability.core.names import as_names, lookup, unknown
 from reliability.core.reading import Source
+from reliability.ingest.layout.filled_sheets import FilledSheet, Rulings
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import COLUMN_OPTIONS, ReadOptions
 from reliability.readers.content import checksum
@@ -13,7 +14,7 @@ from reliability.readers.content import checksum
 
 def describe(layout: Layout, path: Path | None, criteria: Sequence[str] = ()) -> Source:
     """What a result records of a table."""
-    return {
+    source: Source = {
         "name": layout.table.source,
         "format": layout.table.format,
         "layout": layout.shape,
@@ -24,6 +25,9 @@ def describe(layout: Layout, path: Path | None, criteria: Sequence[str] = ()) ->
         "sha256": checksum(path) if path else None,
         "criteria": list(criteria),
     }
+    if isinstance(layout.table, FilledSheet):
+        source["filled_in"] = "rulings" if isinstance(layout.table, Rulings) else "labels"
+    return source
 
 
 def require_columns(layouts: Sequence[Layout], options: ReadOptions) -> None:

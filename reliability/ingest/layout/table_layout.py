@@ -16,7 +16,7 @@ from reliability.core.notes import Note
 from reliability.core.ratings import ROLES
 from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode, narrow_codes
-from reliability.ingest.layout.filled_sheets import Rulings
+from reliability.ingest.layout.filled_sheets import FilledSheet, Rulings
 from reliability.ingest.layout.items import (
     filled,
     item_columns,
@@ -64,7 +64,8 @@ class Layout:
             return cls(table, ("item",), None, "label", ("item",))
         if table.series and fold(columns[0]) != "label":
             return cls(table, (), None, None, ())
-        item = item_columns(table, options)
+        is_sheet = isinstance(table, FilledSheet)
+        item = ("item",) if is_sheet else item_columns(table, options)
         criterion = lookup(CRITERION, columns)
         if table.by_criterion and criterion is not None and criterion not in item:
             item = (*item, criterion)
@@ -100,7 +101,7 @@ class Layout:
                 label = answers[0]
             elif (
                 label is not None
-                and not (options.label or table.headerless)
+                and not (options.label or table.headerless or is_sheet)
                 and (twins := _twins(table, label, rest))
             ):
                 raise ReliabilityError(
@@ -119,7 +120,7 @@ class Layout:
             time=lookup(options.time or "", columns),
             duration=lookup(options.duration or table.duration or "", columns),
             rater_group=lookup(options.rater_group or "", columns),
-            pattern=options.item_pattern,
+            pattern=None if is_sheet else options.item_pattern,
             shown_first=lookup(options.shown_first or "", columns),
         )
 
@@ -211,7 +212,7 @@ class Layout:
         if self.rater is not None and not self.item:
             raise unknown("item", "item", frame.columns, "column", self.table.source)
         item_of_row, items = numbered_items(self.table, self.item, self.pattern)
-        if self.item:
+        if self.item and not isinstance(self.table, FilledSheet):
             require_items_only(
                 self.table, self.item[0], list(raters) if self.wide else [str(self.label)]
             )

@@ -8,8 +8,8 @@ import polars as pl
 from reliability.core.errors import ReliabilityError, listing
 from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
 from reliability.core.spelling import option_name
-from reliability.ingest.layout.criteria import chosen_criteria, criteria_of
-from reliability.ingest.layout.filled_sheets import Rulings
+from reliability.ingest.layout.criteria import chosen_criteria, criteria_of, ends_ids_with
+from reliability.ingest.layout.filled_sheets import FilledSheet, Rulings
 from reliability.ingest.layout.rater_columns import free_text
 from reliability.ingest.layout.table_layout import RATER_COLUMN, Layout
 from reliability.ingest.options import ReadOptions
@@ -20,8 +20,8 @@ _JOBS = (*ITEM_COLUMNS, CRITERION, "role", "status", "repeat")
 
 
 def named_variables(tables: Sequence[Table], options: ReadOptions) -> list[str]:
-    """The variables that `label` names. A tool's export has its questions in place of columns."""
-    known = _distinct([n for t in tables for n in (criteria_of(t) if t.export else _columns(t))])
+    """The variables that `label` names. An export or our own sheet has them in rows."""
+    known = _distinct([n for t in tables for n in (criteria_of(t) if _in_rows(t) else _columns(t))])
     return selected(known, options, listing(table.source for table in tables))
 
 
@@ -54,7 +54,12 @@ def criteria_in(tables: Sequence[Table], options: ReadOptions) -> list[str]:
 def has_any(table: Table, variables: Sequence[str]) -> bool:
     """Whether a table says which of the variables its labels are about."""
     known = {fold(name) for name in (*criteria_of(table), *_columns(table))}
-    return isinstance(table, Rulings) or bool(known & set(map(fold, variables)))
+    return in_ids(table, variables) or bool(known & set(map(fold, variables)))
+
+
+def in_ids(table: Table, variables: Sequence[str]) -> bool:
+    """Whether a table's ids end with their variables."""
+    return isinstance(table, Rulings) or ends_ids_with(table, variables)
 
 
 def column_for(variable: str) -> str:
@@ -64,7 +69,7 @@ def column_for(variable: str) -> str:
 
 def in_columns(table: Table, variables: Sequence[str]) -> bool:
     """Whether a table has a column for some of the variables."""
-    return not table.export and any(lookup(name, _columns(table)) for name in variables)
+    return not _in_rows(table) and any(lookup(name, _columns(table)) for name in variables)
 
 
 def with_column(table: Table, name: str, variables: Sequence[str], options: ReadOptions) -> Table:
@@ -105,8 +110,8 @@ def with_rows(table: Table, name: str, options: ReadOptions) -> Table:
     return replace(table, frame=blanked).where(own | absent)
 
 
-def with_rulings(sheet: Rulings, name: str) -> Table:
-    """The rulings on one variable, whose name ends their items' ids."""
+def with_ids(sheet: Table, name: str) -> Table:
+    """A sheet's rows on one variable, whose name ends their items' ids."""
     own = sheet.where(sheet.frame["item"].str.ends_with(f"/{name}"))
     return replace(own, frame=own.frame.with_columns(pl.col("item").str.strip_suffix(f"/{name}")))
 
@@ -136,6 +141,10 @@ def holds_no_labels(tables: Sequence[Table], options: ReadOptions) -> bool:
     if answers_in(tables, options).is_empty():
         return True
     return bool(people) and free_text(answers_in(people, options))
+
+
+def _in_rows(table: Table) -> bool:
+    return table.export or (isinstance(table, FilledSheet) and bool(criteria_of(table)))
 
 
 def _columns(table: Table) -> list[str]:

@@ -28,7 +28,7 @@ from reliability.ingest.merge.scores import with_scores
 from reliability.ingest.merge.tag_sets import normalize_answers
 from reliability.ingest.merge.vocabularies import vocabulary_notes
 from reliability.ingest.options import ReadOptions
-from reliability.ingest.raw import RawLabels
+from reliability.ingest.raw import RawLabels, with_row_numbers
 from reliability.ingest.stated import index_notes, with_stated_order
 
 _ADAPTERS = {
@@ -53,6 +53,7 @@ def assemble(
     parts = [Part.of(adapter, raw) for adapter in adapters for raw in adapter.pieces()]
     parts, scaled = with_candidates(parts, with_stated_order(options, [p.raw for p in parts]))
     raws = [part.raw for part in parts]
+    raws = with_row_numbers(raws) if any(raw.origins is not None for raw in raws) else raws
     _require_thresholds_used(adapters, options)
     scale, coded, account = normalize_answers(parts, scaled, refuse_typos=refuse_typos)
     joined = join_items(raws)
@@ -82,6 +83,7 @@ def assemble(
         notes=tuple(dict.fromkeys(notes)),
         assigned=_assigned(raws, raters),
         unusable=unusable,
+        origins=tuple(dict.fromkeys(origin for raw in raws for origin in raw.origins or ())),
     )
     ratings = Ratings(cells, raters, roles, scale, joined.ids, columns, reading=reading)
     ratings = replace(ratings, rater_groups=_rater_groups(raws, raters))

@@ -15,12 +15,12 @@ def read_tables(
     opened: Sequence[Opened], options: ReadOptions, *, refuse_typos: bool, pack: bool = False
 ) -> Ratings:
     """Join the tables on their items, and put their labels on one scale."""
-    parts, sources, notes = extract(opened, options, pack=pack)
+    parts, sources, notes, rulings = extract(opened, options, pack=pack)
     for frame in (each.table.frame for each in opened if isinstance(each, LastUse)):
         for name in frame.columns:  # the text takes more memory than all that follows
             frame.drop_in_place(name)
     adapter = RaterAdapter.of(parts, options)
     adapter.sources = sources
     ratings = assemble([adapter], options, refuse_typos=refuse_typos)
-    reading = replace(ratings.reading, notes=(*notes, *ratings.reading.notes))
+    reading = replace(ratings.reading, notes=(*notes, *ratings.reading.notes), rulings=rulings)
     return replace(ratings, reading=reading)

@@ -7,19 +7,24 @@ import polars as pl
 from reliability.analyses.study.disagreements import KAPPA_CHANGES
 from reliability.core.errors import plural
 from reliability.core.sheet import FINAL_LABEL, ITEM_KEY
-from reliability.evaluation.disputes import RULINGS, SHEET
+from reliability.evaluation.disputes import RULINGS, SETTLED, SHEET
 from reliability.report import words
 from reliability.report.builders.listings import frame_columns, rows_of
 from reliability.report.document import (
-    Adjudication,
+    MOST_BUTTONS,
+    MOST_ROWS,
+    Answers,
     Block,
     Column,
     Listing,
     Paragraph,
     Rows,
     Section,
+    SheetBox,
+    Switch,
     Table,
 )
+from reliability.results.protocol import ScaleRecord
 from reliability.results.result import Result
 
 _SHEET_COLUMNS = (
@@ -42,7 +47,6 @@ _EFFECTS = {
     "audit": "No annotator's figures change. --consensus FILE has the rulings under final_label.",
     "compare": "The coefficients do not change, since they measure the raters' own labels.",
 }
-_MOST_CHOICES = 40
 
 
 def adjudication_sections(result: Result) -> Iterator[Section]:
@@ -53,20 +57,22 @@ def adjudication_sections(result: Result) -> Iterator[Section]:
         yield Section("Adjudicate", [_sheet(result)], "report")
 
 
-def _sheet(result: Result) -> Adjudication:
+def _sheet(result: Result) -> SheetBox:
     def load() -> Rows:
-        sheet = result.to_frame(SHEET)
+        """The earlier rulings are never cut off, since a download replaces their sheet."""
+        disputes, settled = result.to_frame(SHEET), result.to_frame(SETTLED)
+        sheet = pl.concat([disputes.head(max(MOST_ROWS - settled.height, 0)), settled])
         columns = frame_columns(sheet, {column.field: column for column in _SHEET_COLUMNS})
-        return rows_of(columns, sheet.iter_rows(), sheet.height)
+        return rows_of(columns, sheet.iter_rows(), disputes.height + settled.height)
 
     scale, reference = result.protocol["scale"], result.protocol.get("reference")
     note = (
         f"Give the filled sheet beside the same files, with --adjudicator {FINAL_LABEL}. It may be "
-        "filled in partly."
+        "filled in partly. A download has the rulings of earlier sheets too, so it replaces them."
     )
-    hideable = [("Hide the raters' names", ["raters"])]
+    switches = [Switch("Hide the raters' names", ["raters"])]
     if reference is not None:
-        hideable.append(("Hide the judges' answers", ["judges", "disputed_by"]))
+        switches.append(Switch("Hide the judges' answers", ["judges", "disputed_by"], on=True))
         note += (
             " Settling an item that only a judge disputes can favour that judge. The verdicts then "
             "keep to the humans' first labels."
@@ -75,20 +81,52 @@ def _sheet(result: Result) -> Adjudication:
             note = (
                 "Gold is the reference, so no ruling changes it. Correct the gold labels instead."
             )
-    labels = scale["labels"] or []
-    typed = len(labels) > _MOST_CHOICES and scale["level"] != "nominal"
-    return Adjudication(
+    answers = _answers(scale)
+    return SheetBox(
         "disputed items",
         load,
-        export="--disagreements FILE writes them all, as CSV or xlsx.",
+        export="--disagreements FILE writes all the open ones, as CSV or xlsx.",
         note=note,
         empty="Nothing is left to adjudicate: every dispute has a final label."
         if RULINGS in result.exports
         else "There is nothing to adjudicate: no item has two labels that differ.",
         printed=20,
-        labels=() if typed else labels,
-        hideable=hideable,
+        label_field=FINAL_LABEL,
+        answers={"": answers},
+        download="adjudication.csv",
+        identity=lambda: _identity(result),
+        switches=switches,
+        first_format_labels=() if answers.kind == "typed" else scale["labels"] or (),
     )
+
+
+def _answers(scale: ScaleRecord) -> Answers:
+    labels = scale["labels"] or []
+    if "tags" in scale:
+        return Answers(scale["tags"], kind="tags")
+    if labels and (len(labels) <= MOST_BUTTONS or scale["level"] == "nominal"):
+        return Answers(labels)
+    if "bounds" in scale:
+        return Answers(kind="typed", range=scale["bounds"], declared=True)
+    return Answers(
+        labels, kind="typed", range=scale.get("range"), declared=scale["declared"] and bool(labels)
+    )
+
+
+def _identity(result: Result) -> list[object]:
+    """What neither a grouping nor a round of rulings changes: the files and the panel's labels."""
+    record = result.protocol
+    labels = (source for source in record["inputs"] if source.get("filled_in") != "rulings")
+    checksums = sorted(source["sha256"] or "" for source in labels)
+    panel = [row for row in record["raters"] if row["role"] not in ("judge", "adjudicator")]
+    chosen = [record["settings"].get(keyword) for keyword in ("label", "criterion", "tag")]
+    if checksums and all(checksums):
+        return [checksums, [row["name"] for row in panel], chosen]
+    # Labels from memory have no checksum, so their counts and their disputes stand in for it.
+    sheet = pl.concat([result.to_frame(SHEET), result.to_frame(SETTLED)])
+    split = sheet.filter(pl.col("votes").str.contains("), ", literal=True))
+    counts = [(row["name"], row["usable"], row["counts"]) for row in panel]
+    return [counts, chosen, sorted(split.select(ITEM_KEY, "raters").rows())]
 
 
 def _changes(result: Result) -> Iterator[Block]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reliability.core.options import names_of
+from reliability.evaluation.design import NO_DESIGN
 from reliability.ingest.options import ReadOptions
 from reliability.report.builders.common import confidence
 from reliability.report.document import Block, Bullets, Code, Facts, Paragraph, Section
@@ -57,6 +58,10 @@ def _rerun(result: Result) -> Iterator[Block]:
         settings = {name: value for name, value in settings.items() if name in reading}
     elif inputs and inputs[0]["layout"] in _TABLES:
         settings["table"] = _TABLES[inputs[0]["layout"]]
+    if "design" in settings and any(source.get("filled_in") == "labels" for source in inputs):
+        settings["design"] = settings["design"] or (
+            None if result.command == "sample" else NO_DESIGN
+        )
     if "files" in settings:
         files = settings.pop("files")
     from_files = inputs and all(source["path"] for source in inputs)

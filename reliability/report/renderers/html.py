@@ -25,7 +25,7 @@ from reliability.report.document import (
 )
 from reliability.report.renderers.page_data import page_data
 
-_SCRIPTS = ("elements.js", "listing.js", "adjudication.js", "start.js")
+_SCRIPTS = ("elements.js", "listing.js", "choices.js", "answers.js", "sheet.js", "start.js")
 
 
 def render_html(document: Document, *, fragment: bool = False) -> str:

@@ -10,6 +10,14 @@ function textAt(column, row) {
   return column.texts[column.codes[row]];
 }
 
+function setText(column, row, text) {
+  if (!column.texts.includes(text)) {
+    column.texts.push(text);
+    column.ranks = column.folded = null;
+  }
+  column.codes[row] = column.texts.indexOf(text);
+}
+
 function folded(text) {
   return (text ?? "").normalize("NFKC").toLowerCase();
 }
@@ -217,8 +225,11 @@ class Listing {
       element("dt", {}, this.words(column.name)),
       element("dd", {}, this.words(textAt(column, row))),
     ]);
-    const text = (column) => element("p", { className: "text", dir: "auto" }, visible(textAt(column, row)));
-    return [...prose.map(text), element("dl", {}, facts)];
+    const text = (column) => [
+      ...(column.name === "text" ? [] : [element("h4", {}, this.words(column.name))]),
+      element("p", { className: "text", dir: "auto" }, visible(textAt(column, row))),
+    ];
+    return [...prose.flatMap(text), element("dl", {}, facts)];
   }
 
   within(row) {

@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import reliability as rel
+from reliability.report.spreadsheet import as_table
 
 rng = np.random.default_rng(0)
 TRUTH = rng.random(1000) < 0.85
@@ -54,7 +55,7 @@ def test_clusters_are_whole_and_the_order_of_rows_is_no_matter():
 def test_the_sheet_is_blind():
     sheet = drawn().to_frame("sheet")
     verdicts = sheet.join(VERDICTS, "item", maintain_order="left")["judge"]
-    assert sheet.columns == ["item", "label"]
+    assert sheet.columns == ["item", "label", "item_key", "sheet_key"]
     assert 0.35 < verdicts[:100].mean() < 0.65
     leaky = VERDICTS.with_columns(reasoning=pl.lit("so"), colour=pl.format("c{}", "judge"))
     for column in ("judge", "reasoning", "colour"):
@@ -131,9 +132,7 @@ def test_labels_that_do_not_fit_reach_the_first_line():
 
 
 @pytest.mark.parametrize("name", ["sheet.csv", "sheet.xlsx"])
-def test_a_sheet_reads_back_and_is_never_overwritten(cli, tmp_path, monkeypatch, name):
-    from reliability.report.files import write_table
-
+def test_a_sheet_reads_back_and_is_never_overwritten(cli, write, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     CLUSTERED.with_columns(answer=pl.format("text {}", "item")).write_csv("v.csv")
     command = f"sample v.csv --judges judge --cluster question --assign ann --to {name}".split()
@@ -141,7 +140,8 @@ def test_a_sheet_reads_back_and_is_never_overwritten(cli, tmp_path, monkeypatch,
         assert cli(*command, "--text", "answer", "--output", "d.json").status == 0
     design = rel.sample("v.csv", judges="judge", cluster="question", assign="ann", text="answer")
     filled = design.to_frame("sheet").drop("label").join(LABELS.select("item", label="ann"), "item")
-    write_table(tmp_path / name, filled)
+    content = as_table(filled, tmp_path / name)
+    write(name, content)
     study = f"study v.csv {name} --humans ann --judges judge --design d.json".split()
     saved = cli(*study, "--format", "json").json
     assert (saved["design"]["returned"], saved["protocol"]["clusters"]) == (200, 40)

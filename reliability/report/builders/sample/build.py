@@ -1,8 +1,10 @@
 """The report of a sample."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from reliability.analyses.sample.result import SampleResult
+from reliability.analyses.sample.sheet import is_page
 from reliability.core.errors import listing, plural
 from reliability.report.builders.closing import closing
 from reliability.report.document import NONE, Document, Section, Table
@@ -21,8 +23,12 @@ def build(result: SampleResult) -> Document:
     judges = listing(row["name"] for row in result.protocol["raters"] if row["role"] == "judge")
     rule = "about equally from each" if settings["balance"] else "in proportion to their sizes"
     how = "They were picked at random."
+    by = listing(settings.get("by") or ())
+    basis = f"what {judges} said"
+    if by:
+        basis = f"{by} and by {basis}" if any(": " in row["stratum"] for row in strata) else by
     if len(strata) > 1:
-        how = f"They were picked at random from groups by what {judges} said, {rule}."
+        how = f"They were picked at random from groups by {basis}, {rule}."
     rows = [
         [
             row["stratum"],
@@ -35,14 +41,21 @@ def build(result: SampleResult) -> Document:
         for row in strata
     ]
     groups = Table(
-        ["the judge said", "items", "drawn", "clusters", "held out", "chance of selection"],
+        [
+            "group" if by else "the judge said",
+            "items",
+            "drawn",
+            "clusters",
+            "held out",
+            "chance of selection",
+        ],
         rows,
         "Keep this table and the design from those who label.",
     )
     work = [[row["rater"], f"{row['items']:,}", f"{row['shared']:,}"] for row in result.workload]
     methods = (
         f"We drew {drawn} by stratified random sampling without replacement, in "
-        f"{plural(len(strata), 'stratum', 'strata')} of the answers of {judges} and "
+        f"{plural(len(strata), 'stratum', 'strata')} by {basis}, and in "
         f"{plural(result.round, 'round')}. The sheet was shuffled and showed no judge's answer."
     )
     sections = [
@@ -55,21 +68,27 @@ def build(result: SampleResult) -> Document:
 
 def _next_steps(result: SampleResult) -> Iterator[str]:
     settings = result.protocol["settings"]
-    if to := settings.get("to"):
-        yield f'Hand out {to}, to be filled in under "label". It hides the judge\'s answers.'
-    else:
+    sheets = listing(result.sheets)
+    if not sheets:
         yield "No sheet was written. Add --to sheet.csv for one that hides the judge's answers."
+    elif is_page(Path(settings["to"])):
+        yield f"Hand out {sheets}, to be labelled in a browser. Ask for the CSV that it gives."
+    else:
+        yield f'Hand out {sheets}, to be filled in under "label". It hides the judge\'s answers.'
     if held := sum(row["held_out"] for row in result.strata):
         yield (
             f"{held:,} of them are held out as a fair test: do not tune a prompt on those. The "
             "design lists them, and the sheet does not."
         )
-    chances = [row["probability"] for row in result.strata]
-    why = ""
-    if max(chances) > 1.2 * min(chances):
-        why = " Some groups are over-represented, so figures without it will be wrong."
-    rounds = " It replaces the earlier round's." if result.round > 1 else ""
-    yield (
-        f"Save the design with --output design.json.{rounds} When the labels are back, give it as "
-        f"--design, with the verdicts and {'every' if rounds else 'the'} filled sheet.{why}"
-    )
+    every = "every round's" if result.round > 1 else "the"
+    if result.design_file is None:
+        yield (
+            "Save the design with --output design.json. When the labels are back, give it as "
+            f"--design, with the verdicts and {every} filled sheet."
+        )
+    else:
+        yield (
+            f"The design is saved as {result.design_file}. Keep it from the labellers: it shows "
+            f"what the judge said. When the labels are back, give the verdicts and {every} filled "
+            "sheet, with the design beside it or named by --design."
+        )
