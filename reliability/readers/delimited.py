@@ -31,7 +31,7 @@ def read_delimited(content: Content, request: Request) -> Table:
     head = data[:_SAMPLE_BYTES].decode(errors="ignore")
     separator = max(_FORMATS, key=lambda mark: _regularity(head, mark))
     split = _regularity(head, separator)[0]
-    if width := _spaced_width(head, rows_split=split, strict=content.suffix in EXTENSIONS):
+    if width := _spaced_width(head, share_split=split, strict=content.suffix in EXTENSIONS):
         kind = "text (spaces)"
         blocks = blocks_of(source, _spaced_rows(source, data.decode(), width))
     else:
@@ -42,14 +42,14 @@ def read_delimited(content: Content, request: Request) -> Table:
     return replace(table, decimal_comma=kind == _FORMATS[";"])
 
 
-def _spaced_width(text: str, *, rows_split: int, strict: bool) -> int | None:
+def _spaced_width(text: str, *, share_split: float, strict: bool) -> int | None:
     """How many cells the rows have, if spaces part them and the best separator does not.
 
     If `strict`, every row must agree, since a CSV file may hold one column of phrases.
     """
     lines = [line for line in text.splitlines()[:_SAMPLE_ROWS] if line.strip()]
     lines = list(dropwhile(lambda line: line.startswith("#"), lines))
-    if not lines or rows_split >= len(lines) / 2:
+    if not lines or share_split >= 0.5:
         return None
     widths = [len(_spaced_cells(line)) for line in lines]
     width, count = Counter(widths).most_common(1)[0]
@@ -77,11 +77,16 @@ def _spaced_rows(source: str, text: str, width: int) -> Iterator[Row]:
         yield number, cells
 
 
-def _regularity(text: str, separator: str) -> tuple[int, int]:
-    """How many of the first rows a separator splits into the same number of cells, and how many."""
+def _regularity(text: str, separator: str) -> tuple[float, float]:
+    """The share of the first rows that a separator splits, and the share that it splits alike.
+
+    Counts would favour a wrong separator, which takes each line of a quoted text for a row.
+    """
     rows = islice(csv.reader(StringIO(text, newline=""), delimiter=separator), _SAMPLE_ROWS)
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return widths.total(), max(widths.values(), default=0)
+    widths = [len(row) for row in rows if any(cell.strip() for cell in row) or len(row) > 1]
+    split = Counter(width for width in widths if width > 1)
+    total = max(len(widths), 1)
+    return split.total() / total, max(split.values(), default=0) / total
 
 
 def _with_no_row_swallowed(source: str, block: Block) -> Block:
