@@ -143,7 +143,7 @@ def run_plan(pilot: Ratings | None, options: PlanOptions) -> PlanResult:
         pilot=None if assumed else best,
         unit="question" if ratings.cluster else "item",
     )
-    return plan.replaced(caveats=(*_caveats(plan, test), *rough))
+    return plan.replaced(caveats=(*plan.caveats, *_caveats(plan, test), *rough))
 
 
 def _labels_per_item(evaluation: JudgeEvaluation, judge: int) -> float:
