@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from reliability.analyses.spans.options import SpanOptions
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.core.errors import ReliabilityError, listing
 from reliability.core.names import as_names
 from reliability.core.options import declarations, names_of
@@ -47,7 +48,7 @@ def _analyse(command: str, sources: Sequence[Any], given: ReadOptions) -> Result
     idle = [
         option.name
         for option in declarations(type(given))
-        if option.name not in (*HONOURED, *span_keywords, "ratings")
+        if option.name not in (*HONOURED, *span_keywords, "ratings", "anonymize")
         and not _is_default(getattr(given, option.name), option.default)
     ]
     if idle:
@@ -62,10 +63,11 @@ def _analyse(command: str, sources: Sequence[Any], given: ReadOptions) -> Result
     options = given.only(SpanOptions, text=text)
     spans = read_spans(sources, given.only(ReadOptions, spans=True), options.text)
     results = {kind.command: kind for kind in (SpanComparison, SpanStudy, SpanAudit)}
+    sharing = Sharing(naming := given.only(SharingOptions), spans.ratings)
     if command not in results:
-        return preview_spans(spans)
+        return sharing.result(preview_spans(sharing.spans(spans), anonymize=naming.anonymize))
     settings = {name: getattr(options, name) for name in span_keywords}
-    return run_spans(results[command], spans, options, settings)
+    return sharing.result(run_spans(results[command], sharing.spans(spans), options, settings))
 
 
 def _is_default(value: Any, default: Any) -> bool:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -12,6 +13,7 @@ from reliability.core.doubts import DOUBTS
 from reliability.core.errors import ReliabilityError, listing, require_choice
 from reliability.core.spelling import option_name
 from reliability.evaluation.disputes import SHEET
+from reliability.readers.content import is_pipe, load
 from reliability.report.charts.images import IMAGE_FORMATS, image
 from reliability.report.document import VARIABLES, Document, Table
 from reliability.report.files import write_files
@@ -21,8 +23,7 @@ from reliability.report.renderers.markdown import markdown_table, render_markdow
 from reliability.report.renderers.text import WIDTH, Screen, render_text
 from reliability.report.sheets import sheet_file
 from reliability.report.spreadsheet import as_csv, as_table
-from reliability.results.protocol import Protocol
-from reliability.results.result import Result
+from reliability.results.result import KEY, Result
 
 EXTENSIONS = {
     ".txt": "text",
@@ -129,7 +130,20 @@ def render_fragment(result: Result) -> str:
 
 def save(result: Result, files: Mapping[Path, str | bytes], *, overwrite: bool) -> list[str]:
     """Write some of a result's files together, and return what its user must be told of that."""
-    return write_files(files, input_paths(result.protocol), overwrite=overwrite)
+    if KEY not in result.exports:
+        return write_files(files, result.input_files, overwrite=overwrite)
+    key = as_csv(result.to_frame(KEY)).encode("utf-8-sig")
+    path = _key_path([path for path in files if not is_pipe(path)], key)
+    notices = write_files({**files, path: key}, result.input_files, overwrite=overwrite)
+    return [*notices, f"The key to the names is in {path}. Keep it apart from what you share."]
+
+
+def _key_path(outputs: Sequence[Path], key: bytes) -> Path:
+    """Beside the report, or else in the working folder. No other key is ever replaced."""
+    beside = outputs[-1] if outputs else Path("reliability")
+    numbered = (f"{beside.stem}{f'-{n}' if n > 1 else ''}.key.csv" for n in count(1))
+    paths = map(beside.with_name, numbered)
+    return next(path for path in paths if not path.exists() or load(path).data == key)
 
 
 def report_file(result: Result, path: Path, format: str | None, *, brief: bool, full: bool) -> str:
@@ -184,7 +198,7 @@ def save_charts(result: Result, folder: Path, format: str) -> dict[str, Path]:
     charts = document(result).charts()
     paths = {name: folder / f"{name}.{format}" for name in charts}
     images = {paths[name]: image(chart, format) for name, chart in charts.items()}
-    write_files(images, input_paths(result.protocol))
+    write_files(images, result.input_files)
     return paths
 
 
@@ -199,8 +213,3 @@ def format_of(path: Path | None, format: str | None) -> str:
         return EXTENSIONS[path.suffix.lower()]
     require_choice("format", format or "text", FORMATS)
     return format or "text"
-
-
-def input_paths(protocol: Protocol) -> list[str]:
-    """The files that a result was read from."""
-    return [path for source in protocol["inputs"] if (path := source["path"])]

@@ -21,6 +21,8 @@ from reliability.results.frames import as_pandas, figure_frame, row_frame, row_t
 from reliability.results.protocol import Protocol
 
 INCONCLUSIVE = 3
+# The table of an anonymized result that says who is who.
+KEY = "key"
 T = TypeVar("T")
 Format = Literal["text", "json", "csv", "markdown", "latex", "html"]
 ImageFormat = Literal["svg", "png", "pdf"]
@@ -100,6 +102,8 @@ class Result:
     builder: ClassVar[str | None] = None
     # Whether the analysis gives a verdict that `--check` can act on.
     decides: ClassVar[bool] = False
+    # The fields in which the path of an input may stand.
+    naming_files: ClassVar[tuple[str, ...]] = ("protocol", "caveats", "remarks")
 
     protocol: Protocol
     figure_table: FigureTable
@@ -108,6 +112,8 @@ class Result:
     exit_status: int = 0
     # Tables for `to_frame` that are no JSON field, or that say more than the field of that name.
     exports: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    # The paths that were read, of which the protocol has only what may be shown.
+    input_files: tuple[str, ...] = ()
 
     _copies_fields: ClassVar[bool] = True
 
@@ -203,7 +209,7 @@ class Result:
         ----------
         table : str, default "figures"
             Any field that is a list of rows, such as `verdicts` or `flags`; or `raters`, for
-            each rater's counts; or, of a preview, `labels`.
+            each rater's counts; or, of a preview, `labels`; or, with `anonymize`, `key`.
         library : {"polars", "pandas"}, default "polars"
             Whose data frame to make.
 

@@ -14,6 +14,7 @@ from reliability.core.ratings import Ratings
 from reliability.core.scale import Level
 from reliability.core.variables import Sheet
 from reliability.evaluation.requirements import giving_probabilities
+from reliability.results.paths import from_here
 from reliability.results.rerun import command_line
 
 # With more raters than this, they are a pool to audit rather than a panel to compare.
@@ -81,7 +82,10 @@ def likely_level(ratings: Ratings) -> Level | None:
 
 def next_command(name: str, sources: Sequence[Any], attempt: Attempt) -> str:
     """A whole command line, with whatever the analysis would otherwise ask for."""
-    files = [str(source) if isinstance(source, str | PathLike) else "FILE" for source in sources]
+    files = [
+        from_here(str(source)) if isinstance(source, str | PathLike) else "FILE"
+        for source in sources
+    ]
     settings = attempt.options.given()
     if (ratings := attempt.ratings) is not None and name != "preview":
         if attempt.repeats_error and name != "audit":

@@ -70,6 +70,7 @@ class PreviewResult(Result):
     """
 
     command: ClassVar[str] = "preview"
+    naming_files: ClassVar[tuple[str, ...]] = (*Result.naming_files, "table_columns", "problems")
 
     repeats: list[ConsistencyRow]
     overlap: Overlap

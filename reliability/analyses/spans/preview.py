@@ -11,6 +11,7 @@ from reliability.core.notes import Note
 from reliability.core.spans import Spans
 from reliability.counts.matrices import dense, gather
 from reliability.results.figures import FigureTable
+from reliability.results.paths import from_here
 from reliability.results.protocol import Protocol, RaterAccount, protocol
 from reliability.results.rerun import command_line, given_files
 from reliability.results.result import deferred
@@ -18,14 +19,14 @@ from reliability.results.result import deferred
 _EXAMPLES = 8
 
 
-def preview_spans(spans: Spans) -> SpanPreview:
+def preview_spans(spans: Spans, *, anonymize: bool) -> SpanPreview:
     ratings, notes = spans.ratings, list(spans.ratings.reading.notes)
     roles = set(ratings.roles)
     command = "study" if "judge" in roles and roles & {"human", "gold"} else "compare"
     if np.bincount(spans.answer_document).max() < 2:
         command = "preview"
         notes.append(Note("no_overlap", "No two raters did the same document. Add another's."))
-    files = given_files(ratings.reading.sources) or ["FILE"]
+    files = [] if anonymize else [*map(from_here, given_files(ratings.reading.sources))]
     first = range(min(_EXAMPLES, len(spans.start)))
     return SpanPreview(
         protocol=span_protocol(spans, {}),
@@ -43,7 +44,7 @@ def preview_spans(spans: Spans) -> SpanPreview:
             }
             for i in first
         ],
-        next_command=command_line(command, files, ratings.reading.settings),
+        next_command=command_line(command, files or ["FILE"], ratings.reading.settings),
     )
 
 

@@ -10,6 +10,7 @@ from reliability.analyses.audit.run import run_audit
 from reliability.analyses.audit.variables import audit_variables
 from reliability.api.keywords import takes
 from reliability.api.reading import LABELS
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.api.spans import or_spans
 from reliability.core.options import required
 from reliability.core.ratings import Ratings
@@ -22,7 +23,7 @@ from reliability.ingest.sheets import read_variables
 
 
 @dataclass(frozen=True)
-class AuditArguments(SheetOptions, AuditOptions):
+class AuditArguments(SharingOptions, SheetOptions, AuditOptions):
     ratings: Any = required(f"The annotators' labels, with gold if there is some. {LABELS}")
 
 
@@ -56,7 +57,9 @@ def audit(arguments: AuditArguments) -> AuditResult:
 
     arguments = arguments.needing(columns=arguments.text_columns)
     ratings = read_variables(sources_in(arguments.ratings), arguments, read)
-    options, raters, progress = arguments.only(AuditOptions), arguments.raters, arguments.progress
-    if isinstance(ratings, Sheet):
-        return audit_variables(ratings, options, raters=raters, progress=progress)
-    return run_audit(ratings, options, raters=raters, progress=progress)
+    options, progress = arguments.only(AuditOptions), arguments.progress
+    sharing = Sharing(arguments, ratings)
+    raters = sharing.raters(ratings, arguments.raters, "raters")
+    if isinstance(ratings := sharing.ratings(ratings), Sheet):
+        return sharing.result(audit_variables(ratings, options, raters=raters, progress=progress))
+    return sharing.result(run_audit(ratings, options, raters=raters, progress=progress))

@@ -1,6 +1,6 @@
 """The public function `compare`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from reliability.analyses.compare.run import run_compare
 from reliability.analyses.compare.variables import compare_variables
 from reliability.api.keywords import takes
 from reliability.api.reading import LABELS
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.api.spans import or_spans
 from reliability.core.options import required
 from reliability.core.variables import Sheet
@@ -21,7 +22,7 @@ from reliability.ingest.sheets import read_variables
 
 
 @dataclass(frozen=True)
-class CompareArguments(SheetOptions, CompareOptions):
+class CompareArguments(SharingOptions, SheetOptions, CompareOptions):
     ratings: Any = required(f"The raters' labels. {LABELS}")
 
 
@@ -55,6 +56,9 @@ def compare(arguments: CompareArguments) -> CompareResult:
     else:
         reading = arguments.of_variable(None, (), "a table of counts")
         ratings = read_count_table(sources, reading, contingency=arguments.table == "contingency")
-    if isinstance(ratings, Sheet):
-        return compare_variables(ratings, options, raters=arguments.raters)
-    return run_compare(ratings, options, raters=arguments.raters)
+    sharing = Sharing(arguments, ratings)
+    raters = sharing.raters(ratings, arguments.raters, "raters")
+    options = replace(options, versus=sharing.raters(ratings, options.versus, "versus"))
+    if isinstance(ratings := sharing.ratings(ratings), Sheet):
+        return sharing.result(compare_variables(ratings, options, raters=raters))
+    return sharing.result(run_compare(ratings, options, raters=raters))

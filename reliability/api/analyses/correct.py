@@ -10,12 +10,13 @@ from reliability.analyses.correct.run import run_correct
 from reliability.analyses.correct.sources import read_sets
 from reliability.api.keywords import takes
 from reliability.api.reading import LABELS, MoreLabels
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.core.options import option, required
 from reliability.ingest.options import ReadOptions
 
 
 @dataclass(frozen=True)
-class CorrectArguments(ReadOptions, CorrectOptions):
+class CorrectArguments(SharingOptions, ReadOptions, CorrectOptions):
     ratings: Any = required(
         f"Labels whose items with a reference are the calibration set. {LABELS}"
     )
@@ -54,4 +55,11 @@ def correct(arguments: CorrectArguments) -> CorrectResult:
         arguments.only(CorrectOptions),
     )
     run = run_mean if wants_mean(sets.calibration.scale, arguments.score) else run_correct
-    return run(sets.calibration, sets.judged, arguments.only(CorrectOptions, design=sets.design))
+    sharing = Sharing(arguments, sets.calibration, sets.judged)
+    calibration, judged = (
+        sharing.ratings(sets.calibration),
+        sets.judged and sharing.ratings(sets.judged),
+    )
+    return sharing.result(
+        run(calibration, judged, arguments.only(CorrectOptions, design=sets.design))
+    )

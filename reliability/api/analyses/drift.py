@@ -9,12 +9,14 @@ from reliability.analyses.drift.run import run_drift
 from reliability.analyses.drift.sources import read_sides
 from reliability.api.keywords import takes
 from reliability.api.reading import LABELS, MoreLabels
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.core.options import option, required
+from reliability.core.ratings import Ratings
 from reliability.ingest.options import ReadOptions
 
 
 @dataclass(frozen=True)
-class DriftArguments(ReadOptions, DriftOptions):
+class DriftArguments(SharingOptions, ReadOptions, DriftOptions):
     old: Any = required(f"A study's result, its JSON file, or the earlier labels. {LABELS}")
     new: Any = required("The later result or labels, given in the same way.")
     reference: MoreLabels = option(
@@ -48,5 +50,9 @@ def drift(arguments: DriftArguments) -> DriftResult:
     'regressed'
     """
     reading = arguments.only(ReadOptions)
-    old, new = read_sides(arguments.old, arguments.new, arguments.reference, reading)
-    return run_drift(old, new, arguments.only(DriftOptions), judges=arguments.judges)
+    sides = read_sides(arguments.old, arguments.new, arguments.reference, reading)
+    sharing = Sharing(arguments, *(side for side in sides if isinstance(side, Ratings)))
+    old, new = (sharing.ratings(side) if isinstance(side, Ratings) else side for side in sides)
+    return sharing.result(
+        run_drift(old, new, arguments.only(DriftOptions), judges=arguments.judges)
+    )

@@ -8,6 +8,7 @@ from reliability.analyses.plan.result import PlanResult
 from reliability.analyses.plan.run import run_plan
 from reliability.api.keywords import takes
 from reliability.api.reading import LABELS
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.core.errors import ReliabilityError
 from reliability.core.options import option
 from reliability.core.spelling import option_name
@@ -16,7 +17,7 @@ from reliability.ingest.options import ReadOptions
 
 
 @dataclass(frozen=True)
-class PlanArguments(ReadOptions, PlanOptions):
+class PlanArguments(SharingOptions, ReadOptions, PlanOptions):
     pilot: Any = option(None, f"A small study with humans and a judge. {LABELS}", is_flag=False)
 
 
@@ -44,4 +45,5 @@ def plan(arguments: PlanArguments) -> PlanResult:
             f"Without one, the number of humans is {option_name('panel')}."
         )
     pilot = None if arguments.pilot is None else as_ratings(arguments.pilot, options=arguments)
-    return run_plan(pilot, arguments.only(PlanOptions))
+    sharing = Sharing(arguments, pilot)
+    return sharing.result(run_plan(pilot and sharing.ratings(pilot), arguments.only(PlanOptions)))

@@ -1,20 +1,28 @@
 """The public function `preview`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from reliability.analyses.preview.result import PreviewResult
 from reliability.analyses.preview.run import run_preview
 from reliability.api.keywords import takes_sources
 from reliability.api.reading import SOURCES
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.api.spans import or_spans
 from reliability.ingest.entry import sources_in
 from reliability.ingest.sheet_options import SheetOptions
+from reliability.ingest.sheets import read_variables
 
 
-@takes_sources(SheetOptions, "sources", SOURCES)
+@dataclass(frozen=True, kw_only=True)
+class PreviewArguments(SharingOptions, SheetOptions):
+    pass
+
+
+@takes_sources(PreviewArguments, "sources", SOURCES)
 @or_spans
-def preview(sources: Sequence[Any], options: SheetOptions) -> PreviewResult:
+def preview(sources: Sequence[Any], options: PreviewArguments) -> PreviewResult:
     """Show how labels are read, before any statistic is computed.
 
     Where `read` would ask for an option, this proposes one from the data, and says so. A fault in
@@ -31,4 +39,11 @@ def preview(sources: Sequence[Any], options: SheetOptions) -> PreviewResult:
     >>> rel.preview(rel.dataset("toy"), humans="A,B,C").next_command.split()[1]
     'study'
     """
-    return run_preview(sources_in(*sources, series_too=True), options)
+    given, reading = sources_in(*sources, series_too=True), options.only(SheetOptions)
+    if not options.anonymize:
+        return Sharing(options).result(run_preview(given, reading))
+    # Nobody's name is known until the labels are read, so nothing is proposed.
+    ratings = read_variables(given, reading)
+    sharing = Sharing(options, ratings)
+    result = run_preview([sharing.ratings(ratings)], SheetOptions())
+    return sharing.result(result.replaced(columns=[]))

@@ -8,13 +8,14 @@ from reliability.analyses.rank.result import RankResult
 from reliability.analyses.rank.run import run_rank
 from reliability.analyses.rank.sources import read_systems
 from reliability.api.keywords import takes
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.core.options import required
 from reliability.evaluation.design import read_with_design
 from reliability.ingest.options import ReadOptions
 
 
 @dataclass(frozen=True)
-class RankArguments(ReadOptions, RankOptions):
+class RankArguments(SharingOptions, ReadOptions, RankOptions):
     ratings: Any = required(
         "The judges' labels on everything, and the humans' on a random part. A path, data frame or "
         "`Ratings`, or a list of paths, frames or adapters."
@@ -52,4 +53,5 @@ def rank(arguments: RankArguments) -> RankResult:
         arguments.only(ReadOptions),
         arguments.design,
     )
-    return run_rank(ratings, replace(options, design=design))
+    sharing = Sharing(arguments, ratings)
+    return sharing.result(run_rank(sharing.ratings(ratings), replace(options, design=design)))

@@ -9,13 +9,14 @@ from reliability.analyses.reproduce.result import ReproduceResult
 from reliability.analyses.reproduce.run import are_only_rulings, read_as_published, run_reproduce
 from reliability.api.keywords import takes_sources
 from reliability.api.reading import SOURCES
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.core.datasets import RECONSTRUCTION, dataset
 from reliability.ingest.entry import sources_in
 from reliability.ingest.options import ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReproduceArguments(ReadOptions, ReproduceOptions):
+class ReproduceArguments(SharingOptions, ReadOptions, ReproduceOptions):
     pass
 
 
@@ -44,4 +45,5 @@ def reproduce(sources: Sequence[Any], options: ReproduceArguments) -> ReproduceR
     given, reading = sources_in(*sources, series_too=True), options.only(ReadOptions)
     bundled = are_only_rulings(given, reading)
     ratings = read_as_published([dataset(RECONSTRUCTION), *given] if bundled else given, reading)
-    return run_reproduce(ratings, options, bundled=bundled)
+    sharing = Sharing(options, ratings)
+    return sharing.result(run_reproduce(sharing.ratings(ratings), options, bundled=bundled))

@@ -1,6 +1,6 @@
 """The function that chooses the items for the humans."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,13 @@ from reliability.analyses.sample.run import run_sample
 from reliability.analyses.sample.sheet import design_beside
 from reliability.analyses.sample.sources import read_verdicts
 from reliability.api.keywords import takes
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.core.options import option, required
 from reliability.ingest.sheet_options import SheetOptions
 
 
 @dataclass(frozen=True)
-class SampleArguments(SheetOptions, SampleOptions):
+class SampleArguments(SharingOptions, SheetOptions, SampleOptions):
     ratings: Any = required(
         "The judge's labels on every item that could be drawn, in any form that `read` takes."
     )
@@ -66,7 +67,12 @@ def sample(arguments: SampleArguments) -> SampleResult:
     to = None if arguments.to is None else Path(arguments.to)
     design_to = None if arguments.design_to is None else Path(arguments.design_to)
     design_to = design_to or (to and design_beside(to))
-    result = run_sample(ratings, options, design_to.name if design_to else None)
+    sharing = Sharing(arguments, ratings, others=options.humans_assigned)
+    ratings, options = (
+        sharing.ratings(ratings),
+        replace(options, assign=sharing.names(options.assign)),
+    )
+    result = sharing.result(run_sample(ratings, options, design_to.name if design_to else None))
     if design_to is None:
         return result
     from reliability.report.builders.sample.files import save_sample

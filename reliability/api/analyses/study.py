@@ -10,6 +10,7 @@ from reliability.analyses.study.run import run_study
 from reliability.analyses.study.variables import study_variables
 from reliability.api.keywords import takes
 from reliability.api.reading import LABELS
+from reliability.api.sharing import Sharing, SharingOptions
 from reliability.api.spans import or_spans
 from reliability.core.names import Names, as_names
 from reliability.core.options import required
@@ -24,7 +25,7 @@ from reliability.ingest.sheets import read_variables
 
 
 @dataclass(frozen=True)
-class StudyArguments(SheetOptions, StudyOptions):
+class StudyArguments(SharingOptions, SheetOptions, StudyOptions):
     ratings: Any = required(f"The humans' and the judges' labels. {LABELS}")
 
 
@@ -64,9 +65,10 @@ def study(arguments: StudyArguments) -> StudyResult:
         arguments.design,
     )
     options = arguments.only(StudyOptions, design=design)
-    if isinstance(ratings, Sheet):
-        return study_variables(ratings, options)
-    return run_study(ratings, options)
+    sharing = Sharing(arguments, ratings)
+    if isinstance(ratings := sharing.ratings(ratings), Sheet):
+        return sharing.result(study_variables(ratings, options))
+    return sharing.result(run_study(ratings, options))
 
 
 def _as_one(sources: Sequence[Any]) -> Any:

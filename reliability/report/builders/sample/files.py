@@ -13,8 +13,10 @@ from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet
 from reliability.report import output
 from reliability.report.builders.sample.page import labelling_page, offered_answers
+from reliability.report.files import write_files
 from reliability.report.renderers.html import render_html
 from reliability.report.sheets import SheetFile, page_file, sheet_file
+from reliability.results.paths import shown_path
 
 
 def save_sample(
@@ -28,13 +30,18 @@ def save_sample(
         raise ReliabilityError(f"{design_to} is named for two outputs. Give each its own file.")
     files = {path: _file(sheet, path, ratings) for path, sheet in parts.items()}
     if to is not None:
-        record["settings"]["to"] = str(to)
+        record["settings"]["to"] = shown_path(str(to))
         caveats = (*caveats, *(_offer_notes(ratings) if is_page(to) else ()))
     result = result.replaced(
-        protocol=record, caveats=caveats, sheets=[*map(str, files)], design_file=str(design_to)
+        protocol=record,
+        caveats=caveats,
+        sheets=[shown_path(str(path)) for path in files],
+        design_file=shown_path(str(design_to)),
     )
-    output.save(result, {design_to: output.render(result, "json"), **files}, overwrite=overwrite)
-    return result
+    design = output.render(result, "json")
+    notices = write_files({design_to: design, **files}, result.input_files, overwrite=overwrite)
+    replaced = (Note("baseline_replaced", notice) for notice in notices)
+    return result.replaced(remarks=(*result.remarks, *replaced))
 
 
 def _file(sheet: pl.DataFrame, path: Path, ratings: Ratings) -> SheetFile:
