@@ -13,6 +13,7 @@ _WEBDRIVER_KEYS = {
     "Backspace": "\ue003",
     "Tab": "\ue004",
     "Enter": "\ue007",
+    "Escape": "\ue00c",
     "ArrowLeft": "\ue012",
     "ArrowRight": "\ue014",
 }
@@ -24,6 +25,11 @@ def until(condition, seconds=90):
         assert time.monotonic() < deadline, "the browser did not respond"
         time.sleep(0.05)
     return value
+
+
+def texts(browser, selector):
+    found = f"document.querySelectorAll({json.dumps(selector)})"
+    return browser.evaluate(f"[...{found}].map(node => node.innerText.trim())")
 
 
 class Chromium:
@@ -112,11 +118,14 @@ class Firefox:
 
     def download(self, selector):
         self.click(selector)
-        saved = self.downloads / "adjudication.csv"
-        until(lambda: list(self.downloads.iterdir()) == [saved] and saved.stat().st_size)
+        (saved,) = until(self._downloaded)
         content = saved.read_bytes()
         saved.unlink()
         return content
+
+    def _downloaded(self):
+        files = list(self.downloads.iterdir())
+        return [file.suffix for file in files] == [".csv"] and files[0].stat().st_size and files
 
 
 @contextmanager

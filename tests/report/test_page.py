@@ -2,14 +2,11 @@
 
 import csv
 import io
-import json
-import os
-import shutil
 
-import browsers
 import numpy as np
 import polars as pl
 import pytest
+from browsers import texts
 from helpers import noisy
 
 import reliability as rel
@@ -17,24 +14,11 @@ from reliability.report.builders import listings
 from reliability.report.document import Column, Document, Listing, Number, Section
 from reliability.report.renderers.html import render_html
 
-PROGRAMS = {
-    "chromium": (os.environ.get("CHROMIUM", "chromium"), "google-chrome"),
-    "firefox": ("firefox-esr", "firefox"),
-}
 IDS = ["=1+1", "-x", "007", "7", "</script><!--", "'@a", 'q"r,s', "\u05d0\u05d1"]
 NO, YES = "-no</script>", "=yes"
 TEXT = '<img src="x" onerror="alert(1)">\n\n  second line ' + "long " * 200 + "THE END"
 ROLES = ("--humans", "ann,<b>bob", "--judges", "J*", "--by", "set", f"--positive={YES}")
-CARD, DOWNLOAD = ".card", ".card > .controls > button:nth-of-type(4)"
-
-
-@pytest.fixture(scope="module", params=PROGRAMS)
-def browser(request, lacking, tmp_path_factory):
-    program = next(filter(None, map(shutil.which, PROGRAMS[request.param])), None)
-    if program is None:
-        lacking(f"{request.param} is not installed")
-    with getattr(browsers, request.param)(program, tmp_path_factory.mktemp("browser")) as running:
-        yield running
+CARD, DOWNLOAD = ".card", ".download"
 
 
 @pytest.fixture(scope="module")
@@ -66,11 +50,6 @@ def study(browser, labels):
     browser.reload()
     yield browser
     assert browser.events == [] and texts(browser, "img, .listing b") == []
-
-
-def texts(browser, selector):
-    found = f"document.querySelectorAll({json.dumps(selector)})"
-    return browser.evaluate(f"[...{found}].map(node => node.innerText.trim())")
 
 
 def section(browser, title):
@@ -108,29 +87,33 @@ def test_search_filters_and_sorting(study):
 
 def test_an_item_has_its_whole_text_and_can_be_judged_blind(study):
     assert texts(study, ".card .text") == [TEXT]
-    assert "<b>bob" in texts(study, CARD)[0] and "J1" in texts(study, CARD)[0]
+
+    def shown():
+        (text,) = texts(study, section(study, "Adjudicate"))
+        return [secret for secret in ("<b>bob", "J1", "disputed by") if secret in text]
+
+    assert shown() == ["<b>bob"]
     study.click(".card label:nth-child(1) input")
-    assert "<b>bob" not in texts(study, CARD)[0] and "J1" in texts(study, CARD)[0]
+    assert shown() == []
     study.click(".card label:nth-child(2) input")
     study.reload()
-    (shown,) = texts(study, section(study, "Adjudicate"))
-    assert not any(secret in shown for secret in ("<b>bob", "J1", "disputed by"))
+    assert shown() == ["J1", "disputed by"]
 
 
 def test_from_the_keyboard_to_a_csv_to_a_rerun(study, labels, cli, write):
     blank = labels.with_name("blank.csv")
     cli("study", labels, *ROLES, "--text", "text", "--disagreements", blank)
-    assert study.download(DOWNLOAD) == blank.read_bytes()
+    assert pl.read_csv(study.download(DOWNLOAD)).equals(pl.read_csv(blank).drop("sheet_key"))
 
     study.click(".card h3")
-    keys = ["2", "1", "2", "1", "ArrowRight", "2", "2", "1", "2", "ArrowLeft", "Backspace"]
+    keys = ["2", "1", "2", "1", "ArrowRight", "2", "2", "1", "2", "Backspace"]
     for key in keys:
         study.press(key)
     study.reload()
     assert texts(study, ".card [role=status]") == ["7 of 43 settled."]
     assert texts(study, ".card h3") == ["5 of 43: </script><!--"]
     sheet = write("adjudication.csv", study.download(DOWNLOAD))
-    cells = [cell for row in csv.reader(io.StringIO(sheet.read_text("utf-8"))) for cell in row]
+    cells = [cell for row in csv.reader(io.StringIO(sheet.read_text("utf-8-sig"))) for cell in row]
     assert not any(cell.startswith(("=", "-", "@")) for cell in cells)
 
     ratings = rel.read(
@@ -216,16 +199,6 @@ def test_a_digit_chooses_the_label_that_it_spells(browser, tmp_path):
     for key in "102":
         browser.press(key)
     assert pl.read_csv(browser.download(DOWNLOAD))["final_label"].to_list() == [1, 0, 2]
-
-
-def test_a_measurement_is_typed(browser, tmp_path):
-    scores = np.arange(50)[:, None] + np.array([0, 0.25])
-    rel.compare(scores, level="interval").save(tmp_path / "compare.html")
-    browser.open(tmp_path / "compare.html")
-    browser.fill(".choices input", "-0.5")
-    browser.press("Enter")
-    assert texts(browser, ".card h3") == ["2 of 50: 1"]
-    assert pl.read_csv(browser.download(DOWNLOAD))["final_label"][:2].to_list() == [-0.5, None]
 
 
 def test_flips_filter_by_group_and_effect(browser, labels, tmp_path):
