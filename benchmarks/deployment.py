@@ -10,9 +10,9 @@ from multiprocessing import get_context
 import numpy as np
 
 import reliability as rel
-from reliability.analyses.plan.simulation import Model
-from reliability.analyses.study.gates import gap_of, margin_test
-from reliability.analyses.study.options import StudyOptions
+from reliability.commands.plan.simulation import Model
+from reliability.commands.study.gates import gap_of, margin_test
+from reliability.commands.study.options import StudyOptions
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
 
 MODERATE = Model()

@@ -11,9 +11,9 @@ from unittest.mock import patch
 import numpy as np
 
 import reliability as rel
-from reliability.analyses.plan.simulation import CLUSTERINGS, Model
-from reliability.analyses.study.gates import gap_of
-from reliability.analyses.study.options import StudyOptions
+from reliability.commands.plan.simulation import CLUSTERINGS, Model
+from reliability.commands.study.gates import gap_of
+from reliability.commands.study.options import StudyOptions
 from reliability.estimators.agreement.fleiss import fleiss
 from reliability.estimators.judge.classifier import error_rates
 from reliability.evaluation.judge_evaluation import JudgeEvaluation

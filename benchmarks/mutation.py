@@ -16,9 +16,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-ANALYSES, SUITE = ROOT / "reliability/analyses", ROOT / "tests/analyses"
+ANALYSES, SUITE = ROOT / "reliability/commands", ROOT / "tests/commands"
 OURS = ("reliability", "tests")
-# Each module under reliability/analyses, and its tests under tests/analyses.
+# Each module under reliability/commands, and its tests under tests/commands.
 TESTS = {
     **dict.fromkeys(["study/gates.py", "study/pick.py", "study/decide.py"], "study/test_*rules.py"),
     **dict.fromkeys(
@@ -190,7 +190,7 @@ class Runner:
         pytest.exit(f"{self.survivors} survived", int(self.survivors > 0))
 
     def mutate(self, name, tests):
-        dotted = "reliability.analyses." + name.removesuffix(".py").replace("/", ".")
+        dotted = "reliability.commands." + name.removesuffix(".py").replace("/", ".")
         module, counts = import_module(dotted), Counter(killed=0, equivalent=0, survived=0)
         for line, function, change, code in mutants(name):
             install(module, code)
@@ -200,7 +200,7 @@ class Runner:
                 counts["equivalent"] += 1
             else:
                 counts["survived"] += 1
-                print(f"reliability/analyses/{name}:{line} in {function}: {change}", flush=True)
+                print(f"reliability/commands/{name}:{line} in {function}: {change}", flush=True)
         install(module, compile((ANALYSES / name).read_text("utf-8"), ANALYSES / name, "exec"))
         if failure := self.first_failure(tests):
             pytest.exit(f"{failure.nodeid} fails with no mutation, so its kills prove nothing", 2)

@@ -12,7 +12,7 @@ import numpy as np
 from ppi_py import ppi_mean_ci
 
 import reliability as rel
-from reliability.analyses.rank.board import Board
+from reliability.commands.rank.board import Board
 from reliability.estimators.scores.sums import Draw, JudgeSums, ScoreSums, Sums
 from reliability.evaluation.score_options import ScoreOptions
 from reliability.evaluation.scoring import unit_scores

@@ -14,16 +14,16 @@ import numpy as np
 import polars as pl
 
 import reliability as rel
-from reliability.analyses.spans.options import SpanOptions
-from reliability.analyses.spans.preview import preview_spans
-from reliability.analyses.spans.scores import Panel
-from reliability.analyses.spans.verdicts import annotator_p_values, judge_verdicts
 from reliability.core.cells import Sparse
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.spans import Spans
 from reliability.estimators.spans.f1 import document_sample, span_f1
 from reliability.estimators.spans.matching import VARIANTS
+from reliability.evaluation.spans.options import SpanOptions
+from reliability.evaluation.spans.preview import preview_spans
+from reliability.evaluation.spans.scores import Panel
+from reliability.evaluation.spans.verdicts import annotator_p_values, judge_verdicts
 
 SLOT, HUMANS, POPULATION = 60, 3, 30_000
 OPTIONS = SpanOptions()

@@ -16,14 +16,14 @@ from scipy.special import ndtr
 from scipy.stats import rankdata
 
 import reliability as rel
-from reliability.analyses.study.bias import add_bias
-from reliability.analyses.study.options import StudyEvaluation, StudyOptions
-from reliability.analyses.study.preferences import add_orders
+from reliability.commands.study.bias import add_bias
+from reliability.commands.study.options import StudyEvaluation, StudyOptions
+from reliability.commands.study.preferences import add_orders
 from reliability.core.cells import Details, Sparse
 from reliability.core.ratings import Column
 from reliability.core.scale import Scale
 from reliability.ingest.merge.orders import with_orders_joined
-from reliability.results.figures import Figures
+from reliability.pipeline.figures import Figures
 
 COVERS, FOUND, RARE, ANY = Target(0.93, 0.98), Target(low=0.8), Target(high=0.05), Target()
 RUNS = 500

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from reliability.analyses.plan.simulation import Model
+from reliability.commands.plan.simulation import Model
 
 QUESTIONS, CALIBRATED = 100, 20
 

@@ -1,27 +1,6 @@
 from .adapters.base import RaterAdapter
 from .adapters.human import AdjudicatorAdapter, GoldAdapter, HumanAdapter
 from .adapters.judge import JudgeAdapter
-from .analyses.audit.result import AuditResult
-from .analyses.compare.result import CompareResult
-from .analyses.correct.result import CorrectResult
-from .analyses.drift.result import DriftResult
-from .analyses.plan.result import PlanResult
-from .analyses.preview.result import PreviewResult
-from .analyses.rank.result import RankResult
-from .analyses.reproduce.result import ReproduceResult
-from .analyses.sample.result import SampleResult
-from .analyses.spans.result import SpanResult
-from .analyses.study.result import StudyResult
-from .api.analyses.audit import audit
-from .api.analyses.compare import compare
-from .api.analyses.correct import correct
-from .api.analyses.drift import drift
-from .api.analyses.plan import plan
-from .api.analyses.preview import preview
-from .api.analyses.rank import rank
-from .api.analyses.reproduce import reproduce
-from .api.analyses.sample import sample
-from .api.analyses.study import study
 from .api.coefficients import (
     brennan_prediger,
     cohen_kappa,
@@ -42,14 +21,35 @@ from .api.tables import (
     human_floor,
     pairwise_kappa,
 )
+from .commands.audit import audit
+from .commands.audit.result import AuditResult
+from .commands.compare import compare
+from .commands.compare.result import CompareResult
+from .commands.correct import correct
+from .commands.correct.result import CorrectResult
+from .commands.drift import drift
+from .commands.drift.result import DriftResult
+from .commands.plan import plan
+from .commands.plan.result import PlanResult
+from .commands.preview import preview
+from .commands.preview.result import PreviewResult
+from .commands.rank import rank
+from .commands.rank.result import RankResult
+from .commands.reproduce import reproduce
+from .commands.reproduce.result import ReproduceResult
+from .commands.sample import sample
+from .commands.sample.result import SampleResult
+from .commands.study import study
+from .commands.study.result import StudyResult
 from .core.datasets import dataset
 from .core.errors import ReliabilityError
 from .core.estimate import Estimate
 from .core.notes import Note
 from .core.ratings import Ratings
 from .core.version import __version__
+from .evaluation.spans.result import SpanResult
 from .ingest.replies.parse import parse_verdict
-from .results.result import Result
+from .pipeline.result import Result
 
 __all__ = [
     "AdjudicatorAdapter",

@@ -13,7 +13,6 @@ from reliability.api.arguments import (
     PairArguments,
     PanelArguments,
 )
-from reliability.api.keywords import takes
 from reliability.api.single_estimate import coefficient, pair_in, panel_in, with_unused
 from reliability.core.errors import ReliabilityError, require_choice
 from reliability.core.estimate import Estimate
@@ -26,6 +25,7 @@ from reliability.estimators.agreement.set_alpha import alpha_with_function, set_
 from reliability.estimators.agreement.set_overlap import SetDistance
 from reliability.inference.sample import Sample
 from reliability.ingest.measurements import as_measurements
+from reliability.pipeline.keywords import takes
 from reliability.readers.table import cell_text
 
 

@@ -2,31 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 from reliability.adapters.base import RaterAdapter
-from reliability.api.keywords import takes, takes_sources
 from reliability.core.errors import ReliabilityError
 from reliability.core.options import option, required
 from reliability.core.ratings import Ratings
 from reliability.core.variables import unless_pooled
 from reliability.ingest.count_tables import read_contingency, read_votes
-from reliability.ingest.entry import sources_in
+from reliability.ingest.entry import SOURCES, sources_in
 from reliability.ingest.merge.combine import assemble
 from reliability.ingest.options import MergeOptions, ReadOptions, ScaleOptions
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.sheets import read_variables
-
-# Anything that holds labels. The paths are spelled out, so that the command line takes a list.
-MoreLabels: TypeAlias = str | PathLike[str] | list[Any] | Any
-LABELS = (
-    "A path, data frame, lazy table, matrix or `Ratings`, or a list of paths, frames or adapters."
-)
-SOURCES = (
-    "Paths or data frames, which are joined on the item; `NAME=FILE` names a file's rater. Or one "
-    "lazy table, matrix or `Ratings`, or adapters."
-)
+from reliability.pipeline.keywords import takes, takes_sources
 
 
 @takes_sources(SheetOptions, "sources", SOURCES)

@@ -18,7 +18,7 @@ from reliability.inference.statistic import ResampledStatistic
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.panel_choice import select_panel
 from reliability.ingest.per_item import clustered_ratings, pair_ratings
-from reliability.results.protocol import scale_notes
+from reliability.pipeline.protocol import scale_notes
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,6 @@ from reliability.api.arguments import (
     PairwiseArguments,
     UnweightedArguments,
 )
-from reliability.api.keywords import takes
 from reliability.api.single_estimate import CountedRatings, everyone_in, pair_in, panel_in
 from reliability.core.errors import ReliabilityError, require_choice
 from reliability.core.estimate import Estimate, whole
@@ -23,6 +22,7 @@ from reliability.estimators.agreement.registry import NAMED
 from reliability.estimators.judge.classifier import Key, classifier
 from reliability.estimators.judge.floor import HumanBaseline, floors_for
 from reliability.ingest.panel_choice import select_panel
+from reliability.pipeline.keywords import takes
 
 
 @takes(PairwiseArguments)

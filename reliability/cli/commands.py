@@ -26,8 +26,8 @@ from reliability.core.options import Declaration, Options, declarations, names_o
 from reliability.inference.options import IntervalOptions
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.sheet_options import SheetOptions
+from reliability.pipeline.result import Result
 from reliability.readers.content import reading_once
-from reliability.results.result import Result
 
 _FILES = Parameter(
     metavar="FILE", help="Files of labels, joined on the item. NAME=FILE names its rater."
@@ -36,7 +36,7 @@ _FILES = Parameter(
 
 @dataclass(frozen=True)
 class Command:
-    """The function of this `name` in `api.analyses`, which is imported on first use.
+    """The function of this `name` in `commands`, which is imported on first use.
 
     `files` says how the function gets the files: as one list, which may be `optional`; as
     `separate` arguments; or as a `pair`.
@@ -48,7 +48,7 @@ class Command:
 
     @property
     def function(self) -> Any:
-        return getattr(import_module(f"reliability.api.analyses.{self.name}"), self.name)
+        return getattr(import_module(f"reliability.commands.{self.name}"), self.name)
 
     @property
     def arguments(self) -> type[Options]:
@@ -100,7 +100,7 @@ class Command:
         """No analysis guesses how to read a file, but its refusal gives the preview's guess."""
         if self.files not in ("list", "optional") or not files or "table" in keywords:
             return error
-        from reliability.analyses.preview.run import advice
+        from reliability.commands.preview.run import advice
 
         reading = {name: keywords[name] for name in names_of(ReadOptions) if name in keywords}
         if (command := advice(self.name, files, SheetOptions(**reading))) is None:

@@ -11,11 +11,11 @@ from reliability.cli.streams import shows_styles
 from reliability.core.datasets import RECONSTRUCTION, dataset
 from reliability.core.errors import ReliabilityError
 from reliability.ingest.layout.paths import named_path
-from reliability.report import output
-from reliability.report.document import visible
-from reliability.report.files import require_writable
-from reliability.report.renderers.text import WIDTH, Screen
-from reliability.results.result import Refused, Result
+from reliability.pipeline import output
+from reliability.pipeline.result import Refused, Result
+from reliability.render.document import visible
+from reliability.render.files import require_writable
+from reliability.render.renderers.text import WIDTH, Screen
 
 
 def tell(kind: str, message: str) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 from reliability.core.errors import ReliabilityError
 from reliability.core.options import Options, option
 from reliability.evaluation.disputes import SHEET
+from reliability.pipeline.output import format_of
+from reliability.pipeline.result import Format, ImageFormat
 from reliability.readers.content import is_pipe
-from reliability.report.output import format_of
-from reliability.results.result import Format, ImageFormat
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.percent import percent
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
-from reliability.results.figures import Figures
+from reliability.pipeline.figures import Figures
 
 
 def counted(

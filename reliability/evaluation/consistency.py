@@ -17,7 +17,7 @@ from reliability.estimators.agreement.registry import REGISTRY
 from reliability.evaluation.agreement import counted
 from reliability.inference.options import IntervalOptions
 from reliability.ingest.merge.repeats import runs
-from reliability.results.figures import Figures
+from reliability.pipeline.figures import Figures
 
 _PAIRED_ROUNDS = 5
 _NO_REPEATS = "no item has two usable answers from this rater"

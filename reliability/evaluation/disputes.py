@@ -15,8 +15,8 @@ from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, ItemKey
 from reliability.counts.consensus import consensus
 from reliability.counts.matrices import gather, row_cells
 from reliability.counts.votes import as_held
+from reliability.pipeline.result import deferred
 from reliability.readers.table import CRITERION
-from reliability.results.result import deferred
 
 # The names of the tables in `Result.to_frame`.
 SHEET, SETTLED, RULINGS = "adjudication", "settled", "rulings"

@@ -25,7 +25,7 @@ from reliability.evaluation.options import EvaluationOptions
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic
 from reliability.ingest.labels.scales import label_code
-from reliability.results.protocol import Protocol, protocol, rater_accounts
+from reliability.pipeline.protocol import Protocol, protocol, rater_accounts
 
 # The role of a column that holds a reference worked out beforehand, as per response.
 SETTLED = "reference"

@@ -5,7 +5,7 @@ from math import isnan
 
 from reliability.core.errors import listing
 from reliability.core.notes import Note
-from reliability.results.figures import HUMANS, Figure
+from reliability.pipeline.figures import HUMANS, Figure
 
 THE_HUMANS = "the humans"
 

@@ -9,7 +9,7 @@ from reliability.estimators.agreement.icc import icc
 from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.registry import REGISTRY
 from reliability.estimators.agreement.variance import SOURCES, components, of_mean
-from reliability.results.figures import Figures
+from reliability.pipeline.figures import Figures
 
 TARGET = 0.8
 SHARE, SINGLE, MEAN = "variance_share", "single_reliability", "mean_reliability"

@@ -15,7 +15,7 @@ from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 from reliability.estimators.judge.classifier import error_rates
 from reliability.evaluation.judge_evaluation import SETTLED, JudgeEvaluation, OptionsT
-from reliability.results.figures import REFERENCE, Figures
+from reliability.pipeline.figures import REFERENCE, Figures
 
 _FAIL, _PASS = 0, 1
 

@@ -15,9 +15,9 @@ from reliability.core.reading import Source
 from reliability.core.sheet import SheetKey
 from reliability.core.spelling import option_name
 from reliability.core.version import SCHEMA
+from reliability.pipeline.result import Result
 from reliability.readers.content import STDIN
 from reliability.readers.files import json_document
-from reliability.results.result import Result
 
 _UNEVEN = 1.2
 _FINGERPRINT_DIGITS = 12

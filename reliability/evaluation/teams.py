@@ -18,8 +18,8 @@ from reliability.counts.patterns import Rows
 from reliability.estimators.agreement.teams import between_teams, within_team
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
-from reliability.results.figures import Figures, finite
-from reliability.results.protocol import label_counts
+from reliability.pipeline.figures import Figures, finite
+from reliability.pipeline.protocol import label_counts
 
 OTHER_TEAMS = "other teams"
 _DIVIDING, _PAIRED_TEAMS = 25, 6

@@ -16,10 +16,10 @@ from reliability.core.shell import shell_word
 from reliability.core.variables import Sheet, naming_variable
 from reliability.evaluation.disputes import GROUP, RULINGS, SHEET, item_keys
 from reliability.ingest.panel_choice import chosen_raters
+from reliability.pipeline.figures import Figure, FigureTable
+from reliability.pipeline.protocol import Protocol, RaterAccount
+from reliability.pipeline.result import Result, deferred
 from reliability.readers.table import CRITERION
-from reliability.results.figures import Figure, FigureTable
-from reliability.results.protocol import Protocol, RaterAccount
-from reliability.results.result import Result, deferred
 
 R = TypeVar("R", bound=Result)
 NO_OVERLAP = "no item has two labels"

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import repeat
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -25,6 +25,19 @@ from reliability.readers.frames import is_series, is_table
 from reliability.readers.lazy import as_lazy
 
 _DESIGN = ("cluster", "response", "by")
+# Anything that holds labels. The paths are spelled out, so that the command line takes a list.
+MoreLabels: TypeAlias = str | PathLike[str] | list[Any] | Any
+
+
+LABELS = (
+    "A path, data frame, lazy table, matrix or `Ratings`, or a list of paths, frames or adapters."
+)
+
+
+SOURCES = (
+    "Paths or data frames, which are joined on the item; `NAME=FILE` names a file's rater. Or one "
+    "lazy table, matrix or `Ratings`, or adapters."
+)
 
 
 def as_ratings(

@@ -24,8 +24,8 @@ def test_help_loads_no_numerical_library():
 
 def test_a_study_loads_no_other_analysis():
     modules = imported("study", TOY, *TOY_ROLES)
-    assert "reliability.analyses.study.run" in modules
-    others = {f"reliability.analyses.{name}.run" for name in SUMMARIES if name != "study"}
+    assert "reliability.commands.study.run" in modules
+    others = {f"reliability.commands.{name}.run" for name in SUMMARIES if name != "study"}
     assert not modules & {*others, "matplotlib", "pandas", "sklearn", "statsmodels"}
 
 
@@ -33,7 +33,7 @@ def test_a_file_of_plain_labels_loads_nothing_for_frames_replies_or_spans():
     unused = {
         "narwhals",
         "reliability.ingest.replies.parse",
-        "reliability.analyses.spans.run",
+        "reliability.evaluation.spans.run",
     }
     assert not imported("study", TOY, *TOY_ROLES) & unused
 

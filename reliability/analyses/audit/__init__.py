@@ -1,1 +1,0 @@
-"""Which annotators need attention?"""

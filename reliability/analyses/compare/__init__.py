@@ -1,1 +1,0 @@
-"""Which statistic to report, and why they differ."""

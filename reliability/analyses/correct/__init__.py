@@ -1,1 +1,0 @@
-"""What pass rate would the humans have given?"""

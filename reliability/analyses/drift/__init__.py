@@ -1,1 +1,0 @@
-"""Does the judge still hold?"""

@@ -1,1 +1,0 @@
-"""Which system is better, as the humans would score it?"""

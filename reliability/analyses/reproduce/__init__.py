@@ -1,1 +1,0 @@
-"""The Legal Research Bench study, beside its published figures."""

@@ -1,1 +1,0 @@
-"""Which items should the humans label?"""

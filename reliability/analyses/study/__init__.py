@@ -1,1 +1,0 @@
-"""Which judge can be trusted?"""

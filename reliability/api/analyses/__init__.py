@@ -1,1 +1,0 @@
-"""The analyses, a module each. A command calls the function of its name, with its flags."""

@@ -1,0 +1,1 @@
+"""A folder per command. Its `report` has the wording, and the rest computes."""

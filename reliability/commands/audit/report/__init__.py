@@ -1,0 +1,270 @@
+"""The report of an audit."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import inf
+
+from reliability.commands.audit.annotator_labels import OTHERS
+from reliability.commands.audit.annotators import FLAGGED, NOT_FLAGGED, TOO_LITTLE
+from reliability.commands.audit.from_counts import NOT_TESTED
+from reliability.commands.audit.report.answer import alpha_of, answer, headline
+from reliability.commands.audit.report.consensus import consensus_blocks
+from reliability.commands.audit.report.listing import annotator_listing
+from reliability.commands.audit.result import AuditResult, WithOthers
+from reliability.commands.audit.run import UNFLAGGED
+from reliability.core.errors import listing, plural
+from reliability.evaluation.report import words
+from reliability.evaluation.report.adjudication import adjudication_sections
+from reliability.evaluation.report.closing import closing, interval_method
+from reliability.evaluation.report.common import (
+    consistency,
+    estimate,
+    interval_note,
+    label_account,
+    panel_protocol,
+    undefined_figures,
+    weights_variant,
+)
+from reliability.evaluation.report.raters_needed import with_raters_needed
+from reliability.evaluation.report.teams import team_blocks
+from reliability.evaluation.report.words import point, ranged
+from reliability.pipeline.figures import REFERENCE, Figure
+from reliability.render.charts.kinds import Cloud, Series
+from reliability.render.document import Block, Bullets, Chart, Document, Section, Table
+
+_TERMINAL_ROWS, _REPORT_ROWS, _NAMED = 25, 200, 25
+
+
+def build(result: AuditResult) -> Document:
+    statuses = Counter(annotator["status"] for annotator in result.annotators)
+    total, camps, teams = len(result.annotators), result.camps or [], result.teams or []
+    few = total <= 12 or statuses[NOT_TESTED] > 0
+    sections = [
+        panel_protocol(result, plural(total, "annotator")),
+        Section("Flagged annotators", [*_flags(result, _TERMINAL_ROWS, 1)], "terminal"),
+        Section("Flagged annotators", [_chart(result), *_flags(result, _REPORT_ROWS, 5)], "report"),
+        Section("Camps", [*team_blocks(result, camps, "camp", 5)], "terminal"),
+        Section("Camps", [*team_blocks(result, camps, "camp", 25)], "report"),
+        Section("Teams", [*team_blocks(result, teams, "team", 5)], "terminal"),
+        Section("Teams", [*team_blocks(result, teams, "team", 25)], "report"),
+        Section("The pool", [*_pool(result)]),
+        Section("Consistency on repeated items", [*consistency(result, result.repeats)]),
+        Section("Consensus labels", [*consensus_blocks(result, 5)], "terminal"),
+        Section("Consensus labels", [*consensus_blocks(result, 25)], "report"),
+        Section("Annotators", [_annotators(result)] if few else [], "terminal"),
+        Section("Annotators", [annotator_listing(result)], "report"),
+        *adjudication_sections(result),
+        label_account(result, where="report"),
+        undefined_figures(f for f in result.figure_table.ready if f.rater is None),
+        Section("Next steps", [Bullets([*_next_steps(result, statuses)])]),
+        *closing(result, _methods(result, total)),
+    ]
+    report = Document(
+        "Annotator audit",
+        headline(result, statuses),
+        [*answer(result, statuses)],
+        result.caveats,
+        sections,
+    )
+    return with_raters_needed(report, result, after="The pool")
+
+
+def _named(variant: str | None) -> str:
+    """What follows a coefficient's name in a heading, to say how near misses count."""
+    return "" if variant in (None, "nominal") else f" ({variant})"
+
+
+def kappa_of(result: AuditResult, name: str) -> Figure | None:
+    return result.find("cohen_kappa", name, OTHERS, weights_variant(result))
+
+
+def _flags(result: AuditResult, most: int, examples: int) -> Iterator[Block]:
+    volume = {annotator["rater"]: annotator["labels"] for annotator in result.annotators}
+    flags = sorted(result.flags, key=lambda flag: -volume[flag["rater"]])
+    rows = [
+        [
+            f["rater"],
+            f["reason"],
+            words.count(volume[f["rater"]]),
+            point(kappa_of(result, f["rater"])),
+            f["evidence"],
+            words.p_value(f["q"]),
+        ]
+        for f in flags[:most]
+    ]
+    if rows:
+        note = (
+            "Busiest first. Kappa is against the others. The smaller p is, the less luck explains. "
+        )
+        note += words.more_rows(len(flags), most, "flags")
+        yield Table(
+            [
+                "annotator",
+                "reason",
+                "labels",
+                "kappa" + _named(weights_variant(result)),
+                "evidence",
+                "adjusted p",
+            ],
+            rows,
+            note.strip(),
+            (0, 1, 4),
+        )
+    shown = [
+        [
+            flag["rater"],
+            example["item"],
+            example["label"],
+            words.counts(example["other_votes"]) or words.NONE,
+            example["gold"] or words.NONE,
+            words.shortened(example["text"] or words.NONE, 200),
+        ]
+        for flag in flags[:most]
+        for example in flag["examples"][:examples]
+    ]
+    if shown:
+        header = ["annotator", "example item", "their label", "the others' votes", "gold", "text"]
+        yield Table(header, shown, left=range(6)).without_empty_columns()
+
+
+def _pool(result: AuditResult) -> Iterator[Block]:
+    name, pool, weights, rows = result.panel, result.pool, weights_variant(result), []
+    for summary in [pool, *result.groups[:_TERMINAL_ROWS]]:
+        group = summary["group"]
+        rows.append(
+            [
+                group or "all",
+                words.count(summary["items"]),
+                words.number(summary["labels"] / max(summary["items"], 1), 1),
+                point(result.find("percent_agreement", None, name, group=group), share=True),
+                ranged(alpha_of(result, name, group)),
+                ranged(result.find("fleiss_kappa", None, name, weights, group=group)),
+                " / ".join(summary["confused"][0]["labels"]) if summary["confused"] else words.NONE,
+            ]
+        )
+    alpha = "alpha" + _named(result.protocol["scale"]["level"])
+    kappa = "Fleiss' kappa" + _named(weights)
+    header = ["group", "items", "labels each", "agree", alpha, kappa, "most confused"]
+    note = (
+        f"{interval_note(result)} {words.more_rows(len(result.groups), _TERMINAL_ROWS, 'groups')}"
+    )
+    yield Table(header, rows, note.strip(), (0, 6)).without_empty_columns()
+    shares = (
+        f'"{label}" {n / pool["labels"]:.1%} ({n:,})' for label, n in (pool["counts"] or {}).items()
+    )
+    sizes = (f"{size} on {plural(n, 'item')}" for size, n in pool["labels_per_item"].items())
+    facts = [f"Labels: {listing(shares)}."] if pool["counts"] else []
+    facts.append(f"Labels per item: {listing(sizes)}.")
+    if len(pool["confused"]) > 1:
+        pairs = (f"{' / '.join(pair['labels'])} {pair['share']:.0%}" for pair in pool["confused"])
+        facts.append(f"Shares of all disagreement: {listing(pairs)}.")
+    yield Bullets(facts)
+
+
+def _with_others(result: AuditResult, name: str) -> WithOthers:
+    """The values alone, so that a large pool's figures need not all be made."""
+    return result.with_others.get(name) or WithOthers(
+        estimate(result.find("percent_agreement", name, OTHERS)), estimate(kappa_of(result, name))
+    )
+
+
+def _annotators(result: AuditResult) -> Table:
+    level = result.protocol["scale"]["level"]
+    annotators = sorted(
+        result.annotators,
+        key=lambda annotator: (
+            annotator["status"] == TOO_LITTLE,
+            inf if (kappa := _with_others(result, annotator["rater"]).kappa) is None else kappa,
+        ),
+    )
+    rows = [
+        [
+            annotator["rater"],
+            words.count(annotator["labels"]),
+            point(result.find("percent_agreement", annotator["rater"], OTHERS), share=True),
+            ranged(kappa_of(result, annotator["rater"])),
+            # Alpha would rise without a smaller camp, which is no reason to lose it.
+            words.NONE
+            if result.camps
+            else point(result.find("alpha_without", annotator["rater"], OTHERS, level)),
+            ranged(result.find("accuracy", annotator["rater"], REFERENCE), share=True),
+            words.percent(annotator["relative_time"], 0),
+            annotator["status"],
+        ]
+        for annotator in annotators[: _REPORT_ROWS // 4]
+    ]
+    header = ["annotator", "labels", "agree", "kappa" + _named(weights_variant(result))]
+    header += ["alpha without them", "right on gold", "time", "status"]
+    timed = any(annotator["relative_time"] is not None for annotator in annotators)
+    note = "Time is a share of the others' on the same items. " if timed else ""
+    note += "Lowest kappa first. " + words.more_rows(
+        len(annotators), _REPORT_ROWS // 4, "annotators"
+    )
+    return Table(header, rows, note.strip(), (0, 7)).without_empty_columns()
+
+
+def _next_steps(result: AuditResult, statuses: Counter[str]) -> Iterator[str]:
+    if result.camps:
+        yield (
+            "Ask each camp how it reads the dividing items. Then say in the guidelines which "
+            "reading is meant, or keep both. A consensus follows one camp and hides the other."
+        )
+    if result.flags:
+        yield (
+            "Check the instructions too. A flag shows a difference from the pool, which may come "
+            "from unclear instructions, or from the pool."
+        )
+        if not result.camps and (rest := alpha_of(result, UNFLAGGED)):
+            yield (
+                f"Without them alpha would be {ranged(rest)}. That is optimistic, since the "
+                "flagged were chosen for disagreeing on these same labels."
+            )
+    if statuses[TOO_LITTLE]:
+        yield "Give the annotators with too little data more items that others also label."
+    yield (
+        "Export every annotator, and the reason for their status, with --annotators FILE.csv"
+        + ("." if statuses[NOT_TESTED] else ", and the labels with --consensus FILE.csv.")
+    )
+
+
+def _chart(result: AuditResult) -> Chart:
+    points: dict[str, list[tuple[str, float, float]]] = {
+        FLAGGED: [],
+        NOT_FLAGGED: [],
+        TOO_LITTLE: [],
+    }
+    for annotator in sorted(result.annotators, key=lambda annotator: -annotator["labels"]):
+        if (agreement := _with_others(result, annotator["rater"]).agreement) is not None:
+            points.get(annotator["status"], points[NOT_FLAGGED]).append(
+                (annotator["rater"], annotator["labels"], 100 * agreement)
+            )
+    groups = [
+        Series(status, [p[1] for p in dots], [p[2] for p in dots])
+        for status, dots in points.items()
+    ]
+    named = points[FLAGGED][:_NAMED]
+    flagged = f"Flagged: {listing((p[0] for p in points[FLAGGED]), 5) or 'nobody'}."
+    return Chart(
+        "annotators",
+        "Who stands apart from the pool?",
+        f"A point per annotator. With few labels, low agreement may be luck. {flagged}"
+        + (f" The {_NAMED} busiest are named." if len(points[FLAGGED]) > _NAMED else ""),
+        Cloud(groups, named, "labels given", "agreement with the others (%)"),
+    )
+
+
+def _methods(result: AuditResult, annotators: int) -> str:
+    settings, pool = result.protocol["settings"], result.pool
+    tests = (
+        f"Those with at least {settings['min_labels']} labels were tested, using a Dawid-Skene "
+        "model. A flag required an effect above a fixed size, and significance under the "
+        f"Benjamini-Hochberg procedure at a false discovery rate of {settings['fdr']:g}. We "
+        f"flagged {len({flag['rater'] for flag in result.flags}):,}. "
+    )
+    return (
+        f"We audited {plural(pool['labels'], 'label')} from {plural(annotators, 'annotator')} on "
+        f"{plural(pool['items'], 'item')}. Krippendorff's alpha "
+        f"({result.protocol['scale']['level']}) was {ranged(alpha_of(result, result.panel))}. Each "
+        "annotator was compared with the others on the same items, their own vote left out. "
+        f"{tests if result.dawid_skene else ''}{interval_method(result)}"
+    )

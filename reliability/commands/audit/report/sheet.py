@@ -1,0 +1,186 @@
+"""The report of an audit of a coding sheet: each annotator on each variable."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from reliability.commands.audit.annotators import FLAGGED, NOT_FLAGGED, TOO_LITTLE
+from reliability.commands.audit.report import build as build_pooled
+from reliability.commands.audit.report.answer import headline
+from reliability.commands.audit.result import AuditResult
+from reliability.commands.audit.variable_rows import AuditedVariable
+from reliability.core.errors import listing, plural
+from reliability.evaluation.report import words
+from reliability.evaluation.report.closing import interval_method
+from reliability.evaluation.report.common import interval_note, meaning
+from reliability.evaluation.report.listings import rows_of
+from reliability.evaluation.report.variables import (
+    confused_text,
+    drill_down,
+    is_pooled,
+    last_sections,
+    named,
+)
+from reliability.render.document import (
+    VARIABLES,
+    Block,
+    Column,
+    Document,
+    Listing,
+    Number,
+    Rows,
+    Section,
+    Table,
+)
+
+_FLAGS, _ANNOTATORS = 200, 10
+_COLUMNS = (
+    Column("annotator", "category"),
+    Column("variable", "category"),
+    Column("status", "category"),
+    Column("labels", "number"),
+    Column("kappa", "number"),
+    Column("reasons"),
+)
+
+
+def build(result: AuditResult) -> Document:
+    rows = result.variables or []
+    pooled = None
+    if is_pooled(result):
+        pooled_flags = [flag for flag in result.flags if "variable" not in flag]
+        pooled = build_pooled(result.replaced(flags=pooled_flags).shared())
+    sections = [
+        Section("Flagged annotators, by variable", [*_flags(result)]),
+        Section("Each annotator on each variable", [*_grid(result, rows), _listing(rows)]),
+        Section(VARIABLES, [_variables(result, rows)]),
+        *last_sections(result, pooled, _methods(result, rows)),
+    ]
+    answer = list(_opening(result, rows))
+    return Document("Annotator audit", _headline(result, rows), answer, result.caveats, sections)
+
+
+def _headline(result: AuditResult, rows: Sequence[AuditedVariable]) -> str:
+    first = headline(result, Counter(annotator["status"] for annotator in result.annotators))
+    flagged = list(dict.fromkeys(f["variable"] for f in result.flags if "variable" in f))
+    findings = {
+        "flags on": flagged,
+        "not shown to beat chance on": [r["variable"] for r in rows if r["at_chance"]],
+        "camps on": [r["variable"] for r in rows if r["camps"]],
+        "near-identical answers on": [r["variable"] for r in rows if r["alike"]],
+        "nobody tested on": [r["variable"] for r in rows if not _tested(r)],
+    }
+    parts = [f"{finding} {named(names)}" for finding, names in findings.items() if names]
+    return "; ".join([first, *parts])
+
+
+def _tested(row: AuditedVariable) -> bool:
+    return any(annotator["status"] in (FLAGGED, NOT_FLAGGED) for annotator in row["annotators"])
+
+
+def _opening(result: AuditResult, rows: Sequence[AuditedVariable]) -> Iterator[str]:
+    yield (
+        f"Each annotator was compared with the others on each of {plural(len(rows), 'variable')}. "
+        + meaning("Alpha, like kappa,")
+    )
+    places: dict[str, dict[str, None]] = {}
+    for flag in result.flags:
+        places.setdefault(flag["rater"], {})[flag.get("variable", "all variables pooled")] = None
+    if places:
+        who = [f"{rater} ({named(variables)})" for rater, variables in places.items()]
+        yield f"Who, and on what: {listing(who, 6)}."
+        yield (
+            "How sure: each flag marks a large difference from the others. On average, at most "
+            f"{result.protocol['settings']['fdr']:.0%} of the flags on the variables are down to "
+            "luck."
+        )
+    first = "settle the items on which the annotators differ"
+    if places:
+        first = "read a sample of each flagged annotator's work on those variables before acting"
+    elif any(row["at_chance"] or row["camps"] for row in rows):
+        first = "clarify the guidelines for the variables named above"
+    elif not all(map(_tested, rows)):
+        first = "give the annotators more items that others also label"
+    yield f"Next: {first}. {drill_down(result)}"
+
+
+def _flags(result: AuditResult) -> Iterator[Block]:
+    rows = [
+        [flag["rater"], flag.get("variable", "(pooled)"), flag["reason"], flag["evidence"]]
+        for flag in result.flags[:_FLAGS]
+    ]
+    if rows:
+        note = words.more_rows(len(result.flags), _FLAGS, "flags")
+        yield Table(["annotator", "variable", "reason", "evidence"], rows, note, (0, 1, 2, 3))
+
+
+def _grid(result: AuditResult, rows: Sequence[AuditedVariable]) -> Iterator[Block]:
+    """A column for each of a few annotators: the flagged first, then the busiest."""
+    ranked = sorted(result.annotators, key=lambda row: (row["status"] != FLAGGED, -row["labels"]))
+    names = [row["rater"] for row in ranked[:_ANNOTATORS]]
+    marks = {FLAGGED: " !", TOO_LITTLE: " ?"}
+    cells = []
+    for row in rows:
+        shown = {
+            pooled_flags["rater"]: words.number(pooled_flags["kappa"], 2)
+            + marks.get(pooled_flags["status"], "")
+            for pooled_flags in row["annotators"]
+            if pooled_flags["labels"]
+        }
+        cells.append([row["variable"], *(shown.get(name, words.NONE) for name in names)])
+    note = "Kappa against the others. ! marks a flag, and ? too little data to test. "
+    note += words.more_rows(len(ranked), _ANNOTATORS, "annotators")
+    yield Table(["variable", *names], cells, note.strip())
+
+
+def _listing(rows: Sequence[AuditedVariable]) -> Listing:
+    def load() -> Rows:
+        pairs = [
+            (row["variable"], pooled_flags) for row in rows for pooled_flags in row["annotators"]
+        ]
+        pairs.sort(key=lambda pair: pair[1]["status"] != FLAGGED)
+        cells = (
+            (
+                *(pooled_flags["rater"], variable, pooled_flags["status"], pooled_flags["labels"]),
+                Number(
+                    pooled_flags["kappa"],
+                    words.interval(
+                        pooled_flags["kappa"], pooled_flags["low"], pooled_flags["high"]
+                    ),
+                ),
+                "; ".join(pooled_flags["reasons"]),
+            )
+            for variable, pooled_flags in pairs
+        )
+        return rows_of(_COLUMNS, cells, len(pairs))
+
+    return Listing("rows", load, export="--variables FILE writes them all, as CSV.", printed=20)
+
+
+def _variables(result: AuditResult, rows: Sequence[AuditedVariable]) -> Table:
+    return Table(
+        ["variable", "level", "items", "agreement", "alpha", "flagged", "most confused"],
+        [
+            [
+                row["variable"],
+                row["level"],
+                words.count(row["n"]),
+                words.percent(row["agreement"]),
+                words.interval(row["alpha"], row["low"], row["high"]),
+                str(sum(pooled_flags["status"] == FLAGGED for pooled_flags in row["annotators"])),
+                confused_text(row["confused"]),
+            ]
+            for row in rows
+        ],
+        interval_note(result),
+        left=(0, 1, 6),
+    )
+
+
+def _methods(result: AuditResult, rows: Sequence[AuditedVariable]) -> str:
+    rate = result.protocol["settings"]["fdr"]
+    return (
+        f"We audited {plural(len(result.annotators), 'annotator')} on each of "
+        f"{plural(len(rows), 'variable')} separately, measuring agreement with Krippendorff's "
+        f"alpha at each variable's level. A false discovery rate of {rate:.0%} was divided equally "
+        f"among the variables. {interval_method(result)}"
+    )

@@ -1,0 +1,312 @@
+"""The report of a comparison of coefficients."""
+
+from collections.abc import Iterator
+
+from reliability.commands.compare.report import charts, pairs, tags
+from reliability.commands.compare.result import CompareResult, DifferenceRow
+from reliability.commands.compare.tags import tag_group
+from reliability.core.bands import BANDS, band
+from reliability.core.errors import listing, plural
+from reliability.estimators.agreement.registry import REGISTRY
+from reliability.estimators.judge.classifier import class_variant
+from reliability.evaluation.report import words
+from reliability.evaluation.report.adjudication import adjudication_sections
+from reliability.evaluation.report.closing import closing, interval_method
+from reliability.evaluation.report.common import (
+    interval_note,
+    label_account,
+    likely_range,
+    meaning,
+    panel_protocol,
+    undefined_figures,
+    weights_variant,
+)
+from reliability.evaluation.report.raters_needed import with_raters_needed
+from reliability.evaluation.report.teams import team_blocks, teams_sentence
+from reliability.evaluation.report.words import number, point, ranged
+from reliability.pipeline.figures import Figure
+from reliability.render.document import Block, Bullets, Document, Paragraph, Section, Table
+
+_TITLES = {c.statistic: c.title for c in REGISTRY.values()}
+_BANDED = {c.statistic for c in REGISTRY.values() if c.banded}
+_ROWS = 40
+
+
+def title(statistic: str, variant: str | None) -> str:
+    if statistic == "icc":
+        return str(variant)
+    if statistic == "gwet_ac":
+        return f"Gwet's AC2 ({variant})" if variant else "Gwet's AC1"
+    variant = {"masi": "MASI", "jaccard": "Jaccard"}.get(variant or "", variant)
+    return _TITLES[statistic] + (f" ({variant})" if variant else "")
+
+
+def build(result: CompareResult) -> Document:
+    chosen, explanation = _chosen(result), result.explanation
+    name = title(chosen.statistic, chosen.variant)
+    agreement = result.find("percent_agreement", None, result.panel)
+    beside = f", with raw agreement {point(agreement, share=True)}" if agreement else ""
+    answer = [
+        " ".join(_in_plain_words(result, chosen, agreement)),
+        f"Why this one: {result.recommendation['reason']}.",
+    ]
+    if len(result.teams) > 1:
+        answer.append(teams_sentence(result.teams, "team"))
+    spread = explanation["statements"] if explanation else []
+    if explanation:
+        answer += explanation["between_groups"]
+    counts = words.counts(result.protocol["counts"], _ROWS)
+    answer.append(
+        f"Next: report {name} with its interval and the {plural(chosen.n, 'item')} behind it"
+        + (", beside the raw agreement and the label counts" if agreement else "")
+        + ". Choosing another coefficient because it is higher would overstate the agreement."
+    )
+    used = f"The label counts were {counts}. " if result.protocol["counts"] else ""
+    shown = {title(f.statistic, f.variant): f for f in pooled_coefficients(result)}
+    raters = plural(n, "rater") if (n := len(result.protocol["raters"])) else "unnamed raters"
+    methods = (
+        f"We measured agreement among {raters} on {plural(chosen.n, 'item')} with {name}, chosen "
+        f"because {result.recommendation['reason']}. It was {ranged(chosen)}{beside}. "
+        f"{used}{pairs.summary(result)}{interval_method(result)}"
+    )
+    sections = [
+        panel_protocol(result, raters),
+        Section(
+            "Coefficients",
+            [
+                charts.coefficients(result, shown, name),
+                _coefficients(result),
+            ],
+        ),
+        Section("Why the coefficients differ", [*map(Paragraph, spread)]),
+        Section("Kappa for each pair of raters", [*pairs.kappas(result)]),
+        Section("Confusion matrix", [*pairs.matrices(result, most=1)], "terminal"),
+        Section("Confusion matrix", [*pairs.matrices(result, most=7)], "report"),
+        Section("Coefficients not computed", [*_not_applicable(result)]),
+        Section("Chance that the true coefficient lies in each band", [*_bands(result)]),
+        Section("Agreement per label", [*_categories(result)]),
+        Section("Common labels, and raters' leanings", [*_indices(result)]),
+        Section("If only the mix of labels changed", [*charts.curve(result), *_curve(result)]),
+        Section("By group", [*_groups(result)]),
+        Section("Teams", [*team_blocks(result, result.teams, "team", 10)]),
+        Section("Differences", [*difference_blocks(result)]),
+        label_account(result),
+        undefined_figures(result.figure_table),
+        *adjudication_sections(result),
+        *closing(result, methods),
+    ]
+    report = Document(
+        "Reliability statistics",
+        f"Report {name}: {ranged(chosen)}{beside}",
+        answer,
+        result.caveats,
+        sections,
+    )
+    report = with_raters_needed(report, result, after="Coefficients", headline=True)
+    return tags.with_tags(report, result)
+
+
+def _in_plain_words(
+    result: CompareResult, chosen: Figure, agreement: Figure | None
+) -> Iterator[str]:
+    if agreement and agreement.estimate is not None:
+        yield (
+            f"Two raters gave an item the same label {point(agreement, share=True)} of the time, "
+            f"over {plural(agreement.n, 'item')}."
+        )
+    if chosen.statistic == "icc":
+        yield (
+            "The ICC is the share of the scores' variation that is due to the items, and not to "
+            "the raters: 1 is perfect."
+        )
+    else:
+        yield meaning("Alpha" if chosen.statistic == "krippendorff_alpha" else "Kappa")
+        if chosen.variant not in (None, "nominal"):
+            yield "Here a near miss earns part credit."
+    if chosen.low is not None:
+        yield f"The true figure is likely {likely_range(result, chosen)}."
+
+
+def pooled_coefficients(result: CompareResult) -> list[Figure]:
+    return [
+        f
+        for f in result.figure_table
+        if f.statistic in _TITLES and (f.versus, f.group) == (result.panel, None)
+    ]
+
+
+def _chosen(result: CompareResult) -> Figure:
+    wanted = result.recommendation["statistic"], result.recommendation["variant"]
+    return next(f for f in pooled_coefficients(result) if (f.statistic, f.variant) == wanted)
+
+
+def _coefficients(result: CompareResult) -> Table:
+    rows = [
+        [
+            title(f.statistic, f.variant),
+            ranged(f),
+            words.count(f.n),
+            number(f.observed),
+            number(f.chance),
+            number(f.se),
+            band(f.estimate) if f.statistic in _BANDED and f.estimate is not None else words.NONE,
+        ]
+        for f in pooled_coefficients(result)
+    ]
+    note = (
+        f"{interval_note(result)} Bands are Landis and Koch's convention, not a verdict. "
+        f"Labels: {words.counts(result.protocol['counts'])}."
+    )
+    return Table(
+        ["coefficient", "estimate", "items", "observed", "chance", "standard error", "band"],
+        rows,
+        note,
+        (0, 6),
+    )
+
+
+def _not_applicable(result: CompareResult) -> Iterator[Block]:
+    by_reason: dict[str, list[str]] = {}
+    for entry in result.not_applicable:
+        by_reason.setdefault(entry["reason"], []).append(entry["title"])
+    if by_reason:
+        yield Bullets([f"{listing(titles)}: {reason}." for reason, titles in by_reason.items()])
+
+
+def _bands(result: CompareResult) -> Iterator[Block]:
+    names = [name for name, _ in reversed(BANDS)]
+    rows = [
+        [
+            title(row["statistic"], row["variant"]),
+            *(words.percent(row["probabilities"][n], 0) for n in names),
+        ]
+        for row in result.bands
+    ]
+    if rows:
+        yield Table(
+            ["coefficient", *names], rows, "The bands start above 0, 0.2, 0.4, 0.6 and 0.8."
+        )
+
+
+def _categories(result: CompareResult) -> Iterator[Block]:
+    if result.explanation is None:
+        return
+    rows = [
+        [
+            label,
+            words.count(number),
+            ranged(
+                result.find("specific_agreement", None, result.panel, class_variant(label)),
+                share=True,
+            ),
+            ranged(result.find("category_kappa", None, result.panel, class_variant(label))),
+        ]
+        for label, number in (result.protocol["counts"] or {}).items()
+    ]
+    header = ["label", "uses", "a second rater agrees", "kappa against the rest"]
+    yield Table(header, rows[:_ROWS], words.more_rows(len(rows), _ROWS, "labels"))
+
+
+def _indices(result: CompareResult) -> Iterator[Block]:
+    if result.explanation is None:
+        return
+    meanings = {
+        "prevalence_index": (
+            "prevalence index",
+            "0 if the labels are equally common, 1 if one takes all",
+        ),
+        "bias_index": ("bias index", "how far two raters' label shares differ, on average"),
+        "kappa_max": ("highest kappa", "the most that two raters' label shares allow, unweighted"),
+    }
+    rows = [
+        [name, ranged(figure), explained]
+        for statistic, (name, explained) in meanings.items()
+        if (figure := result.find(statistic, None, result.panel))
+    ]
+    test = result.explanation["marginal_homogeneity"]
+    note = "Whether the raters use the labels equally often cannot be tested on this design."
+    if test:
+        note = (
+            f"Test that the raters use the labels equally often: chi-square {test['chi2']:.2f} on "
+            f"{test['df']} df, p {words.p_value(test['p'], '= ')}."
+        )
+    yield Table(["index", "value", "meaning"], rows, note, (0, 2))
+
+
+def _curve(result: CompareResult) -> Iterator[Block]:
+    if (curve := result.prevalence_curve) is None:
+        return
+    rows = [
+        [words.percent(p["share"], 0) + (" (now)" if p["share"] == curve["share"] else "")]
+        + [number(p[name]) for name in ("agreement", "kappa", "gwet_ac")]
+        for p in curve["points"]
+        if p["share"] in (0.05, 0.1, 0.3, 0.5, 0.7, 0.9, curve["share"])
+    ]
+    note = f"The raters keep their accuracy within each class. The classes are {curve['basis']}."
+    weighted = result.protocol["weights"] != "identity"
+    yield Table(
+        [f'share of "{curve["label"]}"', "agreement", "kappa", "AC2" if weighted else "AC1"],
+        rows,
+        note,
+    )
+
+
+def _groups(result: CompareResult) -> Iterator[Block]:
+    chosen, panel = _chosen(result), result.panel
+    weights = weights_variant(result)
+    rows = []
+    of_tags = {tag_group(row["tag"]) for row in result.tags or ()}
+    groups = (f.group for f in result.figure_table if f.group and f.group not in of_tags)
+    for group in dict.fromkeys(groups):
+        figure = result.find(chosen.statistic, None, panel, chosen.variant, group=group)
+        rows.append(
+            [
+                group,
+                words.count(figure.n) if figure else words.NONE,
+                point(result.find("percent_agreement", None, panel, group=group), share=True),
+                number(figure.chance if figure else None),
+                ranged(figure),
+                point(result.find("gwet_ac", None, panel, weights, group=group)),
+            ]
+        )
+    if rows:
+        header = [
+            "group",
+            "items",
+            "agree",
+            "chance",
+            title(chosen.statistic, chosen.variant),
+            title("gwet_ac", weights),
+        ]
+        yield Table(
+            header, rows[:_ROWS], words.more_rows(len(rows), _ROWS, "groups")
+        ).without_empty_columns()
+
+
+def difference_blocks(result: CompareResult) -> Iterator[Block]:
+    """For each comparison its first statistic: the recommended one, wherever both sides have it."""
+    tests: dict[tuple[str, str], DifferenceRow] = {}
+    for test in result.differences:
+        tests.setdefault((test["first"], test["second"]), test)
+    rows = [
+        [
+            f"{first} less {second}",
+            title(t["statistic"], t["variant"]),
+            words.interval(t["estimate"], t["low"], t["high"], sign=True),
+            words.p_value(t["p_adjusted"]),
+            words.yes_no(t["paired"]),
+        ]
+        for (first, second), t in sorted(
+            tests.items(), key=lambda entry: 2 if entry[1]["p"] is None else entry[1]["p"]
+        )
+    ]
+    if rows:
+        note = "Among the groups of a column, p has Holm's correction. " + words.more_rows(
+            len(rows), 10, "tests"
+        )
+        yield Table(
+            ["comparison", "coefficient", "difference", "p", "paired"],
+            rows[:10],
+            note.strip(),
+            (0, 1),
+        )

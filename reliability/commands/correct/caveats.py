@@ -1,0 +1,134 @@
+"""Signs that a correction's assumption does not hold."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from reliability.commands.correct.sets import two_sets
+from reliability.core.errors import listing, plural, quote
+from reliability.core.notes import Note
+from reliability.core.scale import Scale
+from reliability.estimators.judge.corrected_rate import PPI, ROGAN_GLADEN, STRATIFIED, TwoSets
+from reliability.evaluation.design import HOLDOUT, TUNING
+from reliability.pipeline.figures import REFERENCE, Figure, Figures
+
+FEW_CALIBRATION_ITEMS = "few_calibration_items"
+_SURPRISING = 0.01
+
+
+def differ(sets: TwoSets) -> bool:
+    """Whether the judge's pass rate differs between the sets by more than chance would explain.
+
+    A design says why they differ, and its weights allow for that.
+    """
+    return sets.sample.rows.sampling is None and sets.shift().p_value() < _SURPRISING
+
+
+def caveats(
+    figures: Figures, items: pl.DataFrame, sets: TwoSets, judge: str, method: str, scale: Scale
+) -> Iterator[Note]:
+    wanted = "corrected_pass_rate", judge, method
+    corrected = [f for f in figures.rows if (f.statistic, f.rater, f.variant) == wanted]
+    if unlike := differ(sets):
+        yield _two_causes(figures, sets, judge)
+    if method != ROGAN_GLADEN:
+        yield from _thin_calibration(sets, judge, method)
+        few = (
+            f
+            for f in corrected
+            if f.unit == "item" and getattr(f.undefined, "code", None) == FEW_CALIBRATION_ITEMS
+        )
+        if bare := [f.group for f in few if f.group]:
+            remedy = "Label some"
+            if method == PPI and not unlike:
+                remedy += ", or assume the same error rates everywhere with --method rogan-gladen"
+            yield Note(
+                FEW_CALIBRATION_ITEMS,
+                f"Too few calibration items for {listing(bare, 4)}. {remedy}.",
+            )
+    elif any(f.group not in (None, TUNING, HOLDOUT) for f in corrected):
+        yield Note(
+            "shared_error_rates",
+            "The groups share one pair of error rates, so a bias for one is not corrected.",
+        )
+    if any(_cut_off(figures, f) for f in corrected):
+        yield Note(
+            "rate_cut_off",
+            "A corrected rate reached 0 or 100%, and is cut off there. The method's assumption may "
+            "not hold.",
+        )
+    if len(scale) > 2 and scale.positive is not None:
+        yield Note(
+            "one_passing_label",
+            f"Of the labels {listing(scale.labels)}, only {quote(scale.labels[scale.positive])} "
+            "counts as a pass. To pass several, join them with --map.",
+        )
+    if invalid := int(items[f"invalid:{judge}"].sum()):
+        shift = two_sets(items, f"invalid:{judge}", sets.sample.method)[0].shift()
+        yield Note(
+            "invalid_not_passing",
+            f"{plural(invalid, 'invalid answer')} counted as not passing. "
+            + (
+                f"Their share is {100 * shift.value:+.0f} points on the judged set, which biases "
+                "this figure. Run the judge again on those items."
+                if shift.p_value() < _SURPRISING
+                else "The correction allows for that if they are equally common in both sets."
+            ),
+        )
+
+
+def _two_causes(figures: Figures, sets: TwoSets, judge: str) -> Note:
+    """Name both reasons why the sets may differ, each with its method and figure."""
+
+    def outcome(method: str) -> str:
+        rate = figures.find("corrected_pass_rate", "item", judge, REFERENCE, None, method)
+        assert rate is not None
+        if rate.estimate is None:
+            return f"--method {method} would apply, but its figure is undefined: {rate.undefined}"
+        text = f"--method {method} gives {rate.estimate:.1%}"
+        if rate.low is None or rate.high is None:
+            return text
+        return f"{text} [{100 * rate.low:.0f}, {100 * rate.high:.0f}]"
+
+    labelled, judged = (sets.judges_rate(rows).value for rows in (sets.calibration, sets.judged))
+    return Note(
+        "sets_differ",
+        f"The calibration set does not look like a random sample: {judge} passes {labelled:.0%} of "
+        f"it, and {judged:.0%} of the judged set. The data cannot tell which of two causes is at "
+        f"work. If the sample was drawn by the judge's verdict, {outcome(STRATIFIED)}. If the "
+        "judged set is a new population on which the judge errs at the same rates, "
+        f"{outcome(ROGAN_GLADEN)}.",
+    )
+
+
+def _thin_calibration(sets: TwoSets, judge: str, method: str) -> Iterator[Note]:
+    """What the calibration set leaves open, under a method that holds for any judge."""
+    youden = sets.youden()
+    if youden.undefined:
+        yield Note(
+            "one_sided_calibration",
+            f"The humans {'passed' if sets.humans_rate().value else 'failed'} every calibration "
+            "item, so the judge adds nothing to the estimate. Report the interval.",
+        )
+    elif not youden.low > 0:
+        yield Note(
+            "judge_adds_little",
+            f"The calibration set does not show that {judge} is better than chance. This method "
+            "does not need that, but the figure rests mostly on the humans' labels.",
+        )
+    if method == STRATIFIED and (share := sets.unsampled_share()):
+        verdict = "failed" if sets.judges_rate(sets.calibration).value else "passed"
+        yield Note(
+            "unsampled_verdict",
+            f"The humans labelled none of the items that {judge} {verdict}, which are {share:.0%} "
+            "of all. Label some of them.",
+        )
+
+
+def _cut_off(figures: Figures, rate: Figure) -> bool:
+    """Whether a correction reached 0 or 1, other than by repeating the humans' own rate."""
+    if rate.estimate not in (0, 1):
+        return False
+    key = "calibration_pass_rate", rate.unit, rate.rater, REFERENCE, rate.group, None
+    humans = figures.find(*key)
+    return rate.variant == ROGAN_GLADEN or humans is None or humans.estimate != rate.estimate

@@ -1,0 +1,229 @@
+"""The mean score that the humans would have given."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from reliability.commands.correct.options import CorrectOptions
+from reliability.commands.correct.result import CorrectResult, SetSizes
+from reliability.commands.correct.sampled import ASSUMPTION
+from reliability.commands.correct.sets import BLANK, groupings
+from reliability.core.arrays import Array
+from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.estimate import Estimate
+from reliability.core.names import lookup, natural
+from reliability.core.notes import Note
+from reliability.core.ratings import Ratings
+from reliability.core.scale import Scale
+from reliability.core.spelling import option_name
+from reliability.estimators.judge.corrected_rate import PPI
+from reliability.estimators.scores.combination import averaged, combined
+from reliability.estimators.scores.contrast import FEWEST_CLUSTERS, Contrasts
+from reliability.estimators.scores.sums import ScoreSums
+from reliability.estimators.scores.systems import system_scores
+from reliability.evaluation.adjudication import with_tie_breakers
+from reliability.evaluation.design import HOLDOUT, Selection, selection
+from reliability.evaluation.requirements import require_judge_and_reference
+from reliability.evaluation.score_checks import as_estimates, gap_notes, unlike_the_rest
+from reliability.evaluation.score_options import ScoreOptions
+from reliability.evaluation.scored_items import item_frame
+from reliability.evaluation.scoring import unit_scores
+from reliability.evaluation.unit_scores import UnitScores
+from reliability.ingest.merge.repeats import without_copies
+from reliability.pipeline.figures import REFERENCE, Figures, finite
+from reliability.pipeline.protocol import interval_notes, protocol, rater_accounts
+from reliability.pipeline.rerun import given_files
+
+_ASSUMPTION = "the humans' items are a random sample of all the items"
+_MEAN = ScoreOptions(score="mean")
+
+
+def wants_mean(scale: Scale, score: str | None) -> bool:
+    """Whether a mean is to be corrected, and not a pass rate."""
+    return score == "mean" or (score is None and scale.has_only_a_mean)
+
+
+def run_mean(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) -> CorrectResult:
+    """Correct the judges' mean score, overall and in each group. Several judges are combined."""
+    _require_supported(options)
+    ratings = without_copies(ratings)
+    require_judge_and_reference(ratings)
+    ratings = with_tie_breakers(ratings)
+    chosen = None if options.design is None else selection(ratings, options.design)
+    draw = None
+    if chosen is not None:
+        ratings, draw = chosen.population(chosen.labelled)
+    scores, table = _scored(ratings, options.ties)
+    draw = None if draw is None else scores.drawn(ratings, draw)
+    notes: list[Note] = []
+    if judged is not None:
+        named = ratings.items is not None and judged.items is not None
+        table, notes = _with_judged(table, judged, list(scores.judges), named=named)
+        scores = replace(
+            scores,
+            humans=table["humans"].to_numpy(),
+            judges={name: table[f"said:{name}"].to_numpy() for name in scores.judges},
+        )
+    cluster, figures = _numbered(table["cluster"])[1], Figures(scores.unit)
+    sums = scores.sums(cluster, np.zeros_like(cluster), draw)
+    overall, (main,) = _add_means(sums, [figures], options.confidence)
+    if main.undefined:
+        raise ReliabilityError(
+            f"{ratings.source}: the humans scored {plural(sums.humans.size.sum(), scores.unit)}, "
+            f"in fewer than {FEWEST_CLUSTERS} independent clusters. Label more, and check that "
+            "their ids match the judge's."
+        )
+    for column in groupings(table):
+        names, group = _numbered(table[column].fill_null(BLANK))
+        views = [figures.within(scores.unit, f"{column[3:]}={name}") for name in names]
+        _add_means(scores.sums(cluster, group, draw), views, options.confidence)
+    if chosen is not None:
+        _add_held_out(chosen, figures, options)
+
+    accounts = rater_accounts(ratings, ratings.cells.sparse(), None)
+    record = protocol(ratings, replace(options, score="mean").values(CorrectOptions), accounts)
+    if chosen is not None:
+        record["settings"] |= chosen.settings()
+    if judged is not None:
+        record["settings"] |= {
+            "files": given_files(record["inputs"]),
+            "judged": given_files(judged.reading.sources),
+        }
+        record["inputs"] += judged.reading.sources
+    record["clusters"] = record["clusters"] and int(overall.clusters[0])
+    for source in filter(None, (ratings, judged)):
+        notes += [note for note in source.reading.notes if note.code != "unmatched_items"]
+    labelled = round(float(sums.humans.size.sum()))
+    return CorrectResult(
+        protocol=record,
+        figure_table=figures.table(),
+        caveats=(
+            *_sample_caveats(overall, figures),
+            *scores.notes,
+            *gap_notes(scores),
+            *interval_notes(labelled, record["clusters"] and int(overall.labelled[0]), options),
+        ),
+        remarks=tuple(notes),
+        judge=listing(scores.judges),
+        method=PPI,
+        assumption=_ASSUMPTION if chosen is None else ASSUMPTION,
+        estimate=finite(main.value),
+        low=finite(main.low),
+        high=finite(main.high),
+        sets=SetSizes(calibration=labelled, judged=table.height - labelled),
+        refused=[],
+        sets_differ=bool(unlike_the_rest(overall)),
+        score="mean",
+        design=None if chosen is None else chosen.summary(),
+    )
+
+
+def _add_held_out(chosen: Selection, figures: Figures, options: CorrectOptions) -> None:
+    """Add the means that the held-out labels give by themselves, if there are any."""
+    if (part := chosen.parts().get(HOLDOUT)) is None:
+        return
+    ratings, draw = chosen.population(part)
+    scores = unit_scores(ratings, _MEAN, options.ties)
+    cluster = scores.clusters(ratings)
+    sums = scores.sums(cluster, np.zeros_like(cluster), scores.drawn(ratings, draw))
+    _add_means(sums, [figures.within(scores.unit, HOLDOUT)], options.confidence)
+
+
+def _require_supported(options: CorrectOptions) -> None:
+    for keyword, usual in (("method", PPI), ("interval", "jackknife")):
+        if (given := getattr(options, keyword)) != usual:
+            raise ReliabilityError(
+                f"{option_name(keyword, given)} is for pass rates. Leave it out for the mean "
+                f"score, or name a passing label with {option_name('positive')}."
+            )
+
+
+def _scored(ratings: Ratings, ties: str) -> tuple[UnitScores, pl.DataFrame]:
+    """The scores, and a table of them with each unit's id, cluster and groups."""
+    frame, scores = item_frame(ratings), unit_scores(ratings, _MEAN, ties)
+    table = frame[scores.first_item].with_columns(
+        pl.coalesce("response", "item").alias("id"),
+        pl.coalesce("cluster", "response", "item").alias("cluster"),
+        pl.Series("humans", scores.humans),
+        *(pl.Series(f"said:{name}", values) for name, values in scores.judges.items()),
+    )
+    return scores, table.fill_nan(None)
+
+
+def _with_judged(
+    table: pl.DataFrame, judged: Ratings, judges: list[str], *, named: bool
+) -> tuple[pl.DataFrame, list[Note]]:
+    """Add the larger set. A unit of both counts once, if both sets' ids are `named`."""
+    judged.require_settled()
+    if not judged.with_role("judge"):
+        judged = replace(judged, roles=tuple(role or "judge" for role in judged.roles))
+    scores, more = _scored(judged, "split")
+    names = {judge: name for judge in scores.judges if (name := lookup(judge, judges))}
+    if not names:
+        raise ReliabilityError(
+            f"The calibration set has the judges {listing(judges)}, but the judged set "
+            f"{listing(scores.judges)}. If they are the same, name the file: JUDGE=FILE."
+        )
+    if table["response"].count() and not judged.response:
+        raise ReliabilityError(
+            f"{option_name('response')}: the judged set has no such column. Add it there too."
+        )
+    notes = []
+    if more["humans"].count():
+        text = "The human labels in the judged set were not used."
+        notes.append(Note("judged_humans_unused", text))
+    answers = {f"said:{name}": f"said:{judge}" for judge, name in names.items()}
+    more = more.select("id", "cluster", *groupings(more), **answers)
+    if not named:
+        more = more.with_columns(pl.col("id", "cluster") + " (judged)")
+    both = table.join(more, "id")
+    for name in answers:
+        if len(differ := both.filter((pl.col(name) - pl.col(f"{name}_right")).abs() > 1e-9)):
+            raise ReliabilityError(
+                f"{quote(differ['id'][0])} is in both sets, but {name[5:]} scored it differently. "
+                "If they are different, give them different ids; if not, remove it from the judged "
+                "set."
+            )
+    if both.height:
+        text = f"{plural(both.height, scores.unit)} in both sets counted once, for calibration."
+        notes.append(Note("items_in_both_sets", text))
+    filled = pl.concat([table, more.clear()], how="diagonal").update(more, "id").update(table, "id")
+    return pl.concat([filled, more.join(table, "id", how="anti")], how="diagonal"), notes
+
+
+def _numbered(column: pl.Series) -> tuple[list[str], Array]:
+    """A column's values, and each row's position among them."""
+    return column.unique().sort().to_list(), column.rank("dense").to_numpy().astype(int) - 1
+
+
+def _add_means(
+    sums: ScoreSums, views: list[Figures], confidence: float
+) -> tuple[Contrasts, list[Estimate]]:
+    """Add the judges' own mean, the humans' own, and the corrected mean of each group."""
+    corrected, uncorrected = system_scores(sums, combined(sums)), averaged(sums)
+    labelled = sums.per_system(sums.humans.size).tolist()
+    judged = np.maximum(sums.per_system(uncorrected.size), labelled).tolist()
+    estimates = as_estimates(corrected, confidence, sums.bounds, judged)
+    humans = as_estimates(system_scores(sums), confidence, sums.bounds, labelled)
+    for i in sorted(range(len(views)), key=lambda i: natural(views[i].group or "")):
+        mean = sums.means(uncorrected)[i]
+        why = "the judge scored none" if np.isnan(mean) else None
+        views[i].add("judge_score", Estimate(mean, n=judged[i], undefined=why), None, REFERENCE)
+        views[i].add("human_score", humans[i], None, REFERENCE)
+        views[i].add("corrected_score", estimates[i], None, REFERENCE)
+    return corrected, estimates
+
+
+def _sample_caveats(overall: Contrasts, figures: Figures) -> Iterator[Note]:
+    if unlike_the_rest(overall):
+        yield Note(
+            "sets_differ",
+            "The calibration set does not look like a random sample: the judge scores it "
+            "differently from the rest. The corrected mean is then biased. Label a random sample.",
+        )
+    corrected = (f for f in figures.rows if f.statistic == "corrected_score")
+    if bare := [f.group for f in corrected if f.undefined]:
+        text = f"Too few calibration items for {listing(bare, 4)}. Label some."
+        yield Note("few_calibration_items", text)

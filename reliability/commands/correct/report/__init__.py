@@ -1,0 +1,164 @@
+"""The report of a corrected pass rate."""
+
+from reliability.commands.correct.report.mean import build_mean
+from reliability.commands.correct.result import CorrectResult
+from reliability.commands.sample.report.weighted import correct_design
+from reliability.core.errors import plural
+from reliability.estimators.judge.corrected_rate import METHODS, PPI, ROGAN_GLADEN, STRATIFIED
+from reliability.evaluation.report import words
+from reliability.evaluation.report.closing import closing
+from reliability.evaluation.report.common import (
+    as_range,
+    confidence,
+    estimate,
+    interval_note,
+    likely_range,
+    undefined_figures,
+)
+from reliability.evaluation.report.words import point, ranged
+from reliability.pipeline.figures import REFERENCE, Figure
+from reliability.render.charts.kinds import Forest
+from reliability.render.document import Chart, Document, Paragraph, Section, Table
+
+_TITLES = {
+    PPI: "prediction-powered inference",
+    ROGAN_GLADEN: "the Rogan-Gladen correction",
+    STRATIFIED: "stratification by the judge's verdict",
+}
+_ASSUMES = {
+    PPI: "a random sample",
+    ROGAN_GLADEN: "that the error rates carry over",
+    STRATIFIED: "a random sample of each verdict",
+}
+_IF_SETS_DIFFER = {
+    PPI: " only if the sample were random, which is in doubt",
+    ROGAN_GLADEN: " if the sample was not drawn by verdict",
+    STRATIFIED: " if the sample was drawn by verdict",
+}
+_ROWS = 40
+
+
+def build(result: CorrectResult) -> Document:
+    if result.score == "mean":
+        return build_mean(result)
+    judge, method, sets = result.judge, result.method, result.sets
+    corrected = [
+        f
+        for f in result.figure_table
+        if (f.statistic, f.variant) == ("corrected_pass_rate", method)
+    ]
+    corrected.sort(key=lambda f: (f.rater != judge, f.rater, f.unit))
+    main = corrected[0]
+    answer = [
+        f"That is the share that humans would pass, of items like the {sets['judged']:,} that only "
+        f"{judge} labelled. {judge} itself passes {point(_raw(result, main), share=True)} of "
+        f"those. Its errors were measured on {plural(sets['calibration'], 'item')} that humans "
+        "also labelled (the calibration set), of which they pass "
+        f"{point(_human(result, main), share=True)}.",
+        *correct_design(result),
+        f"How sure: {_certainty(result, main)}",
+        f"Next: {_next_step(result, main)}.",
+    ]
+    several = len({f.rater for f in corrected}) > 1
+    rows = [
+        [
+            str(f.rater) if several else words.NONE,
+            _name(f),
+            ranged(f, share=True),
+            point(raw := _raw(result, f), share=True),
+            words.count(raw.n if raw else 0),
+            ranged(human := _human(result, f), share=True),
+            words.count(human.n if human else 0),
+        ]
+        for f in corrected[:_ROWS]
+    ]
+    header = [
+        "judge",
+        "pass rate of",
+        "corrected",
+        "judge's rate",
+        "number judged",
+        "humans' rate in calibration",
+        "number in calibration",
+    ]
+    note = f"{interval_note(result)} {words.more_rows(len(corrected), _ROWS, 'rows')}"
+    alternatives = " ".join(
+        f"With --method {other}, which assumes {_ASSUMES[other]}, the figure is "
+        f"{ranged(result.find('corrected_pass_rate', judge, REFERENCE, other), share=True)}."
+        for other in METHODS
+        if other != method
+    )
+    resampling = (
+        "bootstrap" if result.protocol["settings"]["interval"] == "bootstrap" else "jackknife"
+    )
+    condition = _IF_SETS_DIFFER[method] if result.sets_differ else ""
+    chart = Chart(
+        "corrected",
+        "How far is the judge's own pass rate off?",
+        f"The corrected rate with its {confidence(result)} interval, beside the rate that {judge} "
+        "gave.",
+        Forest(
+            [
+                as_range(_name(f), f, f is main, estimate(_raw(result, f)))
+                for f in corrected[:_ROWS]
+                if f.rater == judge
+            ],
+            "pass rate",
+            "the judge's own rate",
+            share=True,
+        ),
+    )
+    methods = (
+        f"{judge} labelled {plural(sets['judged'], 'item')}, and {sets['calibration']:,} more that "
+        f"humans also labelled. We estimated the humans' pass rate as {ranged(main, share=True)} "
+        f"by {_TITLES[method]}, assuming that {result.assumption}. The {confidence(result)} "
+        "interval covers the sampling error of both sets, by a "
+        f"{resampling} over "
+        f"{'clusters' if result.protocol['clusters'] else 'items'}."
+    )
+    sections = [
+        Section(
+            "Pass rates",
+            [
+                chart,
+                Table(header, rows, note.strip(), (0, 1)).without_empty_columns(),
+                Paragraph(f"The method is {_TITLES[method]}. {alternatives}"),
+            ],
+        ),
+        undefined_figures(corrected),
+        *closing(result, methods),
+    ]
+    return Document(
+        "Corrected pass rate",
+        f"The humans' pass rate would be {ranged(main, share=True)}{condition}",
+        answer,
+        result.caveats,
+        sections,
+    )
+
+
+def _certainty(result: CorrectResult, main: Figure) -> str:
+    if main.low is None:
+        return f"there is no interval, as {main.undefined or 'the data are too few'}."
+    limits = likely_range(result, main, share=True)
+    return f"assuming that {result.assumption}, the true rate is likely {limits}."
+
+
+def _next_step(result: CorrectResult, main: Figure) -> str:
+    if result.sets_differ:
+        return "check how the calibration set was drawn, since that decides which method is valid"
+    if main.low is None:
+        return "have humans label more of the items"
+    return "report this rate with its range, not the judge's own. More human labels would narrow it"
+
+
+def _name(figure: Figure) -> str:
+    return f"{figure.unit}s" + (f", {figure.group}" if figure.group else "")
+
+
+def _raw(result: CorrectResult, like: Figure) -> Figure | None:
+    return result.find("pass_rate", like.rater, REFERENCE, None, like.unit, like.group)
+
+
+def _human(result: CorrectResult, like: Figure) -> Figure | None:
+    return result.find("calibration_pass_rate", like.rater, REFERENCE, None, like.unit, like.group)

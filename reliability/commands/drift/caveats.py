@@ -1,0 +1,116 @@
+"""What was left out of a drift check, and what else could explain its verdict."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from reliability.commands.drift.result import DriftRow
+from reliability.commands.drift.sides import Side
+from reliability.core.errors import listing, plural, quote
+from reliability.core.notes import Note
+from reliability.core.reading import UNWEIGHTED
+from reliability.evaluation.scored_items import ScoredItems
+
+POLICIES = ("ties", "invalid", "missing")
+
+
+def caveats(
+    before: Side,
+    after: Side,
+    sides: tuple[ScoredItems, ScoredItems],
+    verdicts: list[DriftRow],
+) -> Iterator[Note]:
+    bare = [side.name for side in (before, after) if not side.scored.referenced.any()]
+    if len(bare) == 2:
+        yield Note(
+            "no_reference",
+            "Neither side has human labels, so nothing shows whether a changed answer is worse.",
+        )
+    elif bare:
+        yield Note(
+            "borrowed_reference",
+            f"{bare[0]} has no human labels, so it is scored against the other side's.",
+        )
+    if sampled := [s.name for s in (before, after) if s.protocol["settings"].get("design")]:
+        yield Note(
+            UNWEIGHTED,
+            f"{sampled[0]} was weighted by a design, and this check is not. Its figures describe "
+            "the labelled items alone, and so may differ from the study's.",
+        )
+    if unnamed := [side.name for side in (before, after) if not side.named]:
+        yield Note(
+            "no_item_ids",
+            f"{unnamed[0]} has no item ids, so no item was paired. Name their column with --item.",
+        )
+    old, new = (side.referenced for side in sides)
+    differs = (sides[0].reference != sides[1].reference).sum(axis=1) > 0
+    if relabelled := np.count_nonzero(old & new & differs):
+        yield Note(
+            "reference_differs",
+            f"The reference itself differs on {plural(int(relabelled), 'shared item')}. Either the "
+            "humans changed their labels, or the same ids name different items.",
+        )
+    clusters = sides[0].frame["cluster"].filter(np.asarray(old | new))
+    if clusters.count() and clusters.has_nulls():
+        yield Note(
+            "one_side_clustered",
+            f"Only one side has clusters, so {plural(clusters.null_count(), 'item')} counted as "
+            "independent, and the intervals may be too narrow. Give both sides --cluster.",
+        )
+    for name in (*POLICIES, "threshold"):
+        first, second = (side.protocol["settings"].get(name, "unset") for side in (before, after))
+        first, second = (listing(np.atleast_1d(setting)) for setting in (first, second))
+        if first != second:
+            yield Note(
+                "scored_differently",
+                f"The sides were scored differently: --{name} {first} and {second}.",
+            )
+    for verdict in verdicts:
+        yield from _of_judge(verdict)
+
+
+def _of_judge(verdict: DriftRow) -> Iterator[Note]:
+    def counts(name: Literal["unanswered", "counted_wrong"]) -> str:
+        return "{:,} old and {:,} new items".format(*verdict[name])
+
+    judge = verdict["judge"]
+    if verdict["basis"] == "gold":
+        yield Note(
+            "gold_taken_as_true",
+            f"The mix of labels changed, so errors in the gold labels would bias the change for "
+            f"{judge}. If they are one person's judgement, name them with --humans.",
+        )
+    if verdict["basis"] == "human_gap":
+        yield Note(
+            "human_gap_decides",
+            f"The mix of labels changed, so {judge} is compared with the humans on each side. That "
+            "assumes that they are as careful as before. Its error rates move with the mix, and "
+            "were not tested.",
+        )
+    if any(verdict["unanswered"]):
+        yield Note(
+            "unanswered_left_out", f"Left out, as {judge} gave no answer: {counts('unanswered')}."
+        )
+    if verdict["answers_less"]:
+        yield Note(
+            "answers_less",
+            f"{judge} answers less than it did, so it cannot be called stable. Run it on the "
+            "missing items, or count them with --missing wrong.",
+        )
+    if any(verdict["counted_wrong"]):
+        yield Note(
+            "counted_wrong",
+            f"Counted as wrong, as {judge} gave no valid answer: {counts('counted_wrong')}.",
+        )
+    if verdict["labels_left_out"]:
+        yield Note(
+            "labels_left_out",
+            f"Only one side's reference has {listing(map(quote, verdict['labels_left_out']))}, so "
+            f"the verdict on {judge} says nothing of such items.",
+        )
+    if not verdict["shared_items"]:
+        yield Note(
+            "no_shared_items",
+            f"No item of {judge} is on both sides, so harder items would look like a worse judge.",
+        )

@@ -1,0 +1,48 @@
+"""The public function `plan`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from reliability.commands.plan.options import PlanOptions
+from reliability.commands.plan.result import PlanResult
+from reliability.commands.plan.run import run_plan
+from reliability.core.errors import ReliabilityError
+from reliability.core.options import option
+from reliability.core.spelling import option_name
+from reliability.ingest.entry import LABELS, as_ratings
+from reliability.ingest.options import ReadOptions
+from reliability.pipeline.keywords import takes
+from reliability.pipeline.sharing import Sharing, SharingOptions
+
+
+@dataclass(frozen=True)
+class PlanArguments(SharingOptions, ReadOptions, PlanOptions):
+    pilot: Any = option(None, f"A small study with humans and a judge. {LABELS}", is_flag=False)
+
+
+@takes(PlanArguments)
+def plan(arguments: PlanArguments) -> PlanResult:
+    """Find how many questions give enough power, or a narrow enough interval.
+
+    The variances come from a pilot. Without one, they come from a simulated study in which
+    `panel` humans grade `responses` answers to each question on `rubric_length` items.
+
+    Returns
+    -------
+    PlanResult
+        The numbers of questions, items and human labels.
+
+    Examples
+    --------
+    >>> import reliability as rel
+    >>> 15 <= rel.plan(pass_rate=0.68, kappa=0.7, rubric_length=7.58).questions <= 19
+    True
+    """
+    if arguments.pilot is None and (reading := arguments.given()):
+        raise ReliabilityError(
+            f"{option_name(next(iter(reading)))} is for reading a pilot, but none was given. "
+            f"Without one, the number of humans is {option_name('panel')}."
+        )
+    pilot = None if arguments.pilot is None else as_ratings(arguments.pilot, options=arguments)
+    sharing = Sharing(arguments, pilot)
+    return sharing.result(run_plan(pilot and sharing.ratings(pilot), arguments.only(PlanOptions)))

@@ -1,0 +1,98 @@
+"""The report of a plan."""
+
+from reliability.commands.plan.result import PlanResult
+from reliability.core.errors import plural
+from reliability.evaluation.report import words
+from reliability.evaluation.report.closing import closing
+from reliability.evaluation.report.common import confidence, meaning
+from reliability.render.charts.kinds import Lines, Series
+from reliability.render.document import Chart, Document, Section, Table
+
+_LIKENESS = {
+    "none": "items of one question are unrelated",
+    "moderate": "items of one question are moderately alike",
+    "strong": "items of one question are strongly alike",
+}
+
+
+def build(result: PlanResult) -> Document:
+    unit, settings = result.unit, result.protocol["settings"]
+    items = f"{plural(result.items, 'item')}, " if unit != "item" else ""
+    headline = (
+        f"Plan for {plural(result.questions, unit)}: {items}{plural(result.labels, 'human label')}"
+    )
+    judge = f"whose human gap is {settings['gap']:+g}" if settings["gap"] else "as good as a human"
+    if result.goal == "margin":
+        goal = (
+            f"That gives a judge {judge} a chance of at least {settings['power']:.0%} to pass the "
+            f"human-level test: to be shown less than {result.target:g} below a human in kappa."
+        )
+    else:
+        goal = (
+            f"That pins a judge's kappa down to a range about {result.target:g} wide (a "
+            f"{confidence(result)} interval)."
+        )
+    basis = f"Based on {_basis(result)}."
+    rows = [
+        [
+            f"{settings['power']:.0%} chance to pass at margin {size['target']:g}"
+            if size["goal"] == "margin"
+            else f"kappa's interval {size['target']:g} wide",
+            *map(words.count, (size["questions"], size["items"], size["labels"])[unit == "item" :]),
+        ]
+        for size in result.plans
+    ]
+    header = ["goal", *("questions", "items", "human labels")[unit == "item" :]]
+    methods = (
+        f"We planned for {plural(result.questions, unit)}. {goal} {basis} The variance per "
+        f"{unit} was scaled to each size, allowing for Student's t and for the variance being "
+        "estimated."
+    )
+    sections = [Section("Sizes", [Table(header, rows), _chart(result)]), *closing(result, methods)]
+    each = result.labels / result.items
+    step = (
+        f"Next: collect {'' if each.is_integer() else 'on average '}"
+        f"{plural(round(each, 2), 'human label')} for each of the {result.items:,} items, run the "
+        "judges on the same items, and give both to `reliability study`."
+    )
+    opening = [f"{goal} {meaning('Kappa')}", basis, step]
+    return Document("Study plan", headline, opening, result.caveats, sections)
+
+
+def _basis(result: PlanResult) -> str:
+    if pilot := result.pilot:
+        return (
+            f"a pilot of {plural(pilot['questions'], result.unit)}, in which {pilot['judge']} "
+            f"has kappa {pilot['kappa']:.2f}"
+        )
+    assumed = result.assumed
+    assert assumed is not None
+    return (
+        f"a simulation of {plural(assumed['panel'], 'human')} with kappa {assumed['kappa']:g} and "
+        f"pass rate {assumed['pass_rate']:.0%}; {plural(assumed['responses'], 'response')} per "
+        f"question, {plural(assumed['rubric_length'], 'rubric item')} each; "
+        f"{_LIKENESS[assumed['clustering']]}"
+    )
+
+
+def _chart(result: PlanResult) -> Chart:
+    powered = result.goal == "margin"
+    name = "chance of passing" if powered else "width of kappa's interval"
+    series = Series(
+        name,
+        [step["questions"] for step in result.curve],
+        [step["power"] if powered else step["width"] for step in result.curve],
+    )
+    return Chart(
+        "plan",
+        "What would more labels buy?",
+        f"The {name}, by the size of the study. The plan is "
+        f"{plural(result.questions, result.unit)}.",
+        Lines(
+            [series],
+            f"{result.unit}s",
+            name,
+            y_share=powered,
+            marked=("the plan", result.questions),
+        ),
+    )

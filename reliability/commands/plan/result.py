@@ -1,0 +1,87 @@
+"""What a plan returns."""
+
+from dataclasses import dataclass
+from typing import ClassVar, TypedDict
+
+from reliability.pipeline.result import Result
+
+
+class SizeRow(TypedDict):
+    """The size that reaches one goal: a `margin` with the power asked for, or a `width`."""
+
+    goal: str
+    target: float
+    questions: int
+    items: int
+    labels: int
+
+
+class PlanPoint(TypedDict):
+    """The width of kappa's interval, and the power, at one size."""
+
+    questions: int
+    width: float
+    power: float | None
+
+
+class Assumptions(TypedDict):
+    """The simulated study."""
+
+    pass_rate: float
+    kappa: float
+    rubric_length: float
+    responses: int
+    panel: int
+    clustering: str
+
+
+class Pilot(TypedDict):
+    """The pilot's best judge, whose figures the plan scales up."""
+
+    judge: str
+    kappa: float
+    questions: int
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class PlanResult(Result):
+    """How many labels a study needs. It also has the attributes of `Result`.
+
+    Attributes
+    ----------
+    goal : {"margin", "width"}
+        What was planned for.
+    target : float
+        That margin or width.
+    questions, items, labels : int
+        The size that reaches it. `labels` counts the humans' labels.
+    plans : list of SizeRow
+        The same for other usual goals.
+    curve : list of PlanPoint
+        What each size would buy.
+    assumed : Assumptions or None
+        What was simulated, without a pilot.
+    pilot : Pilot or None
+        What the pilot showed.
+    unit : {"question", "item"}
+        What `questions` counts: items, if the pilot has no clusters.
+
+    Examples
+    --------
+    >>> import reliability as rel
+    >>> rel.plan(rel.dataset("deployment_simulated"), judges="judge", cluster="question").unit
+    'question'
+    """
+
+    command: ClassVar[str] = "plan"
+
+    goal: str
+    target: float
+    questions: int
+    items: int
+    labels: int
+    plans: list[SizeRow]
+    curve: list[PlanPoint]
+    assumed: Assumptions | None
+    pilot: Pilot | None
+    unit: str

@@ -1,0 +1,197 @@
+"""How many questions a study needs."""
+
+from collections.abc import Iterator
+from math import ceil, inf
+from typing import cast
+
+import numpy as np
+
+from reliability.adapters.human import HumanAdapter
+from reliability.adapters.judge import JudgeAdapter
+from reliability.commands.plan.options import ASSUMED, PlanOptions
+from reliability.commands.plan.result import Assumptions, Pilot, PlanPoint, PlanResult, SizeRow
+from reliability.commands.plan.simulation import Model
+from reliability.core.errors import ReliabilityError, listing
+from reliability.core.estimate import Estimate
+from reliability.core.notes import Note
+from reliability.core.ratings import Ratings
+from reliability.core.spelling import option_name
+from reliability.core.version import __version__
+from reliability.evaluation.judge_evaluation import JudgeEvaluation
+from reliability.evaluation.options import EvaluationOptions
+from reliability.evaluation.requirements import require_overlap, require_roles
+from reliability.inference.options import FEW_CLUSTERS
+from reliability.inference.power import FEWEST, MOST, Precision
+from reliability.inference.statistic import ResampledStatistic
+from reliability.ingest.merge.combine import assemble
+from reliability.ingest.options import ReadOptions
+from reliability.pipeline.figures import REFERENCE, Figures
+from reliability.pipeline.protocol import Protocol, interval_notes, protocol, rater_accounts
+
+_MARGINS, _WIDTHS = (0.1, 0.05), (0.2, 0.1)
+_SIMULATED_ITEMS, _SIMULATED_QUESTIONS = 400_000, 2_000
+_VARIANCE_LIMIT = 0.8
+
+
+def run_plan(pilot: Ratings | None, options: PlanOptions) -> PlanResult:
+    """Scale the variances of a pilot, or of a simulated study, to the size that is needed."""
+    given = options.assumptions_given()
+    width, margin, power, gap = options.width, options.margin, options.power, options.gap
+    if pilot is not None and given:
+        flags = listing(map(option_name, given))
+        raise ReliabilityError(f"A pilot replaces the assumptions. Give it, or {flags}, not both.")
+    if pilot is not None and set(pilot.roles) == {"human"}:
+        raise ReliabilityError(
+            f"{pilot.source}: a pilot needs a judge's labels too. Add them, or give what `compare` "
+            f"finds for these humans as {option_name('pass_rate')} and {option_name('kappa')}, "
+            "with no file."
+        )
+    assumed = None
+    if pilot is None:
+        assumed = cast(Assumptions, {**ASSUMED, **given})
+        ratings = _simulated(assumed, options.seed)
+    else:
+        ratings = require_roles(pilot)
+    scoring = options.only(EvaluationOptions)
+    evaluation = JudgeEvaluation(ratings, scoring)
+    require_overlap(evaluation)
+    judge = max(
+        evaluation.judges, key=lambda rater: np.nan_to_num(evaluation.kappa(rater).value, nan=-inf)
+    )
+    agreement, difference = evaluation.kappa(judge), evaluation.human_gap(judge)
+    known = agreement.estimate()
+    if known.undefined or known.clusters < FEWEST:
+        raise ReliabilityError(
+            f"{ratings.source}: the pilot is too small or too uniform to plan from. Use "
+            f"{option_name('pass_rate')}, {option_name('kappa')} and "
+            f"{option_name('rubric_length')} instead."
+        )
+    testable = (
+        difference is not None and difference.defined and difference.estimate().clusters >= FEWEST
+    )
+
+    def scaled(figure: ResampledStatistic) -> Precision:
+        measured = Precision.of(figure)
+        if pilot is None:
+            return measured
+        return measured.upper_limit(figure.estimate().clusters, _VARIANCE_LIMIT)
+
+    test = scaled(difference) if difference is not None and testable else None
+    precision = scaled(agreement)
+    sizes = {
+        ("width", target): precision.units_for_width(target)
+        for target in dict.fromkeys([width or _WIDTHS[0], *_WIDTHS])
+    }
+    if test is not None:
+        for target in (margin, *_MARGINS):
+            sizes["margin", target] = test.units_for_power(target + gap, power)
+    goal = ("margin", margin) if width is None and test else ("width", width or _WIDTHS[0])
+    if (needed := sizes[goal]) is None:
+        raise ReliabilityError(
+            f"{option_name(*goal)} would take over {MOST:,} questions. Widen it."
+        )
+
+    accounts = rater_accounts(ratings, evaluation.patterns.cells, evaluation.sample.weight)
+    items = known.n / known.clusters
+    labels_per_item = _labels_per_item(evaluation, judge)
+    if assumed:
+        items = assumed["rubric_length"] * assumed["responses"]
+        labels_per_item = assumed["panel"]
+    figures = Figures()
+    rows: dict[tuple[str, float], SizeRow] = {}
+    for (kind, target), units in sizes.items():
+        if units is not None:
+            total = ceil(units * items - 1e-9)
+            rows[kind, target] = SizeRow(
+                goal=kind,
+                target=target,
+                questions=units,
+                items=total,
+                labels=ceil(total * labels_per_item - 1e-9),
+            )
+            figures.add(
+                "questions",
+                Estimate(units, n=total),
+                None,
+                REFERENCE,
+                f"{kind}={target:g}",
+            )
+    steps = np.unique(np.linspace(FEWEST, 3 * needed, 40).astype(int)).tolist()
+    settings = options.values(PlanOptions)
+    if assumed:
+        record = Protocol(version=__version__, inputs=[], settings={**settings, **assumed})
+        rough = []
+    else:
+        record = protocol(ratings, settings, accounts)
+        rough = [*interval_notes(record["items"], record["clusters"], scoring)]
+    best = Pilot(judge=evaluation.name(judge), kappa=known.value, questions=known.clusters)
+    plan = PlanResult(
+        protocol=record,
+        figure_table=figures.table(),
+        remarks=() if assumed else ratings.reading.notes,
+        **rows[goal],
+        plans=sorted(rows.values(), key=lambda row: (row["goal"], -row["target"])),
+        curve=[
+            PlanPoint(
+                questions=size,
+                width=precision.width(size),
+                power=None if test is None else test.power(size, margin + gap),
+            )
+            for size in steps
+        ],
+        assumed=assumed,
+        pilot=None if assumed else best,
+        unit="question" if ratings.cluster else "item",
+    )
+    return plan.replaced(caveats=(*plan.caveats, *_caveats(plan, test), *rough))
+
+
+def _labels_per_item(evaluation: JudgeEvaluation, judge: int) -> float:
+    """The mean number of human labels on the items that the judge was scored on."""
+    people = [i for i, role in enumerate(evaluation.ratings.roles) if role != "judge"]
+    weight = evaluation.sample.weight * evaluation.scored(judge)
+    return float(weight @ evaluation.patterns.votes(people).sum(axis=1) / weight.sum())
+
+
+def _simulated(assumed: Assumptions, seed: int) -> Ratings:
+    """A very large study of a judge that is exactly as good as each human, on average."""
+    model = Model(assumed["clustering"], assumed["rubric_length"], int(assumed["responses"]))
+    model = model.calibrated(assumed["pass_rate"], assumed["kappa"], seed)
+    questions = max(
+        _SIMULATED_QUESTIONS, int(_SIMULATED_ITEMS / model.rubric_length / model.responses)
+    )
+    draw = model.draw(np.random.default_rng(seed), questions, int(assumed["panel"]) + 1, judges=1)
+    labels = model.labels(draw)
+    adapters = HumanAdapter(labels[:, 1:]), JudgeAdapter(labels[:, 0])
+    return assemble(adapters, ReadOptions(), {"cluster": draw.question})
+
+
+def _caveats(plan: PlanResult, test: Precision | None) -> Iterator[Note]:
+    if test is None:
+        yield Note(
+            "widths_only",
+            "The human-level test needs two humans on the same items, so only widths are planned.",
+        )
+    if plan.pilot is None:
+        yield Note(
+            "simulated_plan",
+            "These sizes come from a simulated study. A pilot on your own items is a better guide.",
+        )
+    else:
+        spread = 2 * (2 / (plan.pilot["questions"] - 1)) ** 0.5
+        yield Note(
+            "small_pilot",
+            f"A pilot of this size leaves the variance uncertain by about {spread:.0%}. So these "
+            f"sizes use its upper {_VARIANCE_LIMIT:.0%} confidence limit, and a larger pilot may "
+            "lower them.",
+        )
+    if plan.unit == "item":
+        yield Note(
+            "independent_items",
+            "Items were taken as independent. If several share a question, name it with --cluster.",
+        )
+    if plan.questions < FEW_CLUSTERS:
+        yield Note(
+            "few_clusters",
+            f"Intervals are rough below {FEW_CLUSTERS} questions, so use at least that many.",
+        )

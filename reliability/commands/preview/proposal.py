@@ -1,0 +1,220 @@
+"""Reads some sources again and again, lifting one refusal at a time, until they load."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from reliability.commands.preview.layouts import Guess, guesses
+from reliability.commands.preview.profiles import profile
+from reliability.core.errors import NeedsOptions, ReliabilityError
+from reliability.core.names import as_names, lookup, matching
+from reliability.core.notes import Note
+from reliability.core.ratings import Ratings
+from reliability.core.variables import Sheet, unless_pooled
+from reliability.ingest.entry import are_unread, as_ratings, keeping_repeats
+from reliability.ingest.layout.criteria import MixedScales
+from reliability.ingest.layout.nested import paths_in, with_named_paths
+from reliability.ingest.layout.opening import Opened, open_sources
+from reliability.ingest.layout.table_layout import Layout
+from reliability.ingest.options import ReadOptions
+from reliability.ingest.sheet_options import SheetOptions
+from reliability.ingest.sheets import read_variables
+from reliability.readers.request import Request
+from reliability.readers.table import Table
+
+Remedy = Mapping[str, Any]
+
+_MOST_STEPS, _MOST_PATHS = 12, 20
+# Options to which a remedy adds, where it replaces any other.
+_ADDED_TO = ("map", "exclude")
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One reading. It has `ratings` or an `error`, and `tables` if the sources could be opened."""
+
+    options: SheetOptions
+    tables: Sequence[Opened] = ()
+    ratings: Ratings | None = None
+    error: ReliabilityError | None = None
+
+    @property
+    def parts(self) -> list[Ratings]:
+        """The ratings on each scale."""
+        if isinstance(self.ratings, Sheet):
+            return list(self.ratings.variables.values())
+        return [] if self.ratings is None else [self.ratings]
+
+    @property
+    def notes(self) -> list[Note]:
+        return [note for part in self.parts for note in part.reading.notes]
+
+    @property
+    def repeats_error(self) -> str | None:
+        return next((part.repeats_error for part in self.parts if part.repeats_error), None)
+
+    @property
+    def compares(self) -> bool:
+        """Whether some item has two labels."""
+        labels = (part.cells.sparse() for part in self.parts)
+        return any(np.bincount(c.item[c.code >= 0], minlength=1).max() > 1 for c in labels)
+
+    @property
+    def layout_holds(self) -> bool:
+        """Whether nothing suggests that a column was given the wrong job."""
+        if self.ratings is None:
+            return isinstance(self.error, NeedsOptions)
+        apart = any(note.code == "no_shared_label" for note in self.notes)
+        return self.compares and not apart and not self.repeats_error
+
+
+@dataclass
+class Proposal:
+    """The last attempt, and the `problems` met on the way to it.
+
+    `faults` are those that the user must put right, in the data or in an option that they gave.
+    """
+
+    attempt: Attempt
+    problems: list[Note] = field(default_factory=list)
+    faults: list[Note] = field(default_factory=list)
+
+
+def propose(sources: Sequence[Any], given: SheetOptions) -> Proposal:
+    """Find options under which the sources load, keeping those given wherever they work."""
+    proposal = Proposal(_attempt(sources, given))
+    for _ in range(_MOST_STEPS):
+        attempt = proposal.attempt
+        if (step := _step(sources, attempt) if are_unread(sources) else None) is None:
+            break
+        problem, proposal.attempt = step
+        proposal.problems.append(problem)
+        now = proposal.attempt.options.given()
+        overruled = any(now.get(k) != v for k, v in given.given().items() if k not in _ADDED_TO)
+        wrong_option = overruled and attempt.error is not None
+        if wrong_option or (isinstance(attempt.error, NeedsOptions) and attempt.error.stopgap):
+            proposal.faults.append(problem)
+    if (error := proposal.attempt.error) is not None:
+        proposal.problems.append(Note("refused", str(error)))
+        proposal.faults.append(proposal.problems[-1])
+    return proposal
+
+
+def _attempt(sources: Sequence[Any], options: SheetOptions) -> Attempt:
+    tables: Sequence[Opened] = ()
+    try:
+        tables = open_sources(sources, options) if are_unread(sources) else ()
+        ratings = read_variables(tables or sources, options, _keeping_repeats)
+    except ReliabilityError as error:
+        return Attempt(options, tables, error=error)
+    return Attempt(options, tables, unless_pooled(ratings))
+
+
+def _keeping_repeats(sources: Sequence[Any], options: ReadOptions) -> Ratings:
+    return as_ratings(*sources, options=keeping_repeats(options, sources))
+
+
+def _step(sources: Sequence[Any], attempt: Attempt) -> tuple[Note, Attempt] | None:
+    """The problem with an attempt and a better one, if there is a better one."""
+    error, options = attempt.error, attempt.options
+    remedies = [(note, note.remedy) for note in attempt.notes if note.remedy]
+    if isinstance(error, NeedsOptions):
+        code = "mixed_scales" if isinstance(error, MixedScales) else "refused"
+        remedies = [(Note(code, str(error)), error.remedy)]
+    for problem, remedy in remedies:
+        if (changed := _with(options, remedy)).given() != options.given():
+            return problem, _attempt(sources, changed)
+    if attempt.layout_holds:
+        return None
+    fallback = None
+    for remedy in _layout_remedies(attempt):
+        if (changed := _with(options, remedy)).given() == options.given():
+            continue
+        if (other := _attempt(sources, changed)).layout_holds:
+            return _layout_problem(attempt), other
+        if other.ratings and (error is not None or other.compares > attempt.compares):
+            fallback = fallback or (_layout_problem(attempt), other)
+    return fallback
+
+
+def _with(options: SheetOptions, remedy: Remedy) -> SheetOptions:
+    changes = {name: value for name, value in remedy.items() if value}
+    for name in changes.keys() & _ADDED_TO:
+        changes[name] = list(dict.fromkeys([*as_names(options.given().get(name)), *changes[name]]))
+    return replace(options, **changes)
+
+
+def _layout_problem(attempt: Attempt) -> Note:
+    if attempt.ratings is None:
+        return Note("refused", str(attempt.error))
+    if attempt.repeats_error:
+        return Note("refused", attempt.repeats_error)
+    found = "some raters share no label" if attempt.compares else "no item has two labels"
+    return Note("layout_unlikely", f"With the options as given, {found}.")
+
+
+def _layout_remedies(attempt: Attempt) -> Iterator[Remedy]:
+    """Options for each layout that fits a table, the fewest first."""
+    options = attempt.options
+    tables = [table for table, _ in attempt.tables]
+    chosen = options.request().raters
+    for table in tables:
+        if table.export or table.frame.is_empty() or lookup("repeat", table.frame.columns):
+            continue
+        unpacked = _with_paths(table)
+        # Files with the same columns may each be one coder's sheet.
+        copies = sum(other.frame.columns == table.frame.columns for other in tables) > 1
+        profiles = [profile(unpacked, name) for name in unpacked.frame.columns]
+        for guess in guesses(profiles, one_of_several=copies):
+            if attempt.error is None and not _agrees(guess, options):
+                continue
+            remedy = _options_for(guess, table, options)
+            if not guess.raters or chosen:
+                yield remedy
+                continue
+            if set(guess.raters) == set(table.frame.columns) - set(guess.item):
+                yield remedy
+            others = [name for other in tables if other is not table for name in _raters(other)]
+            yield {**remedy, "raters": list(dict.fromkeys([*guess.raters, *others]))}
+
+
+def _agrees(guess: Guess, options: ReadOptions) -> bool:
+    """Options that work are never overruled, though the item may gain columns."""
+    jobs = (
+        (options.item, guess.item),
+        (options.rater, [guess.rater or ""]),
+        (options.label, guess.labels),
+    )
+    return all(matching(name, found) for given, found in jobs for name in as_names(given))
+
+
+def _options_for(guess: Guess, table: Table, options: ReadOptions) -> Remedy:
+    """The options that say what a guess says, less those that go without saying."""
+    remedy: dict[str, Any] = {}
+    for keyword, names in (("item", guess.item), ("rater", guess.rater), ("label", guess.labels)):
+        found = [names] if isinstance(names, str) else list(names or ())
+        given = as_names(getattr(options, keyword))
+        stands = given and all(matching(name, table.frame.columns) for name in given)
+        if found and found != list(given or [keyword]) and not (stands and keyword != "item"):
+            remedy[keyword] = found[0] if keyword == "rater" else found
+    return remedy
+
+
+def _raters(table: Table) -> list[str]:
+    try:
+        layout = Layout.of(table, ReadOptions())
+        return [name for name in layout.raters if not layout.aside(name)]
+    except ReliabilityError:
+        return []
+
+
+def _with_paths(table: Table) -> Table:
+    """The table with a column for each of the first values inside its lists."""
+    try:
+        lists = [name for name in table.frame.columns if profile(table, name).content == "lists"]
+        paths = [path for name in lists for path in paths_in(table, name)[:_MOST_PATHS]]
+        return with_named_paths(table, Request(named=tuple(paths)))
+    except ReliabilityError:
+        return table

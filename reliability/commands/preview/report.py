@@ -1,0 +1,120 @@
+"""The report of how files were read."""
+
+from reliability.commands.preview.result import PreviewResult
+from reliability.core.errors import listing, plural, quote
+from reliability.evaluation.report import words
+from reliability.evaluation.report.common import consistency, label_account, scale_text
+from reliability.pipeline.rerun import flag_words
+from reliability.render.document import Code, Document, Section, Table
+
+_TITLE = "How the files were read"
+_EXAMPLE_WIDTH, _MOST_COLUMNS = 20, 60
+
+
+def build(result: PreviewResult) -> Document:
+    record, overlap = result.protocol, result.overlap
+    if "raters" not in record:
+        headline = f"The labels cannot be read: {plural(len(result.problems), 'problem')}"
+        return Document(_TITLE, headline, [], result.caveats, [_columns(result)])
+    totals = {
+        kind: sum(rater[kind] for rater in record["raters"])
+        for kind in ("usable", "missing", "invalid")
+    }
+    roles = [rater["role"] or "rater" for rater in record["raters"]]
+    who = words.joined(
+        [
+            plural(roles.count(role), f"{role} rater" if role == "gold" else role)
+            for role in dict.fromkeys(sorted(roles))
+        ]
+    )
+    answer = [
+        f"There are {plural(len(result.variables), 'variable')}, each on its own scale."
+        if result.variables
+        else f"The labels are {scale_text(record)}.",
+        f"Answers: {listing(f'{words.count(n)} {kind}' for kind, n in totals.items())} (given, but "
+        f"no label). Items with two labels or more: {overlap['two_labels']:,}"
+        + (
+            f"; with a judge and a reference: {overlap['judge_and_reference']:,}."
+            if "judge" in roles
+            else "."
+        ),
+    ]
+    if unassigned := sum(rater["unassigned"] for rater in record["raters"]):
+        answer.append(
+            f"People had different items: {unassigned:,} pairs of item and rater have no row."
+        )
+    answer.append("Next: check that each column was read as you meant, then run the command below.")
+    files = Table(
+        ["file", "format", "layout", "rows", "item", "criteria"],
+        [
+            [
+                *(source["name"], source["format"], source["layout"], words.count(source["rows"])),
+                listing(source["item"]) or "row order",
+                listing(source["criteria"], 6) or words.NONE,
+            ]
+            for source in record["inputs"]
+        ],
+        left=(0, 1, 2, 4, 5),
+    )
+    sections = [
+        _variables(result),
+        _columns(result),
+        Section("Files", [files.without_empty_columns()]),
+        label_account(result),
+        Section("Repeated answers", [*consistency(result, result.repeats)]),
+        Section(_next_title(result), [Code(result.next_command)]),
+    ]
+    headline = f"Read {plural(record['items'], 'item')} from {who}"
+    if result.proposed:
+        headline = f"A proposal that reads {plural(record['items'], 'item')} from {who}"
+        answer.insert(
+            0,
+            f"As given, the labels have {plural(len(result.problems), 'problem')}, listed below. "
+            f"This preview adds {' '.join(flag_words(result.proposed))}. Check that against the "
+            "columns.",
+        )
+    if not overlap["two_labels"]:
+        headline += ", but nothing can be compared yet"
+    return Document(_TITLE, headline, answer, result.caveats, sections)
+
+
+def _next_title(result: PreviewResult) -> str:
+    if not result.overlap["two_labels"]:
+        return "Run again, with the labels that are lacking"
+    return "Run next (a proposal)"
+
+
+def _variables(result: PreviewResult) -> Section:
+    rows = [
+        [
+            *(row["variable"], words.count(row["usable"]), words.count(row["two_labels"])),
+            scale_text(result.protocol | {"scale": row["scale"]}),
+        ]
+        for row in result.variables or ()
+    ]
+    table = Table(["variable", "answers", "items with two", "labels"], rows, left=(0, 3))
+    return Section("Variables", [table] if rows else [])
+
+
+def _columns(result: PreviewResult) -> Section:
+    several = len({row["source"] for row in result.table_columns}) > 1
+    rows = [
+        [
+            row["source"] if several else words.NONE,
+            row["column"],
+            (row["read_as"] or words.NONE).replace("_", " "),
+            row["holds"],
+            words.count(row["distinct"]),
+            words.count(row["blank"]) if row["blank"] else words.NONE,
+            listing(quote(example, _EXAMPLE_WIDTH) for example in row["examples"]) or words.NONE,
+        ]
+        for row in result.table_columns[:_MOST_COLUMNS]
+    ]
+    left_out = len(result.table_columns) - len(rows)
+    table = Table(
+        ["file", "column", "read as", "holds", "distinct", "blank", "examples"],
+        rows,
+        f"The JSON lists {plural(left_out, 'more column')}." if left_out else "",
+        left=(0, 1, 2, 3, 6),
+    )
+    return Section("Columns", [table.without_empty_columns()] if rows else [])

@@ -1,0 +1,175 @@
+"""How the files were read, before any statistic is computed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reliability.commands.preview.columns import column_rows
+from reliability.commands.preview.next_step import judged_items, next_command, suited
+from reliability.commands.preview.proposal import Attempt, Proposal, propose
+from reliability.commands.preview.result import Overlap, PreviewResult
+from reliability.commands.preview.variables import preview_variables
+from reliability.core import limits
+from reliability.core.cells import INVALID, Sparse
+from reliability.core.errors import ReliabilityError, listing, plural
+from reliability.core.notes import Note
+from reliability.core.ratings import Ratings
+from reliability.core.reading import UNWEIGHTED
+from reliability.core.variables import Sheet
+from reliability.core.version import __version__
+from reliability.evaluation.consistency import add_consistency, rounds_of
+from reliability.inference.options import IntervalOptions
+from reliability.ingest.sheet_options import SheetOptions
+from reliability.pipeline.figures import Figures, FigureTable
+from reliability.pipeline.protocol import RaterAccount, protocol, rater_accounts, scale_notes
+from reliability.pipeline.result import Refused, deferred
+from reliability.readers.exports.spans import HoldsSpans
+
+
+def run_preview(sources: Sequence[Any], options: SheetOptions) -> PreviewResult:
+    """Read the sources, proposing an answer wherever `read` would ask for one."""
+    proposal = propose(sources, options)
+    attempt = proposal.attempt
+    if isinstance(attempt.error, HoldsSpans):
+        raise attempt.error
+    if attempt.error is not None and not attempt.tables:
+        raise ReliabilityError(" ".join(proposal.problems))
+    result = _unread(sources, proposal) if attempt.ratings is None else _read(sources, proposal)
+    changes = {k: v for k, v in attempt.options.given().items() if options.given().get(k) != v}
+    result = replace(result, proposed=changes)
+    if proposal.faults:
+        raise Refused(" ".join(proposal.faults), result)
+    return result
+
+
+def advice(command: str, sources: Sequence[Any], options: SheetOptions) -> str | None:
+    """A command to try after another was refused, if other reading options would help."""
+    if options.spans:
+        return None
+    proposal = propose(sources, options)
+    if not (proposal.problems and proposal.attempt.compares):
+        return None
+    name = command if command in ("compare", "audit") else suited(proposal.attempt)
+    return next_command(name, sources, proposal.attempt)
+
+
+def _unread(sources: Sequence[Any], proposal: Proposal) -> PreviewResult:
+    attempt = proposal.attempt
+    return PreviewResult(
+        protocol={"version": __version__, "inputs": [], "settings": attempt.options.given()},
+        figure_table=FigureTable(),
+        caveats=tuple(proposal.problems),
+        repeats=[],
+        overlap=Overlap(two_labels=0, judge_and_reference=0),
+        columns=[],
+        table_columns=column_rows(attempt),
+        problems=proposal.problems,
+        next_command=next_command("preview", sources, attempt),
+    )
+
+
+def _read(sources: Sequence[Any], proposal: Proposal) -> PreviewResult:
+    attempt, ratings = proposal.attempt, proposal.attempt.ratings
+    if ratings is None or any(part.frequency_weights is not None for part in attempt.parts):
+        raise ReliabilityError("A preview needs the rows, and these labels were only counted.")
+    command = suited(attempt)
+    describe = partial(_described, proposal=proposal, command=command)
+    result = (
+        preview_variables(ratings, describe) if isinstance(ratings, Sheet) else describe(ratings)
+    )
+    return result.replaced(
+        table_columns=column_rows(attempt), next_command=next_command(command, sources, attempt)
+    )
+
+
+def _described(ratings: Ratings, proposal: Proposal, command: str) -> PreviewResult:
+    """The preview of labels on one scale, without what concerns the sources as a whole."""
+    ratings.require_thresholds()
+    attempt, cells = replace(proposal.attempt, ratings=ratings), ratings.cells.sparse()
+    problems, policy = proposal.problems, attempt.options.repeats
+    if ratings.repeats_error and command != "audit":
+        text = f"{ratings.repeats_error} This preview counts the first."
+        problems, policy = [*problems, Note("repeats_unsettled", text)], "first"
+    figures = Figures()
+    repeats = [
+        add_consistency(figures, ratings.raters[rater], repeated, IntervalOptions(), "identity")
+        for rater, repeated in rounds_of(ratings)
+        if len(ratings.scale) <= limits.CATEGORIES
+    ]
+    # A doubt that the proposal settles is a doubt no more.
+    settled = (Note("settled", note) if note.remedy else note for note in problems)
+    return PreviewResult(
+        protocol=protocol(ratings, {"repeats": policy}, _accounts(ratings, cells)),
+        figure_table=figures.table(),
+        caveats=(
+            *settled,
+            *_lacking(ratings, attempt),
+            *ratings.without_notes(UNWEIGHTED).reading.notes,
+            *scale_notes(ratings, False),
+        ),
+        exports={"labels": deferred(lambda: _labels(ratings))},
+        repeats=repeats,
+        overlap=Overlap(
+            two_labels=int((np.bincount(cells.item[cells.code >= 0]) > 1).sum()),
+            judge_and_reference=judged_items(ratings),
+        ),
+        columns=[name for name in ratings.columns if name not in ratings.reading.unusable],
+        table_columns=[],
+        problems=problems,
+        next_command="",
+    )
+
+
+def _lacking(ratings: Ratings, attempt: Attempt) -> Iterator[Note]:
+    roles = set(ratings.roles)
+    if len(ratings.raters) == 1:
+        yield Note(
+            "one_rater",
+            f"Only {listing(ratings.raters)} gave labels, and agreement needs two raters. Add "
+            "another rater's file, with the same item ids.",
+        )
+    elif "judge" in roles and roles & {"human", "gold"} and not judged_items(ratings):
+        yield Note(
+            "no_overlap",
+            "No item has both a judge's answer and a reference. Make the item ids match.",
+        )
+    elif not attempt.compares:
+        yield Note("no_overlap", "No item has two usable labels. Give raters the same items.")
+    elif suited(attempt) == "preview":
+        yield Note(
+            "too_many_labels",
+            f"There are {plural(len(ratings.scale), 'label')}, and the limit is "
+            f"{limits.CATEGORIES:,}. Check that the labels' column is the right one.",
+        )
+
+
+def _accounts(ratings: Ratings, cells: Sparse) -> list[RaterAccount]:
+    """A judge is meant to answer every item. People are often given only some."""
+    accounts = rater_accounts(ratings, cells, None)
+    for account in accounts:
+        assigned = ratings.reading.assigned.get(account["name"], ratings.n_items)
+        unassigned = 0 if account["role"] == "judge" else max(ratings.n_items - assigned, 0)
+        account["unassigned"] = unassigned
+        account["missing"] -= unassigned
+    return accounts
+
+
+def _labels(ratings: Ratings) -> pl.DataFrame:
+    """A long table of every answer that counts. It can be read again."""
+    cells = ratings.cells.sparse()
+    ids = (
+        pl.Series(np.arange(ratings.n_items)) if ratings.items is None else pl.Series(ratings.items)
+    )
+    return pl.DataFrame(
+        {
+            "item": ids.cast(pl.String).gather(cells.item),
+            "rater": pl.Series(ratings.raters).gather(cells.rater),
+            "role": pl.Series(ratings.roles, dtype=pl.String).gather(cells.rater),
+            "label": pl.Series([*ratings.scale.labels, None, None]).gather(cells.code.astype(int)),
+            "status": np.where(cells.code == INVALID, "invalid", "ok"),
+        }
+    )

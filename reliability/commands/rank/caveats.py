@@ -1,0 +1,145 @@
+"""What qualifies a leaderboard."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from reliability.commands.rank.board import Board
+from reliability.commands.rank.result import HeldOut
+from reliability.core.errors import listing, plural
+from reliability.core.notes import Note
+from reliability.core.ratings import Ratings
+from reliability.core.spelling import option_name
+from reliability.estimators.scores.contrast import FEWEST_CLUSTERS
+from reliability.evaluation.score_checks import unlike_the_rest
+from reliability.inference.options import FEW_CLUSTERS
+
+_ASSUMED = "role_assumed"
+
+
+def sample_caveats(board: Board, systems: Sequence[str], noun: str) -> Iterator[Note]:
+    """What the humans' sample leaves open. `noun` is what an independent unit is called."""
+    labelled, scored = board.scores.labelled, ~np.isnan(board.scores.value)
+    if not board.corrected:
+        lack = (
+            f"No system has human scores on {FEWEST_CLUSTERS} {noun}s"
+            if board.sums.humans.size.any()
+            else "There are no human scores"
+        )
+        yield Note(
+            "uncorrected",
+            f"{lack}, so these are the judge's own scores. The intervals do not allow for its "
+            "errors, and the humans may put the systems in another order.",
+        )
+    if bare := [systems[i] for i in np.flatnonzero(~scored).tolist()]:
+        whose = "human labels" if board.corrected else "the judge's scores"
+        yield Note(
+            "system_not_scored",
+            f"No score or rank can be given for {listing(bare, 6)}, with {whose} on fewer than "
+            f"{FEWEST_CLUSTERS} {noun}s. A judge's error on one system says little of its error on "
+            f"another. The other systems can still be compared. Label {FEW_CLUSTERS} or more "
+            f"{noun}s of each system.",
+        )
+    if thin := [systems[i] for i in np.flatnonzero(scored & (labelled < FEW_CLUSTERS)).tolist()]:
+        unused = ", and the judge cannot narrow them" if board.corrected else ""
+        yield Note(
+            "few_clusters",
+            f"With fewer than {FEW_CLUSTERS} labelled {noun}s, the intervals of {listing(thin, 6)} "
+            f"are rough{unused}.",
+        )
+    if unlike := [systems[i] for i in unlike_the_rest(board.scores)]:
+        yield Note(
+            "sets_differ",
+            f"The humans' sample of {listing(unlike, 6)} does not look random: the judge scores it "
+            "differently from the rest. If it was drawn by the judge's verdict, or from other "
+            "prompts, the corrected scores are biased. Give the design that it was drawn by, or "
+            "label a random sample.",
+        )
+    sums = board.sums
+    if board.corrected and sums.draw is not None:
+        stratum = sums.draw.stratum[: len(sums.labelled_clusters)]
+        if missed := int((np.bincount(stratum, sums.labelled_clusters)[stratum] == 0).sum()):
+            yield Note(
+                "unsampled_stratum",
+                f"The humans labelled nothing in strata that hold {plural(missed, noun)}, so the "
+                "scores may be biased. Label some in every stratum.",
+            )
+
+
+def holdout_caveats(winner: str | None, held_out: HeldOut | None) -> Iterator[Note]:
+    """A judge that was tuned on labelled items looks better there than it is on the rest."""
+    if winner is not None and held_out is not None and held_out["leader"] != winner:
+        yield Note(
+            "other_leader_on_holdout",
+            f"On the held-out labels alone {held_out['leader']} leads, and not {winner}. If the "
+            "judge's prompt was tuned on the other labels, trust that part. If not, the part may "
+            "be too small to tell.",
+        )
+
+
+def pairing_caveats(board: Board, systems: Sequence[str], ratings: Ratings) -> Iterator[Note]:
+    """Where two systems are not compared on the same clusters."""
+    first, second, paired, contrasts = board.pairs
+    apart = np.flatnonzero(~paired & ~np.isnan(contrasts.value))
+    if len(apart) and not ratings.cluster:
+        yield Note(
+            "unpaired",
+            "The systems are compared as independent samples. If they answered the same prompts, "
+            f"name that column with {option_name('cluster')}: the comparison is then fairer, and "
+            "usually sharper.",
+        )
+    elif len(apart):
+        names = [f"{systems[first[i]]} and {systems[second[i]]}" for i in apart]
+        yield Note(
+            "no_shared_clusters",
+            f"These systems share fewer than {FEWEST_CLUSTERS} labelled clusters "
+            f"({listing(ratings.cluster)}): {listing(names, 3)}. Each score holds for its system's "
+            "own clusters. Their difference is fair only if those are equally hard, as when they "
+            "were assigned at random. Otherwise run the systems on the same ones.",
+        )
+    clusters = board.scores.clusters
+    if partly := int(
+        (paired & (contrasts.clusters < np.maximum(clusters[first], clusters[second]))).sum()
+    ):
+        yield Note(
+            "clusters_partly_shared",
+            f"In {plural(partly, 'pair')}, one system has clusters that the other lacks. A "
+            "difference uses only the shared ones, so it is fairer than the two scores' gap.",
+        )
+
+
+def role_caveats(ratings: Ratings) -> Iterator[Note]:
+    """A column that was only guessed to be a human's would correct every score."""
+    return (note for note in ratings.reading.notes if note.code == _ASSUMED)
+
+
+def input_notes(ratings: Ratings) -> Iterator[Note]:
+    """What was read, and not used."""
+    # Most items have only the judge's label, so that is no news.
+    yield from (
+        note for note in ratings.reading.notes if note.code not in ("unmatched_items", _ASSUMED)
+    )
+    if idle := [ratings.raters[i] for i in ratings.with_role(None)]:
+        yield Note("no_role", f"Left out of the ranking, having no role: {listing(idle)}.")
+
+
+def scale_caveats(ratings: Ratings, score: str, system: str | None) -> Iterator[Note]:
+    """What the score lumps together."""
+    scale = ratings.scale
+    if pooled := [name for name in ratings.by if name != system]:
+        yield Note(
+            "groups_pooled",
+            f"The scores pool every {listing(pooled)}. To rank on one, choose it with "
+            f"{option_name('criterion')} or {option_name('exclude')}.",
+        )
+    if score != "mean" and len(scale) > 2 and scale.positive is not None:
+        yield Note(
+            "one_passing_label",
+            f"Of the labels {listing(scale.labels)}, only {scale.labels[scale.positive]} counts as "
+            f"a pass. To pass several, join them with {option_name('map')}.",
+        )
+    if score == "mean" and scale.values is None and not scale.pass_fail:
+        yield Note(
+            "labels_as_positions",
+            f"The labels {listing(scale.labels)} count as 1 to {len(scale)}, in that order.",
+        )

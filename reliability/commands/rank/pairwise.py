@@ -1,0 +1,83 @@
+"""Verdicts on pairs as each system's win rate against a baseline."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reliability.commands.rank.options import SYSTEM, RankOptions
+from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.names import lookup
+from reliability.core.notes import Note
+from reliability.core.ratings import Ratings
+from reliability.core.scale import Scale
+from reliability.core.spelling import option_name
+from reliability.ingest.labels.scales import label_code
+from reliability.ingest.labels.ties import TIE, TIE_WORDS, tie_code
+from reliability.ingest.vocabulary import label_key
+
+WIN_RATE = "win-rate"
+_OUTCOMES = Scale(("loss", TIE, "win"), (0.0, 0.5, 1.0), "interval", declared=True)
+_LOSS, _TIE, _WIN = range(3)
+
+
+def as_win_rates(ratings: Ratings, options: RankOptions) -> tuple[Ratings, RankOptions]:
+    """With a baseline, the labels as each system's losses, ties and wins, scored by their mean."""
+    scale = ratings.scale
+    sides = [k for k, label in enumerate(scale.labels) if label_key(label) not in TIE_WORDS]
+    if options.baseline is None:
+        unscored = tie_code(scale) is not None and scale.positive is None and not scale.ordered
+        if ratings.by_order is None and not unscored:
+            return ratings, options
+        raise ReliabilityError(
+            f"These are verdicts on pairs. Say which of {listing(scale.labels[k] for k in sides)} "
+            f"means that the baseline won, with {option_name('baseline')}."
+        )
+    if options.score not in (None, "mean") or options.points is not None:
+        raise ReliabilityError(
+            f"{option_name('baseline')} scores by the win rate. Leave out {option_name('score')} "
+            f"and {option_name('points')}."
+        )
+    baseline = label_code("baseline", options.baseline, scale)
+    if baseline not in sides:
+        raise ReliabilityError(
+            f"{option_name('baseline')}: {quote(options.baseline)} is a tie. Give the label that "
+            "means that the baseline won."
+        )
+    winners = [k for k in sides if k != baseline]
+    _require_own_wins(ratings, options, winners)
+    outcomes = np.full(len(scale), _TIE)
+    outcomes[baseline], outcomes[winners] = _LOSS, _WIN
+    text = (
+        f"Read {quote(scale.labels[baseline])} as a loss to the baseline, and "
+        f"{listing((quote(scale.labels[k]) for k in winners), 4)} as a win. A tie is half a win."
+    )
+    scored = ratings.recoded(outcomes, _OUTCOMES).with_notes(Note("wins_read", text))
+    return scored, replace(options, score="mean")
+
+
+def _require_own_wins(ratings: Ratings, options: RankOptions, winners: list[int]) -> None:
+    """Refuse a win that is another system's, and a judge's win or tie that is off the scale."""
+    name = lookup(options.system or SYSTEM, ratings.columns)
+    column = None if name is None else ratings.columns[name]
+    systems = [] if column is None else [label_key(system) for system in column.names]
+    for example in ratings.reading.invalid:
+        if label_key(example["answer"]) in (*TIE_WORDS, *systems):
+            raise ReliabilityError(
+                f"{example['first']}: no human gave {quote(example['answer'])}, so it is not on "
+                "the scale and would be left out of the win rate. List every label with "
+                f"{option_name('labels')}."
+            )
+    if len(winners) < 2:
+        return
+    number = {system: code for code, system in enumerate(systems)}
+    owner = np.array([number.get(label_key(label), -2) for label in ratings.scale.labels])
+    cells = ratings.cells.sparse()
+    wins = cells.where(np.isin(cells.code, winners))
+    system = -1 if column is None else column.codes[wins.item]
+    if len((stray := wins.where(owner[wins.code] != system)).item):
+        raise ReliabilityError(
+            f"{ratings.source}: {quote(ratings.raters[stray.rater[0]])} gave item "
+            f"{quote(ratings.item_name(stray.item[0]))} the label "
+            f"{quote(ratings.scale.labels[stray.code[0]])}, which is neither the baseline, the "
+            f"item's system nor a tie. Correct it, or say what it means with {option_name('map')}."
+        )

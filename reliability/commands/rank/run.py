@@ -1,0 +1,217 @@
+"""Runs a ranking from ratings to findings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+from math import inf
+
+import numpy as np
+
+from reliability.commands.rank import caveats
+from reliability.commands.rank.board import Board
+from reliability.commands.rank.effort import to_settle, worth
+from reliability.commands.rank.favouritism import favouritism, judge_errors, reversals
+from reliability.commands.rank.options import SYSTEM, RankOptions
+from reliability.commands.rank.pairwise import WIN_RATE, as_win_rates
+from reliability.commands.rank.result import HeldOut, JudgeErrorRow, PairRow, RankResult, SystemRow
+from reliability.core.arrays import Array
+from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.estimate import Estimate
+from reliability.core.names import lookup, natural
+from reliability.core.ratings import Ratings
+from reliability.core.spelling import option_name
+from reliability.estimators.scores.contrast import Contrasts
+from reliability.estimators.scores.sums import Draw
+from reliability.estimators.scores.systems import system_scores
+from reliability.evaluation.adjudication import with_tie_breakers
+from reliability.evaluation.design import HOLDOUT, selection
+from reliability.evaluation.score_checks import as_estimates, gap_notes
+from reliability.evaluation.scoring import unit_scores
+from reliability.pipeline.figures import HUMANS, REFERENCE, Figures, finite
+from reliability.pipeline.protocol import protocol, rater_accounts
+
+WHOLE = "all"
+MOST_SYSTEMS = 500
+
+
+def run_rank(ratings: Ratings, options: RankOptions) -> RankResult:
+    """Score each system, and compare every two. With a held-out part, do so on that alone too."""
+    ratings = _with_roles(ratings)
+    ratings, options = as_win_rates(ratings, options)
+    options = options.settled_for(ratings)
+    if options.design is None:
+        return _ranked(ratings, options)
+    chosen = selection(ratings, options.design)
+    whole, draw = chosen.population(chosen.labelled)
+    result = _ranked(whole, replace(options, design=None), draw)
+    record = result.protocol
+    record["settings"] |= chosen.settings()
+    held_out = None
+    if (part := chosen.parts().get(HOLDOUT)) is not None:
+        ratings, draw = chosen.population(part)
+        if (alone := _ranked(ratings, replace(options, design=None), draw)).corrected:
+            held_out = HeldOut(leader=alone.leader, winner=alone.winner, systems=alone.systems)
+    return replace(
+        result,
+        protocol=record,
+        caveats=(*caveats.holdout_caveats(result.winner, held_out), *result.caveats),
+        design=chosen.summary(),
+        held_out=held_out,
+    )
+
+
+def _ranked(ratings: Ratings, options: RankOptions, draw: Draw | None = None) -> RankResult:
+    """`draw` has an entry for each item. Without it, the humans' is a simple random sample."""
+    column, systems, system = _systems(ratings, options.system)
+    scores = unit_scores(ratings, options, options.ties, within=[column] if column else [])
+    cluster, system = scores.clusters(ratings), system[scores.first_item]
+    draw = None if draw is None else scores.drawn(ratings, draw)
+    board = Board.of(scores.sums(cluster, system, draw), options.confidence)
+
+    judges, figures = list(scores.judges), Figures(scores.unit)
+    units = np.bincount(system, scores.frequency)
+    rows = list(_system_rows(board, systems, units, figures))
+    for judge, means in zip(judges, board.judge_scores, strict=True):
+        for name, mean in zip(systems, means, strict=True):
+            judge_score = Estimate(
+                mean, undefined="the judge scored none" if np.isnan(mean) else None
+            )
+            figures.within(scores.unit, f"system={name}").add("judge_score", judge_score, judge)
+    errors = judge_errors(board.sums) if board.corrected else []
+    per_system, gaps = [error for error, _ in errors], [gap for _, gap in errors]
+    error_rows = list(_error_rows(board, per_system, judges, systems, figures))
+    pairs = list(_pair_rows(board, systems, figures))
+    alone = [row["system"] for row in rows if row["worst_rank"] == 1 and len(rows) > 1]
+    helped = board.corrected and bool(judges)
+    noun = "cluster" if ratings.cluster else "response" if ratings.response else "item"
+    accounts = rater_accounts(ratings, ratings.cells.sparse(), ratings.frequency_weights)
+    return RankResult(
+        protocol=protocol(ratings, replace(options, system=column).values(RankOptions), accounts),
+        figure_table=figures.table(),
+        caveats=(
+            *caveats.sample_caveats(board, systems, noun),
+            *scores.notes,
+            *caveats.pairing_caveats(board, systems, ratings),
+            *gap_notes(scores),
+            *caveats.role_caveats(ratings),
+            *caveats.scale_caveats(ratings, str(options.score), column),
+        ),
+        remarks=tuple(caveats.input_notes(ratings)),
+        leader=None if rows[0]["estimate"] is None else rows[0]["system"],
+        winner=alone[0] if alone else None,
+        corrected=board.corrected,
+        score=str(options.score) if options.baseline is None else WIN_RATE,
+        unit=scores.unit,
+        judges=judges,
+        systems=rows,
+        pairs=pairs,
+        judge_errors=error_rows,
+        favouritism=list(favouritism(gaps, judges, systems, options.confidence)) if helped else [],
+        reversals=reversals(board, judges, systems) if helped else [],
+        worth=worth(board, scores.labelled_items, ratings.n_items) if helped else None,
+        to_settle=to_settle(board, systems, ratings.n_items / units.sum())
+        if board.corrected
+        else None,
+    )
+
+
+def _with_roles(ratings: Ratings) -> Ratings:
+    """Refuse ratings in which nobody is known to be a judge or a human."""
+    ratings.require_settled()
+    if not set(ratings.roles) & {"judge", "human", "gold"}:
+        raise ReliabilityError(
+            f"{ratings.source}: no rater is known to be a judge or a human. Say who is who with "
+            f"{option_name('judges')} and {option_name('humans')}, or add a role column. The "
+            f"raters are: {listing(ratings.raters)}."
+        )
+    return with_tie_breakers(ratings) if len(ratings.with_role("human")) > 2 else ratings
+
+
+def _systems(ratings: Ratings, name: str | None) -> tuple[str | None, list[str], Array]:
+    """The systems' column, their names in natural order, and each item's position among those."""
+    if name is None and lookup(SYSTEM, [*ratings.columns, *ratings.reading.unusable]) is None:
+        return None, [WHOLE], np.zeros(ratings.cells.shape[0], dtype=int)
+    column = ratings.column_name("system", name or SYSTEM)
+    codes = ratings.units([column])
+    assert codes is not None
+    used, position = np.unique(codes, return_inverse=True)
+    if len(used) > MOST_SYSTEMS:
+        raise ReliabilityError(
+            f"{option_name('system')}: the column {quote(column)} names "
+            f"{plural(len(used), 'system')}, and the limit is {MOST_SYSTEMS}. Check that it holds "
+            "systems and not ids."
+        )
+    names = [str(ratings.columns[column].names[code]) for code in used.tolist()]
+    ordered = sorted(names, key=natural)
+    return column, ordered, np.array([ordered.index(name) for name in names])[position]
+
+
+def _system_rows(
+    board: Board, systems: Sequence[str], units: Array, figures: Figures
+) -> Iterator[SystemRow]:
+    sums, confidence = board.sums, board.confidence
+    labelled = sums.per_system(sums.humans.size).tolist()
+    estimates = as_estimates(board.scores, confidence, sums.bounds, units.tolist())
+    humans = as_estimates(system_scores(sums), confidence, sums.bounds, labelled)
+    for i in board.order:
+        view = figures.within(figures.unit, f"system={systems[i]}")
+        view.add("corrected_score" if board.corrected else "uncorrected_score", estimates[i])
+        view.add("human_score", humans[i], HUMANS)
+        best, worst = board.rank_range(i)
+        yield SystemRow(
+            system=systems[i],
+            estimate=finite(estimates[i].value),
+            low=finite(estimates[i].low),
+            high=finite(estimates[i].high),
+            judge_score=finite(board.pooled_judge_scores[i]),
+            human_score=finite(humans[i].value),
+            best_rank=best,
+            worst_rank=worst,
+            units=round(float(units[i])),
+            labelled=round(labelled[i]),
+        )
+
+
+def _pair_rows(board: Board, systems: Sequence[str], figures: Figures) -> Iterator[PairRow]:
+    contrasts, span = board.pairs.contrasts, board.sums.bounds[1] - board.sums.bounds[0]
+    sizes = contrasts.clusters.tolist()
+    estimates = as_estimates(contrasts, board.confidence, (-span, span), sizes)
+    for first, second in combinations(board.order, 2):
+        position = board.pair(first, second)
+        gap = estimates[position]
+        if first > second:
+            gap = replace(gap, value=0 - gap.value, low=-gap.high, high=-gap.low)
+        figures.add("score_difference", gap, systems[first], systems[second])
+        ahead = [a for a, b in ((first, second), (second, first)) if board.beats[a, b]]
+        yield PairRow(
+            first=systems[first],
+            second=systems[second],
+            difference=finite(gap.value),
+            low=finite(gap.low),
+            high=finite(gap.high),
+            p_adjusted=finite(board.p_adjusted[position]),
+            better=systems[ahead[0]] if ahead else None,
+            paired=bool(board.pairs.paired[position]),
+        )
+
+
+def _error_rows(
+    board: Board,
+    errors: Sequence[Contrasts],
+    judges: Sequence[str],
+    systems: Sequence[str],
+    figures: Figures,
+) -> Iterator[JudgeErrorRow]:
+    for judge, sums, contrasts in zip(judges, board.sums.judges, errors, strict=False):
+        sizes = board.sums.per_system(sums.error.size).tolist()
+        estimates = as_estimates(contrasts, board.confidence, (-inf, inf), sizes)
+        for i in board.order:
+            error, view = estimates[i], figures.within(figures.unit, f"system={systems[i]}")
+            view.add("judge_error", error, judge, REFERENCE)
+            yield JudgeErrorRow(
+                judge=judge,
+                system=systems[i],
+                error=finite(error.value),
+                low=finite(error.low),
+                high=finite(error.high),
+            )

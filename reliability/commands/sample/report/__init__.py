@@ -1,0 +1,94 @@
+"""The report of a sample."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from reliability.commands.sample.result import SampleResult
+from reliability.commands.sample.sheet import is_page
+from reliability.core.errors import listing, plural
+from reliability.evaluation.report.closing import closing
+from reliability.render.document import NONE, Document, Section, Table
+
+
+def build(result: SampleResult) -> Document:
+    strata, settings = result.strata, result.protocol["settings"]
+    population, units = (sum(row[name] for row in strata) for name in ("items", "units"))
+    clustered = units < population
+    clusters = plural(sum(row["units_drawn"] for row in strata), "whole cluster")
+    drawn = f"{len(result.items):,} of {plural(population, 'item')}"
+    drawn += f" ({clusters})" if clustered else ""
+    headline = f"Have the humans label these {drawn}"
+    if result.round > 1:
+        headline = f"Have the humans label {plural(result.added, 'more item')}, making {drawn}"
+    judges = listing(row["name"] for row in result.protocol["raters"] if row["role"] == "judge")
+    rule = "about equally from each" if settings["balance"] else "in proportion to their sizes"
+    how = "They were picked at random."
+    by = listing(settings.get("by") or ())
+    basis = f"what {judges} said"
+    if by:
+        basis = f"{by} and by {basis}" if any(": " in row["stratum"] for row in strata) else by
+    if len(strata) > 1:
+        how = f"They were picked at random from groups by {basis}, {rule}."
+    rows = [
+        [
+            row["stratum"],
+            f"{row['items']:,}",
+            f"{row['drawn']:,}",
+            f"{row['units_drawn']:,} of {row['units']:,}" if clustered else NONE,
+            f"{row['held_out']:,}" if settings["holdout"] else NONE,
+            f"{100 * row['probability']:.3g}%",
+        ]
+        for row in strata
+    ]
+    groups = Table(
+        [
+            "group" if by else "the judge said",
+            "items",
+            "drawn",
+            "clusters",
+            "held out",
+            "chance of selection",
+        ],
+        rows,
+        "Keep this table and the design from those who label.",
+    )
+    work = [[row["rater"], f"{row['items']:,}", f"{row['shared']:,}"] for row in result.workload]
+    methods = (
+        f"We drew {drawn} by stratified random sampling without replacement, in "
+        f"{plural(len(strata), 'stratum', 'strata')} by {basis}, and in "
+        f"{plural(result.round, 'round')}. The sheet was shuffled and showed no judge's answer."
+    )
+    sections = [
+        Section("The groups (strata)", [groups.without_empty_columns()]),
+        Section("Who labels what", [Table(["human", "items", "shared"], work)] if work else []),
+        *closing(result, methods),
+    ]
+    return Document("Sample", headline, [how, *_next_steps(result)], result.caveats, sections)
+
+
+def _next_steps(result: SampleResult) -> Iterator[str]:
+    settings = result.protocol["settings"]
+    sheets = listing(result.sheets)
+    if not sheets:
+        yield "No sheet was written. Add --to sheet.csv for one that hides the judge's answers."
+    elif is_page(Path(settings["to"])):
+        yield f"Hand out {sheets}, to be labelled in a browser. Ask for the CSV that it gives."
+    else:
+        yield f'Hand out {sheets}, to be filled in under "label". It hides the judge\'s answers.'
+    if held := sum(row["held_out"] for row in result.strata):
+        yield (
+            f"{held:,} of them are held out as a fair test: do not tune a prompt on those. The "
+            "design lists them, and the sheet does not."
+        )
+    every = "every round's" if result.round > 1 else "the"
+    if result.design_file is None:
+        yield (
+            "Save the design with --output design.json. When the labels are back, give it as "
+            f"--design, with the verdicts and {every} filled sheet."
+        )
+    else:
+        yield (
+            f"The design is saved as {result.design_file}. Keep it from the labellers: it shows "
+            f"what the judge said. When the labels are back, give the verdicts and {every} filled "
+            "sheet, with the design beside it or named by --design."
+        )

@@ -1,0 +1,192 @@
+"""Draws one round of a sample, from a judge's verdicts to the sheet and the design."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from reliability.commands.sample.draw import allocate, assign, draw, held_out
+from reliability.commands.sample.options import DEFAULT_OVERLAP, SampleOptions
+from reliability.commands.sample.population import continued, new_design
+from reliability.commands.sample.result import SampleResult, WorkloadRow
+from reliability.commands.sample.sheet import blind_sheet, shown_columns
+from reliability.core.arrays import Array
+from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.names import lookup
+from reliability.core.notes import Note
+from reliability.core.ratings import Ratings
+from reliability.core.sheet import SheetKey
+from reliability.core.spelling import option_name
+from reliability.core.variables import Sheet
+from reliability.evaluation.design import PASSED_IN_PYTHON, item_ids
+from reliability.evaluation.saved_design import Design, open_design
+from reliability.evaluation.variables import AS_GIVEN
+from reliability.inference.options import FEW_CLUSTERS
+from reliability.pipeline.figures import FigureTable
+from reliability.pipeline.protocol import protocol, rater_accounts
+from reliability.pipeline.result import deferred
+
+
+def run_sample(verdicts: Ratings, options: SampleOptions, design_file: str | None) -> SampleResult:
+    """Draw whole units at random within strata, hold some out, and share them among the humans.
+
+    The sheet names the `design_file`. On a coding sheet, the first variable gives the strata.
+    """
+    variables = verdicts.variables if isinstance(verdicts, Sheet) else {}
+    ratings, *others = (_with_judges(part, options) for part in variables.values() or [verdicts])
+    humans, columns = options.humans_assigned, shown_columns(ratings, options.text_columns)
+    for other in others:
+        _require_same_items(ratings, other)
+        shown_columns(other, columns)
+    if options.design is None:
+        before = new_design(ratings, options.size)
+    else:
+        before = continued(open_design(options.design), ratings)
+    options = replace(options, holdout=options.holdout or before.settings.get("holdout"))
+    turn = before.rounds + 1
+    rng = np.random.default_rng([options.seed, turn])
+    design, units = _next_round(before, turn, options, rng)
+
+    unit, overlap = design.frame["unit"].to_numpy(), 0.0
+    if len(humans) > 1:
+        overlap = DEFAULT_OVERLAP if options.overlap is None else options.overlap
+    work = np.zeros((unit.max() + 1, max(len(humans), 1)), dtype=bool)
+    work[units] = assign(np.bincount(unit)[units], work.shape[1], overlap, rng)
+    # A cluster's items stay together, as they are read together.
+    rows = rng.permutation(np.flatnonzero(np.isin(unit, units)))
+    rows = rows[np.argsort(rng.permutation(len(work))[unit[rows]], kind="stable")]
+    in_ratings = design.frame[rows].join(
+        item_ids(ratings).to_frame().with_row_index(), "item", maintain_order="left"
+    )
+    mask = work[unit[rows]]
+    workload = [
+        WorkloadRow(
+            rater=name,
+            items=int(assigned_items.sum()),
+            shared=int((mask[assigned_items].sum(axis=1) > 1).sum()),
+        )
+        for name, assigned_items in zip(humans, mask.T, strict=False)
+    ]
+    settings = options.values(SampleOptions) | {
+        "assign": humans or None,
+        "text": columns or None,
+        "design": None if options.design is None else before.path or PASSED_IN_PYTHON,
+    }
+    if variables:
+        settings |= {keyword: verdicts.reading.settings.get(keyword) for keyword in AS_GIVEN}
+    sheet = blind_sheet(
+        ratings,
+        in_ratings["index"].to_numpy(),
+        columns=columns,
+        variables=list(variables),
+        work=dict(zip(humans, mask.T, strict=False)),
+        key=SheetKey(design.fingerprint(turn), design.uneven, design_file),
+    )
+    earlier = before.frame.filter(pl.col("round") > 0).sort("round", "item")["item"]
+    return SampleResult(
+        protocol=protocol(ratings, settings, rater_accounts(ratings, ratings.cells.sparse(), None)),
+        figure_table=FigureTable(),
+        caveats=tuple(_caveats(design, len(rows), len(units), workload, options)),
+        remarks=ratings.reading.notes,
+        exports={"sheet": sheet},
+        items=[*earlier, *in_ratings["item"]],
+        added=len(rows),
+        round=turn,
+        strata=design.stratum_rows(),
+        workload=workload,
+        population=deferred(design.population),
+    )
+
+
+def _with_judges(ratings: Ratings, options: SampleOptions) -> Ratings:
+    """Refuse what cannot be sampled. If nobody is known to be a judge, those with no role are."""
+    ratings.require_settled()
+    if ratings.frequency_weights is not None:
+        raise ReliabilityError(
+            "A sample needs each item's id, and these labels were only counted. Read them into "
+            "memory."
+        )
+    if not ratings.with_role("judge") and (unknown := ratings.with_role(None)):
+        names = listing(ratings.raters[i] for i in unknown)
+        note = Note("role_assumed", f"Taken as judges, having no other role: {names}.")
+        ratings = ratings.with_roles(unknown, "judge").with_notes(note)
+    if not (judges := [ratings.raters[i] for i in ratings.with_role("judge")]):
+        raise ReliabilityError(
+            f"{ratings.source}: no rater is known to be a judge. Name one of "
+            f"{listing(ratings.raters)} with {option_name('judges')}."
+        )
+    if taken := [name for name in options.humans_assigned if lookup(name, judges)]:
+        raise ReliabilityError(f"{option_name('assign')}: {quote(taken[0])} is a judge's name.")
+    if people := [name for name in ratings.raters if name not in judges]:
+        text = f"The labels of {listing(people)} played no part in the draw."
+        return ratings.with_notes(Note("labels_unused", text))
+    return ratings
+
+
+def _require_same_items(first: Ratings, other: Ratings) -> None:
+    if not item_ids(first).sort().equals(item_ids(other).sort()):
+        raise ReliabilityError(
+            f"{first.source}: the variables are on different scales and different items, so one "
+            f"draw cannot serve them all. Sample each with {option_name('criterion')}."
+        )
+
+
+def _next_round(
+    design: Design, turn: int, options: SampleOptions, rng: np.random.Generator
+) -> tuple[Design, Array]:
+    """The design with one more round, and that round's units in the order of their strata."""
+    sizes = pl.DataFrame(design.stratum_rows())
+    numbers = allocate(
+        units=sizes["units"].to_numpy(),
+        items=sizes["items"].to_numpy(),
+        drawn=sizes["units_drawn"].to_numpy(),
+        size=options.size,
+        balance=options.balance,
+    )
+    units = design.frame.unique("unit").sort("unit")
+    drawn = draw(units["stratum"].to_numpy(), units["round"].to_numpy() == 0, numbers, rng)
+    unit, new = design.frame["unit"].to_numpy(), np.concatenate(drawn)
+    held = held_out(drawn, options.holdout) if options.holdout else new[:0]
+    frame = design.frame.with_columns(
+        round=pl.col("round") + pl.Series(np.isin(unit, new) * turn),
+        holdout=pl.col("holdout") | pl.Series(np.isin(unit, held)),
+    )
+    return replace(design, frame=frame), new
+
+
+def _caveats(
+    design: Design, items: int, units: int, workload: list[WorkloadRow], options: SampleOptions
+) -> Iterator[Note]:
+    noun = "cluster" if design.clustered else "item"
+    drawn = design.frame.filter(pl.col("round") > 0)
+    if drawn.height == design.frame.height:
+        yield Note(
+            "all_drawn", f"All {plural(drawn.height, 'item')} are drawn, as there are no more."
+        )
+    elif abs(items - options.size) > 0.2 * options.size:
+        yield Note(
+            "size_differs",
+            f"{options.size:,} items were asked for, but {plural(units, 'whole ' + noun)} hold "
+            f"{items:,}.",
+        )
+    if design.strata == ["all items"]:
+        yield Note(
+            "not_stratified",
+            "The draw is at random from all items, as there are too few verdicts or too small a "
+            f"size for two {noun}s from each stratum.",
+        )
+    for name, part in (("sample", drawn), ("held-out part", drawn.filter("holdout"))):
+        count = part["unit"].n_unique()
+        if count < FEW_CLUSTERS and (name == "sample" or options.holdout):
+            yield Note(
+                "few_clusters",
+                f"The {name} has only {plural(count, noun)}, so its intervals will be rough; "
+                f"{FEW_CLUSTERS} or more are advised.",
+            )
+    if len(workload) > 1 and (alone := [row["rater"] for row in workload if not row["shared"]]):
+        yield Note(
+            "not_connected",
+            f"No item is shared with another human by {listing(alone)}, so their agreement cannot "
+            "be measured. Raise the overlap or the size.",
+        )

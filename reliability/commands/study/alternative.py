@@ -1,0 +1,69 @@
+"""The alternative annotator test for each judge of a study."""
+
+from reliability.commands.study.options import StudyEvaluation
+from reliability.commands.study.result import AltTestHuman, AltTestRow
+from reliability.core.errors import ReliabilityError
+from reliability.core.estimate import Estimate
+from reliability.core.spelling import option_name
+from reliability.estimators.judge.alt_test import FDR, MIN_ITEMS, compare_with_human
+from reliability.inference.multiple import adjusted
+from reliability.inference.statistic import mean_of
+from reliability.pipeline.figures import REFERENCE, Figures, finite
+
+_TOO_FEW = f"no human shares {MIN_ITEMS} items with both the judge and another human"
+
+
+def add_alt_test(figures: Figures, evaluation: StudyEvaluation, epsilon: float) -> list[AltTestRow]:
+    votes = evaluation.votes_of(evaluation.humans)
+    rows: list[AltTestRow] = []
+    if evaluation.ratings.anonymous:
+        raise ReliabilityError(
+            f"{option_name('alt_test')} needs to know which human gave which label."
+        )
+    for judge in evaluation.judges:
+        name, answers = evaluation.name(judge), evaluation.answers(judge)
+        comparisons = {
+            evaluation.name(human): comparison
+            for human in evaluation.humans
+            if (
+                comparison := compare_with_human(
+                    evaluation.sample,
+                    votes,
+                    evaluation.patterns.column(human),
+                    answers,
+                    evaluation.scale,
+                    epsilon,
+                )
+            )
+        }
+        won = (
+            adjusted([comparison.p for comparison in comparisons.values()], "fdr_by") <= FDR
+        ).tolist()
+        rate = advantage = Estimate(float("nan"), undefined=_TOO_FEW)
+        if comparisons:
+            advantage = mean_of(
+                [comparison.advantage for comparison in comparisons.values()]
+            ).estimate()
+            rate = Estimate(sum(won) / len(won), n=advantage.n)
+        figures.add("winning_rate", rate, name, REFERENCE)
+        figures.add("advantage_probability", advantage, name, REFERENCE)
+        humans: list[AltTestHuman] = [
+            {
+                "human": human,
+                "n": comparison.n,
+                "judge_better": comparison.judge_better,
+                "human_better": comparison.human_better,
+                "advantage": comparison.advantage.value,
+                "p": finite(comparison.p),
+                "beaten": beaten,
+            }
+            for (human, comparison), beaten in zip(comparisons.items(), won, strict=True)
+        ]
+        rows.append(
+            {"judge": name, "passes": rate.value >= 0.5 if comparisons else None, "humans": humans}
+        )
+    if not any(row["humans"] for row in rows):
+        raise ReliabilityError(
+            f"{option_name('alt_test')} cannot be run: {_TOO_FEW}. Have more items labelled twice."
+        )
+    return rows

@@ -1,0 +1,268 @@
+"""What a reader must know before trusting a study's answer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from reliability.commands.study.base_rates import criterion_column, strata_of, within_test
+from reliability.commands.study.cross_check import TOLERANCE
+from reliability.commands.study.decide import Outcome
+from reliability.commands.study.gates import NEAR_MISS, WEAK_FLOOR, weak_floor
+from reliability.commands.study.options import StudyEvaluation
+from reliability.commands.study.result import CrossCheckRow, Decision, OtherVerdictRow, PolicyRow
+from reliability.core.cells import INVALID, MISSING
+from reliability.core.doubts import misread
+from reliability.core.errors import listing, plural, quote
+from reliability.core.notes import Note
+from reliability.evaluation.responses import ResponseSummary
+from reliability.inference.statistic import ResampledStatistic
+from reliability.pipeline.protocol import scale_notes
+
+_MANY_INVALID = 0.05
+# A class is rare with fewer items than this, if that is also under one item in this many.
+_HANDFUL = 10
+
+
+def suspect_caveats(
+    evaluation: StudyEvaluation, gaps: Mapping[int, ResampledStatistic], suspects: Sequence[int]
+) -> Iterator[Note]:
+    """Names each human whom the judges had to hold up without."""
+    for human in suspects:
+        yield Note(
+            "suspect_human",
+            f"{evaluation.name(human)}'s kappa is {-gaps[human].value:.2f} below the other "
+            "humans'. That lowers the floor and makes any judge look good, so each judge was also "
+            "tested without them. Read a sample of their labels: they may be careless, or may read "
+            "the rubric differently.",
+        )
+
+
+def class_caveats(evaluation: StudyEvaluation) -> Iterator[Note]:
+    """Names the classes that have too few items to show how a judge does on them."""
+    counts = evaluation.sample.rows.items @ evaluation.reference
+    rare = np.flatnonzero((counts > 0) & (counts < min(_HANDFUL, counts.sum() / _HANDFUL)))
+    if len(rare) and not evaluation.scale.graded:
+        classes = (
+            f"{quote(evaluation.scale.labels[k])} ({plural(round(counts[k], 1), 'item')})"
+            for k in rare
+        )
+        yield Note(
+            "rare_class",
+            f"The reference has few items of {listing(classes, 4)}. A judge could miss such a "
+            "class altogether and still be admitted, and the means over classes are unsteady. "
+            "Label more of them.",
+        )
+
+
+def base_rate_caveats(evaluation: StudyEvaluation, column: str, judge: int) -> Iterator[Note]:
+    """Warns if the pick would fail the test within criteria, were these groups the criteria."""
+    if (strata := strata_of(evaluation, column)) is None:
+        return
+    if (test := within_test(evaluation, strata, judge)).fails(evaluation.options.margin):
+        yield Note(
+            "group_base_rates",
+            f"Within each {column}, the kappa of {evaluation.name(judge)} is only "
+            f"{test.kappa.value:z.3f}. It may merely know each group's usual label.",
+        )
+
+
+def criterion_notes(outcome: Outcome) -> Iterator[Note]:
+    """Says so if criteria are known but could not be used."""
+    if criterion_column(outcome.evaluation.ratings) and not outcome.within:
+        yield Note(
+            "criteria_untested",
+            "The criteria have too few items, or a reference that barely varies. So nothing shows "
+            "whether a judge does more than give each criterion its usual label.",
+        )
+
+
+def may_be_misread(notes: Sequence[Note]) -> bool:
+    """Whether the way that the labels were read could be why the humans seem to disagree."""
+    return misread(notes) or any(n.code in ("numbers_unordered", "failure_code") for n in notes)
+
+
+def design_caveats(outcome: Outcome) -> Iterator[Note]:
+    """What this panel of humans can and cannot show."""
+    evaluation, options = outcome.trusted, outcome.evaluation.options
+    if not evaluation.definitions:
+        cause = (
+            "No human labelled an item that has a gold label"
+            if evaluation.against_gold
+            else "There is only one human"
+            if len(evaluation.humans) == 1
+            else "No two humans labelled the same item"
+        )
+        gate = f" The gate is a conventional bar of kappa {options.bar:g} (--min-kappa)."
+        yield Note(
+            "no_floor",
+            f"{cause}, so there is no human floor and no human-level test."
+            + (gate if options.gate != "human-level" else "")
+            + " Have two humans label some of the same items to get both.",
+        )
+    elif (weak := weak_floor(evaluation, evaluation.definition)) is not None:
+        first = "The rubric is the first problem: make it clearer and label again"
+        weighted = evaluation.weights.variant is not None
+        if may_be_misread(
+            (*evaluation.ratings.reading.notes, *scale_notes(evaluation.ratings, weighted))
+        ):
+            first = "Settle how the labels are to be read"
+        yield Note(
+            "weak_floor",
+            f"The humans barely agree (floor {weak:.3f}, below {WEAK_FLOOR}). {first} before "
+            "choosing a judge.",
+        )
+    total = max(evaluation.items(evaluation.referenced), 1)
+    shares = {
+        evaluation.name(j): evaluation.items(evaluation.unanswered(j, INVALID)) / total
+        for j in evaluation.judges
+    }
+    if options.invalid == "wrong" and (
+        many := [f"{n} {s:.0%}" for n, s in shares.items() if s >= _MANY_INVALID]
+    ):
+        yield Note(
+            "many_invalid",
+            f"Many answers are no label ({listing(many, 4)}), and each counts as a false pass or a "
+            "false fail.",
+        )
+    close = any(verdict.reason.code == NEAR_MISS for verdict in outcome.verdicts.values())
+    if evaluation.against_gold and close:
+        yield Note(
+            "gold_floor",
+            "Against gold, a judge exactly as good as the humans clears the floor only half the "
+            "time. Rely on the human-level test (--gate confirmed).",
+        )
+    if evaluation.definitions and evaluation.two_humans_decide and not outcome.suspects:
+        yield Note(
+            "two_humans",
+            "With two humans per item, a judge exactly as good as they are clears the floor only "
+            "half the time. Rely on the human-level test (--gate confirmed).",
+        )
+
+
+def pick_caveats(
+    evaluation: StudyEvaluation,
+    pick: str | None,
+    decision: Decision,
+    others: Sequence[OtherVerdictRow],
+) -> Iterator[Note]:
+    """Where the picked judge falls short, although the pooled items admit it."""
+    if pick is None:
+        return
+    short = [v for v in others if v["judge"] == pick and not v["admitted"]]
+    chosen = [v for v in short if v["floor"] in (evaluation.definition, None)]
+    for verdict in chosen:
+        if verdict["unit"] == "response":
+            yield Note(
+                "short_per_response",
+                f"Per response, {pick} falls short: {verdict['reason']}. Only single items "
+                "decide the pick.",
+            )
+    if floors := [v["floor"] for v in short if v["unit"] == "item" and not v["group"]]:
+        yield Note(
+            "floor_definition_matters",
+            f"Under {len(floors)} of {len(evaluation.definitions)} ways to measure the humans' own "
+            f"agreement, {pick} would fall short.",
+        )
+    scored = evaluation.items(evaluation.scored(evaluation.ratings.raters.index(pick)))
+    if scored < 0.95 * (total := evaluation.items(evaluation.referenced)):
+        yield Note(
+            "partly_scored",
+            f"{pick} was scored on only {scored:,} of {total:,} items; the rest may be harder.",
+        )
+    if decision["runner_up"] and decision["compared_on"] < 0.9 * scored:
+        yield Note(
+            "few_shared_items",
+            f"The admitted judges share only {plural(decision['compared_on'], 'item')}, so the "
+            "choice among them is weak. Run them all on the same items.",
+        )
+
+
+def response_caveats(responses: ResponseSummary | None) -> Iterator[Note]:
+    if responses is None:
+        return
+    failed = {
+        judge: n - responses["undetermined"]["judges"][judge]
+        for judge, n in responses["incomplete"].items()
+    }
+    if many := [f"{judge} {n:,}" for judge, n in failed.items() if n > responses["count"] / 50]:
+        yield Note(
+            "incomplete_responses",
+            "A response with a missing answer counts only if the judge failed it "
+            f"({listing(many, 4)}), so per response its kappa, gap and rates are distorted. Run "
+            "the judge again on the missing items.",
+        )
+
+
+def account_notes(evaluation: StudyEvaluation) -> Iterator[Note]:
+    """Every item and label that was not simply scored."""
+    options = evaluation.options
+    effects = {"wrong": "counted as wrong", "drop": "left out"}
+    for flag, mark in (("invalid", INVALID), ("missing", MISSING)):
+        counts = {
+            evaluation.name(j): evaluation.items(evaluation.unanswered(j, mark))
+            for j in evaluation.judges
+        }
+        if any(counts.values()):
+            policy = getattr(options, flag)
+            effect = effects.get(policy, f"counted as {policy.removeprefix('as:')}")
+            who = listing(f"{name} {n:,}" for name, n in counts.items() if n)
+            yield Note(
+                "unusable_answers", f"{flag.capitalize()} judge answers were {effect}: {who}."
+            )
+    if unseen := evaluation.items(~evaluation.seen):
+        who = "gold" if evaluation.against_gold else "human"
+        yield Note("no_reference", f"Left out, having no {who} label: {plural(unseen, 'item')}.")
+    if adjudicated := evaluation.items(evaluation.adjudicated):
+        who = listing(map(evaluation.name, evaluation.adjudicators))
+        yield Note(
+            "adjudicated", f"On {plural(adjudicated, 'item')}, the reference is the label of {who}."
+        )
+    elif evaluation.against_gold and evaluation.ratings.with_role("adjudicator"):
+        yield Note("adjudicator_unused", "Gold is the reference, so the adjudicator plays no part.")
+    if tied := evaluation.items(evaluation.tied):
+        rule = {"split": "split between the tied labels", "drop": "left out"}
+        effect = rule.get(options.ties, f"counted as a {options.ties}")
+        yield Note(
+            "tied_reference", f"The reference is tied on {plural(tied, 'item')}, {effect} (--ties)."
+        )
+    if evaluation.keeps_ties:
+        yield Note(
+            "gate_splits_ties",
+            "The floor gate splits the tied items instead, for judges and humans alike. Without "
+            "them, two humans would always agree.",
+        )
+    if evaluation.definitions and not evaluation.floor(evaluation.definition).per_human:
+        yield Note(
+            "pooled_floor",
+            "The floor comes from one pooled table, since not every human has a usable kappa of "
+            "their own" + ("; no weakest is named." if options.floor_summary == "weakest" else "."),
+        )
+    if evaluation.ratings.response and not evaluation.ratings.cluster:
+        yield Note(
+            "unclustered_responses",
+            "The intervals treat items as independent, but items of one response rarely are. "
+            "Name the question, or at least the response, with --cluster.",
+        )
+
+
+def policy_caveats(policies: Sequence[PolicyRow]) -> Iterator[Note]:
+    """Where the treatment of invalid or missing answers decides the outcome."""
+    for other in policies:
+        if other["matters"]:
+            changes = listing(other["admission_changes"])
+            yield Note(
+                "policy_matters",
+                f"The treatment of {other['setting']} answers matters: with --{other['setting']} "
+                f"{other['policy']}, the pick is {other['pick'] or 'nobody'}"
+                + (f" and admission changes for {changes}." if changes else "."),
+            )
+
+
+def cross_check_caveats(checks: Sequence[CrossCheckRow]) -> Iterator[Note]:
+    """Where another library gets another figure."""
+    wrong = [c for c in checks if c["difference"] is None or abs(c["difference"]) > TOLERANCE]
+    if wrong:
+        yield Note(
+            "cross_check_differs",
+            f"The cross-check disagrees on {plural(len(wrong), 'figure')}. Do not rely on them.",
+        )

@@ -1,0 +1,232 @@
+"""Every figure of one evaluation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from reliability.commands.study.base_rates import WITHIN
+from reliability.commands.study.decide import Outcome
+from reliability.commands.study.excerpts import InGroup
+from reliability.commands.study.gates import gap_of
+from reliability.commands.study.options import StudyEvaluation
+from reliability.commands.study.pick import kappa_difference
+from reliability.core.estimate import Estimate
+from reliability.core.limits import NAMED_RATERS
+from reliability.core.weights import ScoreWeights
+from reliability.counts.pairs import Pairs
+from reliability.estimators.agreement.cohen import cohen, exact_agreement
+from reliability.estimators.agreement.panel import Panel
+from reliability.estimators.judge.balance import free_shares, label_distance, unsigned
+from reliability.estimators.judge.classifier import NO_ITEMS, classifier
+from reliability.estimators.judge.floor import Floor
+from reliability.estimators.judge.selection import held_out_best
+from reliability.evaluation.agreement import add_agreement
+from reliability.inference.statistic import ResampledStatistic
+from reliability.pipeline.figures import HUMANS, JUDGES, REFERENCE, Figures
+
+WITHOUT_SUSPECTS = "without_suspects"
+
+
+def add_figures(
+    figures: Figures, evaluation: StudyEvaluation, gaps: dict[int, Estimate | None]
+) -> None:
+    _add_panel(figures, evaluation, evaluation.humans, HUMANS)
+    _add_panel(figures, evaluation, evaluation.judges, JUDGES)
+    if evaluation.scale.positive is not None:
+        passed = evaluation.reference[:, evaluation.scale.positive]
+        rate = evaluation.sample.rate(passed, evaluation.referenced, NO_ITEMS)
+        figures.add("pass_rate", rate, versus=REFERENCE)
+    for definition in evaluation.definitions:
+        _add_floor(figures, evaluation.floor(definition), None, definition)
+    _add_humans(figures, evaluation)
+    for judge, gap in gaps.items():
+        _add_judge(figures, evaluation, judge, gap)
+    _add_pairs(figures, evaluation)
+
+
+def add_differences(figures: Figures, evaluation: StudyEvaluation) -> None:
+    for first, second in combinations(evaluation.judges, 2):
+        difference = kappa_difference(evaluation, first, second)
+        figures.add(
+            "kappa_difference",
+            difference,
+            evaluation.name(first),
+            evaluation.name(second),
+            evaluation.weights.variant,
+        )
+
+
+def add_checks(
+    figures: Figures,
+    outcome: Outcome,
+    peer_gaps: Mapping[int, ResampledStatistic],
+    pick: str | None,
+    *,
+    first_pass: bool,
+) -> None:
+    """The figures behind the further checks on a verdict. Only the pooled items have them."""
+    evaluation, variant = outcome.evaluation, outcome.evaluation.weights.variant
+    for human, peer_gap in peer_gaps.items():
+        figures.add("peer_gap", peer_gap.estimate(), evaluation.name(human), HUMANS)
+    for judge in evaluation.judges:
+        name = evaluation.name(judge)
+        if first_pass:
+            figures.add(
+                "first_pass_kappa", evaluation.kappa(judge).estimate(), name, REFERENCE, variant
+            )
+        if outcome.suspects and (gap := gap_of(outcome.trusted, judge)) is not None:
+            figures.add("human_gap", gap, name, REFERENCE, WITHOUT_SUSPECTS)
+        if (within := outcome.within.get(judge)) is not None:
+            figures.add("cohen_kappa", within.kappa, name, REFERENCE, WITHIN)
+            if within.gap is not None:
+                figures.add("human_gap", within.gap, name, REFERENCE, WITHIN)
+    if pick is not None and len(evaluation.judges) > 1:
+        figures.add("adjusted_kappa", _adjusted_kappa(outcome, pick), pick, REFERENCE, variant)
+
+
+def _adjusted_kappa(outcome: Outcome, pick: str) -> Estimate:
+    """The pick's kappa, lowered to what the best-looking judge scores on clusters held out."""
+    evaluation = outcome.evaluation
+    kappa = evaluation.kappa(evaluation.ratings.raters.index(pick)).estimate()
+    tables = [evaluation.table(judge) for judge in evaluation.judges]
+    luck = float(
+        np.fmax(kappa.value - held_out_best(evaluation.sample, tables, evaluation.weights), 0)
+    )
+    return Estimate(
+        value=kappa.value - luck,
+        se=kappa.se,
+        low=max(kappa.low - luck, -1),
+        high=kappa.high - luck,
+        n=kappa.n,
+    )
+
+
+def in_group(group: str, evaluation: StudyEvaluation, judge: int, *, admitted: bool) -> InGroup:
+    """Those few of a group's figures that the report shows."""
+    figures, name = Figures(group=group), evaluation.name(judge)
+    _add_panel(figures, evaluation, evaluation.humans, HUMANS)
+    if evaluation.definition in evaluation.definitions:
+        floor = evaluation.floor(evaluation.definition, evaluation.gated(judge))
+        figures.add("floor_kappa", floor.kappa.estimate(), None, HUMANS)
+    figures.add("cohen_kappa", evaluation.kappa(judge).estimate(), name, REFERENCE)
+    if not evaluation.scale.continuous:
+        agreement = exact_agreement(evaluation.sample, evaluation.table(judge))
+        figures.add("percent_agreement", agreement, name, REFERENCE)
+    found = {(figure.statistic, figure.versus): figure for figure in figures.rows}
+    return InGroup(
+        group=group,
+        kappa=found["cohen_kappa", REFERENCE],
+        agreement=found.get(("percent_agreement", REFERENCE)),
+        floor=found.get(("floor_kappa", HUMANS)),
+        alpha=found.get(("krippendorff_alpha", HUMANS)),
+        admitted=admitted,
+    )
+
+
+def named_humans(evaluation: StudyEvaluation) -> list[int]:
+    """The humans who get figures of their own."""
+    return (
+        []
+        if evaluation.ratings.anonymous or len(evaluation.humans) > NAMED_RATERS
+        else evaluation.humans
+    )
+
+
+def _add_panel(
+    figures: Figures, evaluation: StudyEvaluation, raters: Sequence[int], panel: str
+) -> None:
+    if len(raters) > 1:
+        add_agreement(
+            figures,
+            Panel(
+                evaluation.sample,
+                evaluation.patterns,
+                raters,
+                evaluation.scale,
+                evaluation.options.weights,
+            ),
+            panel,
+        )
+
+
+def _add_floor(figures: Figures, floor: Floor, judge: str | None, definition: str) -> None:
+    figures.add("floor_kappa", floor.kappa.estimate(), judge, HUMANS, definition)
+    if floor.agreement is not None:
+        figures.add("floor_agreement", floor.agreement.estimate(), judge, HUMANS, definition)
+
+
+def _add_humans(figures: Figures, evaluation: StudyEvaluation) -> None:
+    if evaluation.definition in evaluation.definitions:
+        for human, (kappa, _) in evaluation.floor(evaluation.definition).per_human.items():
+            figures.add(
+                "held_out_kappa",
+                kappa.estimate(),
+                evaluation.name(human),
+                HUMANS,
+                evaluation.definition,
+            )
+    for human in named_humans(evaluation) if evaluation.definitions else ():
+        pairs = Pairs.of_shares(evaluation.reference, evaluation.patterns.column(human))
+        _add_pair(figures, evaluation, pairs, evaluation.name(human), REFERENCE)
+
+
+def _add_judge(
+    figures: Figures, evaluation: StudyEvaluation, judge: int, gap: Estimate | None
+) -> None:
+    name, scored = evaluation.name(judge), evaluation.gated(judge)
+    figures.add(
+        "cohen_kappa",
+        evaluation.kappa(judge).estimate(),
+        name,
+        REFERENCE,
+        evaluation.weights.variant,
+    )
+    if not evaluation.scale.continuous:
+        _add_classes(figures, evaluation, judge)
+    if gap is not None:
+        figures.add("human_gap", gap, name, REFERENCE)
+    if evaluation.humans_on(scored) is not evaluation.humans_on():
+        for definition in evaluation.definitions:
+            _add_floor(figures, evaluation.floor(definition, scored), name, definition)
+
+
+def _add_classes(figures: Figures, evaluation: StudyEvaluation, judge: int) -> None:
+    """The figures that take each label as a class."""
+    name, table, scale = evaluation.name(judge), evaluation.table(judge), evaluation.scale
+    metrics = classifier(evaluation.sample, table, scale)
+    figures.add("percent_agreement", metrics["accuracy", None], name, REFERENCE)
+    for (statistic, variant), estimate in metrics.items():
+        figures.add(statistic, estimate, name, REFERENCE, variant)
+    distance = label_distance(evaluation.sample, table, scale)
+    figures.add("label_distance", unsigned(distance, free_shares(scale)), name, REFERENCE)
+
+
+def _add_pairs(figures: Figures, evaluation: StudyEvaluation) -> None:
+    """Kappa for every two raters. An invalid answer agrees with nothing, not even with another."""
+    columns = {human: evaluation.patterns.column(human) for human in named_humans(evaluation)}
+    columns |= {judge: evaluation.answers(judge) for judge in evaluation.judges}
+    for first, second in combinations(columns, 2):
+        names = [evaluation.name(first), evaluation.name(second)]
+        if names[1] in (REFERENCE, HUMANS, JUDGES):  # as `versus`, the name would mean a panel
+            names.reverse()
+        pairs = Pairs.of_codes(columns[first], columns[second])
+        _add_pair(figures, evaluation, pairs, *names)
+
+
+def _add_pair(figures: Figures, evaluation: StudyEvaluation, pairs: Pairs, *names: str) -> None:
+    if not len(pairs.row):
+        return
+    weights, wrong = evaluation.weights, len(evaluation.scale)
+    if not isinstance(weights, ScoreWeights) and np.any(pairs.first == wrong):
+        # The first side's invalid answers become a label of their own, far from all the others.
+        distance = np.pad(weights.distance, (0, 1), constant_values=weights.wrong)
+        distance[wrong, wrong] = 0
+        weights = replace(weights, distance=distance)
+        pairs = replace(pairs, second=pairs.second + (pairs.second == wrong))
+    kappa = cohen(evaluation.sample, pairs, weights).estimate()
+    figures.add("cohen_kappa", kappa, names[0], names[1], weights.variant)
+    if not evaluation.scale.continuous:
+        agreement = exact_agreement(evaluation.sample, pairs)
+        figures.add("percent_agreement", agreement, names[0], names[1])

@@ -1,0 +1,173 @@
+"""The two tests of a judge: the floor gate and the human-level test."""
+
+from dataclasses import dataclass, replace
+from math import isnan
+
+from reliability.commands.study.options import DEFAULT_MIN_KAPPA, StudyEvaluation
+from reliability.commands.study.result import GateRow, TestOutcome, ToSettleRow
+from reliability.core.estimate import Estimate
+from reliability.core.notes import Note
+from reliability.inference.power import FEWEST, Precision
+
+WEAK_FLOOR = 0.2
+WEAK_HUMANS, NEAR_MISS = "weak_floor", "not_shown_as_good"
+# Figures that are equal as fractions may differ by this much as floats.
+ROUNDING = 1e-12
+_POWER, _HOPELESS = 0.8, 100
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`clears_floor` and `human_level` are None where the humans give nothing to compare with."""
+
+    judge: str
+    clears_floor: bool | None
+    human_level: TestOutcome | None
+    admitted: bool
+    reason: Note
+    undecided: bool = False
+
+    def row(self) -> GateRow:
+        return GateRow(
+            judge=self.judge,
+            clears_floor=self.clears_floor,
+            human_level=self.human_level,
+            admitted=self.admitted,
+            reason=str(self.reason),
+            reason_code=self.reason.code,
+        )
+
+    def overruled(self, reason: Note, *, undecided: bool = False) -> "Verdict":
+        """The same findings, with the judge not admitted after all."""
+        return replace(self, admitted=False, reason=reason, undecided=undecided)
+
+
+def gap_of(evaluation: StudyEvaluation, judge: int) -> Estimate | None:
+    return None if (resampled := evaluation.human_gap(judge)) is None else resampled.estimate()
+
+
+def to_settle(evaluation: StudyEvaluation, judge: int) -> ToSettleRow:
+    """How much more data would likely decide the human-level test, if the gap is as estimated."""
+    row: ToSettleRow = {
+        "judge": evaluation.name(judge),
+        "more_clusters": None,
+        "more_items": None,
+    }
+    resampled = evaluation.human_gap(judge)
+    if resampled is None or (gap := resampled.estimate()).clusters < FEWEST:
+        return row
+    needed = Precision.of(resampled).units_for_power(
+        abs(gap.value + evaluation.options.margin), _POWER
+    )
+    if needed is None or needed > _HOPELESS * gap.clusters:
+        return row
+    more = int(float(f"{max(needed - gap.clusters, 1):.2g}"))
+    clusters = None if evaluation.sample.independent else more
+    return row | {
+        "more_clusters": clusters,
+        "more_items": int(float(f"{more * gap.n / gap.clusters:.2g}")),
+    }
+
+
+def margin_test(estimate: Estimate, margin: float) -> TestOutcome:
+    """Non-inferiority: is the whole interval above -margin, below it, or neither?"""
+    if estimate.low > -margin:
+        return "pass"
+    return "fail" if estimate.high < -margin else "inconclusive"
+
+
+def weak_floor(evaluation: StudyEvaluation, definition: str) -> float | None:
+    """The humans' agreement, if it is too low to hold a judge to.
+
+    `inclusive` and `loo-drop` flatter even humans who guess, so `loo-split` is checked as well.
+    """
+    checked = [d for d in (definition, "loo-split") if d in evaluation.definitions]
+    values = [evaluation.floor(d).kappa.value for d in checked]
+    return next((value for value in values if value < WEAK_FLOOR - ROUNDING), None)
+
+
+def verdict(
+    evaluation: StudyEvaluation,
+    judge: int,
+    definition: str,
+    gap: Estimate | None,
+    *,
+    by_gap: bool = False,
+) -> Verdict:
+    """Hold a judge to the gate. With `by_gap`, a gap above half the margin stands for the floor."""
+    options, kappa = evaluation.options, evaluation.kappa(judge).value
+    level = None if gap is None else margin_test(gap, options.margin)
+    floor, shortfall = _against_floor(evaluation, judge, definition)
+    clears = None if isnan(floor) else shortfall is None
+    if by_gap and gap is not None and clears is not None:
+        clears = gap.value > -options.margin / 2
+        shortfall = f"its human gap of {gap.value:+.3f} is not above {-options.margin / 2:g}"
+
+    def result(code: str, reason: str, admitted: bool = False, undecided: bool = False) -> Verdict:
+        return Verdict(
+            evaluation.name(judge), clears, level, admitted, Note(code, reason), undecided
+        )
+
+    bar = options.min_kappa
+    if isnan(kappa):
+        return result("kappa_undefined", "its kappa is undefined", undecided=True)
+    if bar is None and (
+        weak_floor(evaluation, definition) is not None or floor < WEAK_FLOOR - ROUNDING
+    ):
+        return result(WEAK_HUMANS, "the humans barely agree, so matching them proves nothing")
+    if kappa <= ROUNDING:
+        return result("no_better_than_chance", "it is no better than chance")
+    if bar is None and clears is None and options.gate != "human-level":
+        bar = DEFAULT_MIN_KAPPA
+    if bar is not None and kappa < bar - ROUNDING:
+        return result("below_bar", f"its kappa of {kappa:.3f} is below the fixed bar of {bar:g}")
+    if options.gate == "floor" and clears is False:
+        if gap is not None and gap.high < 0:
+            return result("below_floor", f"{shortfall}, and it is significantly worse than a human")
+        return result(NEAR_MISS, f"{shortfall}, so it is not shown to be as good as a human")
+    if level == "fail":
+        return result("fails_human_level", "it fails the human-level test")
+    if options.gate == "human-level":
+        if level == "pass":
+            return result("passes_human_level", "it passes the human-level test", admitted=True)
+        state = "is inconclusive" if level else "needs items that two humans labelled"
+        return result("human_level_undecided", f"the human-level test {state}", undecided=True)
+    if clears is None:
+        return result(
+            "meets_bar", f"its kappa of {kappa:.3f} meets the fixed bar of {bar:g}", admitted=True
+        )
+    if by_gap and gap is not None:
+        return result("clears_floor", f"its human gap is {gap.value:+.3f}", admitted=True)
+    return result(
+        "clears_floor",
+        f"{_its_kappa(evaluation, judge)} clears the human floor of {floor:.3f}",
+        admitted=True,
+    )
+
+
+def _its_kappa(evaluation: StudyEvaluation, judge: int) -> str:
+    ties = ", tied items included," if evaluation.keeps_ties else ""
+    return f"its kappa of {evaluation.gate_kappa(judge):.3f}{ties}"
+
+
+def _against_floor(
+    evaluation: StudyEvaluation, judge: int, definition: str
+) -> tuple[float, str | None]:
+    """The floor on the judge's own items, and how the judge falls short of it, if it does.
+
+    Where only some items have a second human, the floor comes from those alone. They may be the
+    hard ones, so the judge must clear it on them as well as overall.
+    """
+    if definition not in evaluation.definitions:
+        return float("nan"), None
+    scored = evaluation.gated(judge)
+    floor = evaluation.floor(definition, scored).kappa.value
+    overall = evaluation.gate_kappa(judge)
+    if not (overall >= floor - ROUNDING and overall > ROUNDING):
+        return floor, f"{_its_kappa(evaluation, judge)} is below the human floor of {floor:.3f}"
+    shared = evaluation.gate_kappa(judge, evaluation.humans_on(scored).compared)
+    if shared < floor - ROUNDING:
+        return floor, (
+            f"on the items that set the human floor of {floor:.3f}, its kappa is only {shared:.3f}"
+        )
+    return floor, None

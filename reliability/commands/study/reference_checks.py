@@ -1,0 +1,79 @@
+"""Ways in which a study's reference can flatter the judges or the humans."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reliability.commands.study.options import StudyEvaluation
+from reliability.core.arrays import Array
+from reliability.core.errors import listing, plural
+from reliability.core.notes import Note
+
+# Fewer items than these say nothing of how a reference was made.
+_FEWEST_AGREED, _FEWEST_DISPUTED = 30, 5
+
+
+def adjudication_is_selective(evaluation: StudyEvaluation) -> bool:
+    """Whether a judge's answers may have chosen the items that were adjudicated.
+
+    The humans then got a second look only where they differed from the judge, so every change to
+    the reference favours it. Adjudicating the humans' own disputes is safe. So is going through
+    every item, unless each undisputed label that changed is one that a judge had challenged.
+    """
+    agreed, _ = _agreed_and_disputed(evaluation)
+    if not (evaluation.adjudicated & agreed).any():
+        return False
+    if not evaluation.adjudicated[agreed].all():
+        return True
+    first_pass = evaluation.without(evaluation.adjudicators).reference.argmax(axis=1)
+    changed = agreed & (evaluation.reference.argmax(axis=1) != first_pass)
+    answers = np.array([evaluation.answers(judge) for judge in evaluation.judges])
+    return bool(changed.any() and (answers != first_pass).any(axis=0)[changed].all())
+
+
+def reference_caveats(evaluation: StudyEvaluation, *, selective: bool) -> Iterator[Note]:
+    """What the way the reference was made means for the figures."""
+    agreed, disputed = _agreed_and_disputed(evaluation)
+    votes = evaluation.votes_of(evaluation.humans)
+    if selective:
+        yield Note(
+            "selective_adjudication",
+            f"{listing(map(evaluation.name, evaluation.adjudicators))} reviewed items that the "
+            "humans did not dispute. If a judge's answers chose them, every change favours that "
+            "judge. So the figures against the reference are optimistic, and the verdicts use the "
+            "humans' first labels.",
+        )
+    if evaluation.against_gold:
+        both = evaluation.referenced & (votes.sum(axis=1) > 1)
+        echoed = (evaluation.reference * votes).sum(axis=1) > 0
+        enough = evaluation.items(both & agreed) >= _FEWEST_AGREED
+        if (
+            enough
+            and evaluation.items(both & disputed) >= _FEWEST_DISPUTED
+            and echoed[both & agreed].all()
+        ):
+            yield Note(
+                "gold_from_humans",
+                f"The gold equals the humans' label on all {evaluation.items(both & agreed):,} "
+                "items where they agree. If it was made by settling their disputes, it flatters "
+                "them and the floor is too high. Name it with --adjudicator in place of --gold.",
+            )
+        return
+    thrice = votes.sum(axis=1) > 2
+    twice = votes.sum(axis=1) == 2
+    enough = (
+        evaluation.items(twice) >= _FEWEST_AGREED and evaluation.items(thrice) >= _FEWEST_DISPUTED
+    )
+    if enough and disputed[thrice].all() and agreed[twice].all():
+        yield Note(
+            "third_label_on_disputes",
+            f"Only the {plural(evaluation.items(thrice), 'disputed item')} have a third label, "
+            "which makes the humans' agreement look too high. Give those labels a rater name of "
+            "their own, and pass it to --adjudicator.",
+        )
+
+
+def _agreed_and_disputed(evaluation: StudyEvaluation) -> tuple[Array, Array]:
+    """The rows on which the humans gave one label, and those on which they gave several."""
+    distinct = (evaluation.votes_of(evaluation.humans) > 0).sum(axis=1)
+    return distinct == 1, distinct > 1

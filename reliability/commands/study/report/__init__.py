@@ -1,0 +1,66 @@
+"""The report of a study."""
+
+from reliability.commands.study.report import charts, closeness, extras, tables
+from reliability.commands.study.report.answer import answer, headline
+from reliability.commands.study.report.bias import bias_sections
+from reliability.commands.study.report.juries import jury_section, price_section
+from reliability.commands.study.report.listing import disagreement_listing
+from reliability.commands.study.report.protocol import methods, protocol
+from reliability.commands.study.report.scores import score_section
+from reliability.commands.study.report.thresholds import threshold_section
+from reliability.commands.study.report.view import StudyView
+from reliability.commands.study.result import StudyResult
+from reliability.evaluation.report import words
+from reliability.evaluation.report.adjudication import adjudication_sections
+from reliability.evaluation.report.closing import closing
+from reliability.evaluation.report.common import label_account, undefined_figures
+from reliability.render.document import Document, Section
+
+
+def build(result: StudyResult) -> Document:
+    view, reference = StudyView(result), result.protocol["reference"]
+    lead = view.judges[0]
+    disputed = result.excerpts.disputed_of(lead)
+    unreferenced = words.count(result.protocol["items"] - reference["items"])
+    account = ["reference", reference["kind"], words.count(reference["items"]), unreferenced]
+    sections = [
+        Section("Protocol", [*protocol(view)], "report"),
+        Section(
+            "Judges against the reference",
+            [
+                *charts.kappas(view),
+                tables.judges(view),
+                *charts.errors(view),
+                *tables.errors(view),
+                *charts.confusion(view),
+            ],
+        ),
+        threshold_section(view),
+        jury_section(view),
+        price_section(view),
+        Section("How close the scores are", [*closeness.blocks(view)]),
+        *bias_sections(view),
+        Section("Within each criterion", [*tables.within_criteria(view)]),
+        Section("The humans", [*tables.humans(view), *charts.pairwise(view)]),
+        Section("Ways to measure the human floor", [*tables.floors(view)]),
+        Section(
+            "Per response (all items must pass)",
+            [*tables.responses(result), *charts.zeroing(result)],
+        ),
+        score_section(result),
+        Section("By group", [*charts.groups(view), *tables.groups(view)]),
+        Section("Alternative annotator test", [*extras.alt_test(view)]),
+        Section("Repeated runs", [*extras.runs(view)]),
+        Section("Where each judge is weakest", [*tables.weakest(view)]),
+        Section("If unusable answers were treated the other way", [*tables.other_policies(view)]),
+        label_account(result, [[*account, words.NONE, words.counts(reference["counts"])]]),
+        undefined_figures(view.tabulated()),
+        Section("Cross-check", [*tables.cross_check(result)]),
+        Section(
+            f"Disagreements to review: {lead}", [*tables.disagreements(disputed, 60)], "terminal"
+        ),
+        Section("Disagreements to review", [disagreement_listing(result, view.judges)], "report"),
+        *adjudication_sections(result),
+        *closing(result, methods(view)),
+    ]
+    return Document("Judge study", headline(result), answer(result), result.caveats, sections)

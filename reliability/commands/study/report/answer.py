@@ -1,0 +1,228 @@
+"""A study's answer in plain words: which judge, why, how sure, and what to do next."""
+
+from collections.abc import Iterator
+
+from reliability.commands.sample.report.weighted import study_design
+from reliability.commands.study.caveats import may_be_misread
+from reliability.commands.study.decide import ANSWERS_TOO_FEW, RESTS_ON_SKIPPING
+from reliability.commands.study.gates import NEAR_MISS, WEAK_HUMANS
+from reliability.commands.study.report import closeness
+from reliability.commands.study.report.bias import bias_paragraphs, bias_qualifiers
+from reliability.commands.study.report.certainty import certainty, human_gap
+from reliability.commands.study.report.juries import (
+    cheapest_sentences,
+    jury_qualifiers,
+    jury_sentences,
+)
+from reliability.commands.study.report.next_steps import next_steps
+from reliability.commands.study.report.thresholds import (
+    threshold_qualifiers,
+    threshold_sentences,
+    threshold_steps,
+)
+from reliability.commands.study.report.view import StudyView
+from reliability.commands.study.result import StudyResult
+from reliability.core.errors import listing, plural
+from reliability.evaluation.report import words
+from reliability.evaluation.report.common import meaning
+
+# Whom a human matched, under the definitions of the floor that do not take all the others.
+_MATCHED = {
+    "loo-drop": "the other humans, where those did not tie,",
+    "pairwise": "another human",
+    "inclusive": "a consensus that includes their own vote",
+    "gold": "them",
+}
+# The caveats that change what the first line means, with the few words that it has room for.
+_QUALIFIERS = {
+    "score_distorted": "it distorts the score",
+    "cross_check_differs": "the cross-check disagrees",
+    "not_admitted_on_holdout": "not admitted on the held-out part",
+    "selective_adjudication": "adjudication set aside",
+    "gold_from_humans": "the gold may be the humans' own labels",
+    "third_label_on_disputes": "tie-breaks inflate the floor",
+    "reverses_groups": "reverses the order of groups",
+    "group_base_rates": "weak within groups",
+    "rare_class": "a class is barely tested",
+    "no_floor": "no human floor",
+}
+
+
+def headline(result: StudyResult, *more: str, why_none: str | None = None) -> str:
+    """The pick and its standing, or why there is none; then whatever qualifies that."""
+    qualifiers = [] if result.standing is None else [str(result.standing)]
+    if result.suspect_humans:
+        qualifiers.append(f"suspect human: {listing(result.suspect_humans, 3)}")
+    codes = {note.code for note in result.caveats}
+    qualifiers += [phrase for code, phrase in _QUALIFIERS.items() if code in codes]
+    qualifiers += [*threshold_qualifiers(result), *jury_qualifiers(result)]
+    qualifiers += [*closeness.qualifiers(StudyView(result)), *bias_qualifiers(result), *more]
+    decided = f"Pick: {result.pick}" if result.pick else f"No pick: {why_none or _why_none(result)}"
+    return f"{decided} ({'; '.join(qualifiers)})" if qualifiers else decided
+
+
+def _why_none(result: StudyResult) -> str:
+    codes = {verdict["reason_code"] for verdict in result.verdicts}
+    if WEAK_HUMANS in codes and may_be_misread(result.caveats):
+        return "the humans barely agree on the labels as they were read"
+    if WEAK_HUMANS in codes:
+        return "the humans barely agree, so the rubric is the first problem"
+    if codes & {ANSWERS_TOO_FEW, RESTS_ON_SKIPPING}:
+        return "inconclusive, as items were left unanswered"
+    if result.exit_status == 3:
+        return "the evidence is inconclusive"
+    if NEAR_MISS in codes:
+        return "no judge is shown to be as good as the humans"
+    return "no judge is admitted"
+
+
+def answer(result: StudyResult) -> list[str]:
+    view, pick = StudyView(result), result.pick
+    judge = pick or view.judges[0]
+    reason = next(v["reason"] for v in result.verdicts if v["judge"] == judge)
+    if pick is None:
+        who = (
+            f"{judge} comes closest, but"
+            if len(view.judges) > 1
+            else f"{judge} is not admitted, as"
+        )
+        why = f"Why: {who} {reason}."
+    else:
+        why = " ".join([f"Why: {reason}.", *_choice(view, pick), *_lead(view)])
+    # Next to humans who barely agree, any judge has a good gap.
+    weak = any(verdict["reason_code"] == WEAK_HUMANS for verdict in result.verdicts)
+    gap = [] if weak else [*filter(None, [" ".join(human_gap(view, judge))])]
+    steps = closeness.next_step(view, judge) or " ".join(next_steps(view, judge))
+    return [
+        " ".join(_agreement(view, judge)),
+        why,
+        *threshold_sentences(view, judge),
+        *jury_sentences(view),
+        *closeness.findings(view, judge),
+        *bias_paragraphs(result, judge),
+        "How sure: " + " ".join(certainty(view, judge)),
+        *gap,
+        *_standing(view),
+        *study_design(result, judge),
+        "Next: " + " ".join([steps, *threshold_steps(view, judge)]),
+    ]
+
+
+def _agreement(view: StudyView, judge: str) -> Iterator[str]:
+    """How often the judge matched the reference, beside how often a human does."""
+    record, matched = view.result.protocol, view.get("percent_agreement", judge)
+    reference = "the humans' consensus" if len(view.humans) > 1 else "the human"
+    if record["reference"]["kind"] == "gold":
+        reference = "the gold labels"
+    exactly = " exactly" if view.weights else ""
+    yield from closeness.distance(view, judge)
+    if matched is not None and matched.estimate is not None:
+        dropped = record["settings"]["ties"] == "drop" and record["reference"]["tied"]
+        yield (
+            f"{judge} matched {reference}{exactly} on {words.percent(matched.estimate)} of "
+            f"{plural(matched.n, 'untied item' if dropped else 'item')}."
+        )
+        if (humans := view.floor_agreement(judge)) and humans.estimate is not None:
+            per_human = any(f.statistic == "held_out_kappa" for f in view.result.figure_table.ready)
+            weakest = record["settings"]["floor_summary"] == "weakest" and per_human
+            others = "the other humans" if len(view.humans) > 2 else "the other human"
+            base = "" if humans.n == matched.n else f" of {plural(humans.n, 'item')}"
+            yield (
+                f"{'The weakest' if weakest else 'On average, a'} human matched "
+                f"{_MATCHED.get(view.definition or '', others)} on "
+                f"{words.percent(humans.estimate)}{base}."
+            )
+    yield meaning("Kappa")
+    if view.weights:
+        yield "Here a near miss earns part credit."
+    if view.definition:
+        yield "The human floor is the humans' own kappa."
+
+
+def _standing(view: StudyView) -> Iterator[str]:
+    for verdict in view.result.verdicts:
+        if verdict["judge"] != view.result.pick:
+            continue
+        text = f"{str(verdict['standing']).capitalize()}: {verdict['standing_reason']}."
+        if verdict["standing"] == "provisional":
+            text += " --gate confirmed would not admit it."
+        yield text
+
+
+def _choice(view: StudyView, pick: str) -> Iterator[str]:
+    result, decision = view.result, view.result.decision
+    admitted = len(decision["scores"])
+    if admitted == 1:
+        if len(view.judges) > 1:
+            yield "No other judge is admitted."
+        return
+    if aside := decision["set_aside"]:
+        who = words.joined(aside) if len(aside) <= 3 else plural(len(aside), "judge")
+        yield f"Set aside as clearly lower in kappa: {who}."
+    if admitted - len(aside) == 1:
+        return
+    unusable = {
+        table["judge"]: sum(table["unusable"])
+        for table in result.confusion
+        if table["unit"] == "item"
+    }
+    # Only then is the distance between label shares the imbalance of the two errors.
+    balanced = (
+        view.pass_fail
+        and len(view.labels) == 2
+        and not any(unusable[judge] for judge in decision["scores"])
+    )
+    field = f"Of the {admitted - len(aside)} {'remaining' if aside else 'admitted'} judges"
+    if decision["rule"] == "cheapest":
+        yield f"{field} it is the cheapest, at {words.price(result.prices[pick])}."
+        yield from cheapest_sentences(view, pick)
+        return
+    if decision["rule"] == "kappa":
+        yield f"{field} it has the highest kappa."
+    elif decision["rule"] == "cost":
+        ratio = result.protocol["settings"]["cost_ratio"]
+        yield f"{field} its errors cost least, with a false pass costing {ratio:g} false fails."
+    elif balanced:
+        yield f"{field} its errors are the most balanced ({_errors(view, pick)})."
+    else:
+        yield f"{field} its mix of labels is closest to the reference's."
+    scores, second = decision["scores"], decision["runner_up"]
+    if second and second not in aside and abs((scores[pick] or 0) - (scores[second] or 0)) < 1e-12:
+        yield f"{second} ties on that, and has no higher kappa."
+    if (top := decision["highest_kappa"]) is not None and top != pick:
+        errors = f" ({_errors(view, top)})" if view.pass_fail else ""
+        fault = "costlier errors" if decision["rule"] == "cost" else "mix of labels"
+        if decision["rule"] == "balanced" and balanced:
+            fault = "lopsided errors"
+        elif decision["rule"] == "balanced" and unusable[top]:
+            errors = f", counting {plural(unusable[top], 'answer')} with no label"
+        yield (
+            f"{top} has the highest kappa, {words.point(view.kappa(top))}, and is passed over for "
+            f"its {fault}{errors}."
+        )
+
+
+def _errors(view: StudyView, judge: str) -> str:
+    passes, fails = (view.get(f"false_{kind}_share", judge) for kind in ("pass", "fail"))
+    counts = [0 if f is None else round((f.estimate or 0) * f.n, 1) for f in (passes, fails)]
+    return f"{plural(counts[0], 'false pass', 'false passes')}, {plural(counts[1], 'false fail')}"
+
+
+def _lead(view: StudyView) -> Iterator[str]:
+    """Whether the data tell the pick from the runner-up."""
+    decision = view.result.decision
+    if not (other := decision["runner_up"]):
+        return
+    clearly = "clearly" if decision["separated"] else "not clearly"
+    if decision["rule"] == "kappa" or other in decision["set_aside"]:
+        yield f"The pick's kappa is {clearly} higher than that of the runner-up, {other}."
+    elif decision["rule"] == "cheapest":
+        return
+    elif decision["rule"] == "cost":
+        yield f"The pick's cost is {clearly} lower than that of the runner-up, {other}."
+    else:
+        shares = "pass rate" if view.pass_fail and len(view.labels) == 2 else "mix of labels"
+        yield (
+            f"The pick's {shares} is {clearly} closer to the reference's than that of the "
+            f"runner-up, {other}."
+        )

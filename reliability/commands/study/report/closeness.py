@@ -1,0 +1,253 @@
+"""What a study of scores adds to its report: the diagnosis, the correlations and two plots."""
+
+from collections.abc import Iterator
+from math import floor, log10
+
+import numpy as np
+
+from reliability.commands.study.closeness import BIAS, HELD_OUT, SYSTEMS
+from reliability.commands.study.diagnosis import COSTLY, RECALIBRATED
+from reliability.commands.study.report.view import StudyView
+from reliability.commands.study.result import DiagnosisRow
+from reliability.core.errors import plural
+from reliability.estimators.judge.correlation import CORRELATIONS
+from reliability.evaluation.report import words
+from reliability.evaluation.report.common import estimate
+from reliability.evaluation.report.words import point, ranged
+from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
+from reliability.render.charts.kinds import Scatter, Series
+from reliability.render.document import Block, Chart, Table
+
+_ERROR = "mean_absolute_error"
+_TITLES = dict(zip(CORRELATIONS, ("Pearson", "Spearman", "Kendall"), strict=True))
+# The verdicts that recalibrating a judge could change.
+_KAPPA_TOO_LOW = ("below_bar", "below_floor", "not_shown_as_good", "fails_human_level")
+_NORMAL_95 = 1.96
+
+
+def qualifiers(view: StudyView) -> Iterator[str]:
+    """For the first line: the leading judge's troubles."""
+    if not view.result.diagnoses or (row := _diagnosis(view, view.judges[0])) is None:
+        return
+    phrases = {
+        "offset": f"{_amount(row['offset'])} points too {'high' if row['offset'] > 0 else 'low'}",
+        "scale": "too bunched" if row["slope"] > 1 else "too spread out",
+        "noise": "reversed" if _reversed(view, row["judge"]) else "noisy",
+    }
+    if row["troubles"] and row["standard"] is not None:
+        whose = "scores are" if len(view.judges) == 1 else f"{row['judge']}'s scores are"
+        yield f"{whose} {words.joined([phrases[trouble] for trouble in row['troubles']])}"
+
+
+def distance(view: StudyView, judge: str) -> Iterator[str]:
+    """How far the judge's scores lie from the humans', beside how far a human's do."""
+    error, human = _get(view, _ERROR, judge), _get(view, _ERROR, None, HELD_OUT)
+    if error is None or error.estimate is None:
+        return
+    yield (
+        f"On average, {judge} scored {_amount(error.estimate)} points away from {_target(view)}, "
+        f"over {plural(error.n, 'item')}."
+    )
+    if human is not None and human.estimate is not None:
+        others = "the others' mean" if len(view.humans) > 2 else "the other"
+        away = "them" if _against_gold(view) else others
+        yield f"A human was {_amount(human.estimate)} away from {away}."
+
+
+def findings(view: StudyView, judge: str) -> Iterator[str]:
+    """The opening's paragraphs on the judge's trouble, and on the order of the systems."""
+    if (row := _diagnosis(view, judge)) is not None:
+        yield " ".join(_trouble(view, row))
+    if (tau := _get(view, "kendall_tau", judge, SYSTEMS)) is None:
+        return
+    if tau.estimate is None:
+        yield f"Systems: their means have no correlation, as {tau.undefined}."
+    else:
+        yield (
+            f"Systems: on the order of the {tau.n:,} systems' means, {judge} agrees with "
+            f"{'gold' if _against_gold(view) else 'the humans'} at Kendall's tau {ranged(tau)}, "
+            "where 1 is the same order."
+        )
+
+
+def next_step(view: StudyView, judge: str) -> str | None:
+    """What to do where recalibration alone might get a rejected judge admitted."""
+    row = _diagnosis(view, judge)
+    verdict = next(verdict for verdict in view.result.verdicts if verdict["judge"] == judge)
+    if row is None or not row["troubles"] or verdict["reason_code"] not in _KAPPA_TOO_LOW:
+        return None
+    after = estimate(view.get(RECALIBRATED, judge, variant=view.weights))
+    if after is None or row["standard"] is None or after < row["standard"]:
+        return None
+    bounds = view.result.protocol["scale"].get("bounds")
+    kept = f", kept within {bounds[0]:g} to {bounds[1]:g}" if bounds else ""
+    return f"turn each score of {judge} into {_line(row)}{kept}, and study it again on new items."
+
+
+def blocks(view: StudyView) -> Iterator[Block]:
+    """The section's tables and charts. It has none unless the labels are scores."""
+    if _get(view, BIAS, view.judges[0]) is None:
+        return
+    yield _closeness(view)
+    if view.result.diagnoses:
+        yield _recalibration(view)
+    if systems := _get(view, "pearson", view.judges[0], SYSTEMS):
+        rows = [
+            [judge, *(ranged(_get(view, name, judge, SYSTEMS)) for name in _TITLES)]
+            for judge in view.judges
+        ]
+        note = (
+            f"Correlations of the means of {plural(systems.n, 'system')}. The intervals take "
+            "them as a sample of such systems. `reliability rank` says which is better."
+        )
+        yield Table(["judge", *(f"systems' {title}" for title in _TITLES.values())], rows, note)
+    yield from _plots(view, view.judges[0])
+
+
+def _against_gold(view: StudyView) -> bool:
+    return view.result.protocol["reference"]["kind"] == "gold"
+
+
+def _target(view: StudyView) -> str:
+    if _against_gold(view):
+        return "the gold scores"
+    return "the humans' mean" if len(view.humans) > 1 else "the human"
+
+
+def _get(
+    view: StudyView, statistic: str, rater: str | None, variant: str | None = None
+) -> Figure | None:
+    return view.get(statistic, rater, REFERENCE if _against_gold(view) else HUMANS, variant)
+
+
+def _diagnosis(view: StudyView, judge: str) -> DiagnosisRow | None:
+    return next((row for row in view.result.diagnoses if row["judge"] == judge), None)
+
+
+def _reversed(view: StudyView, judge: str) -> bool:
+    correlation = _get(view, "pearson", judge)
+    return correlation is not None and (correlation.high or 0) < 0
+
+
+def _amount(points: float) -> str:
+    """A distance on the scale, to two decimals or else to two digits."""
+    size = abs(points)
+    return f"{size:,.{max(2, 1 - floor(log10(size))) if size > 1e-9 else 2}f}"
+
+
+def _line(row: DiagnosisRow) -> str:
+    intercept, slope = row["intercept"], f"{row['slope']:.4g}"
+    stretched = "score" if slope == "1" else f"{slope} x score"
+    return f"{stretched} {'-' if intercept < 0 else '+'} {_amount(intercept)}"
+
+
+def _trouble(view: StudyView, row: DiagnosisRow) -> Iterator[str]:
+    judge, troubles = row["judge"], row["troubles"]
+    after, scored = view.get(RECALIBRATED, judge, variant=view.weights), view.kappa(judge)
+    if not troubles:
+        faults = "offset nor scale" if row["standard"] is None else "offset, scale nor noise"
+        yield f"Trouble: neither {faults} is shown to cost it {COSTLY:g} of kappa."
+        return
+    yield f"Trouble: {words.joined(troubles)}."
+    order = estimate(_get(view, "spearman", judge))
+    if not row["slope"]:
+        yield "It gives every item the same score."
+    elif _reversed(view, judge):
+        yield "It scores the better items lower, so check which way its scale runs."
+    elif order is not None and order > 1 - 1e-9:
+        yield "It ranks the items perfectly."
+    if "offset" in troubles:
+        way = "generous" if row["offset"] > 0 else "harsh"
+        yield f"Against the reference it is {_amount(row['offset'])} points too {way}."
+    if "scale" in troubles and row["slope"]:
+        yield f"Its scores spread {1 / row['slope']:.2g} times as widely as the reference's."
+    valid = " on its valid answers" if after and scored and after.n != scored.n else ""
+    units = "clusters" if view.result.protocol["clusters"] else "items"
+    yield (
+        f"Recalibrated on other {units}, its kappa{valid} would go from "
+        f"{words.number(row['kappa'])} to {ranged(after)}."
+    )
+    if "noise" in troubles:
+        standard = words.number(row["standard"])
+        yield f"It is held to {standard}, and no shift or stretch removes the noise."
+
+
+def _closeness(view: StudyView) -> Table:
+    raters = [(judge, judge, None) for judge in view.judges]
+    note = f"Each judge's valid scores against {_target(view)}. A negative bias is harsh."
+    human = _get(view, _ERROR, None, HELD_OUT) is not None
+    if human and not _against_gold(view):
+        note += " The human is scored against the others' mean, which is a little harder to match."
+    rows = [
+        [
+            name,
+            *(ranged(_get(view, statistic, rater, variant)) for statistic in (*_TITLES, _ERROR)),
+            ranged(_get(view, BIAS, rater, variant), sign=True),
+        ]
+        for name, rater, variant in (*raters, *([("a human", None, HELD_OUT)] if human else []))
+    ]
+    return Table(["rater", *_TITLES.values(), "mean absolute error", "mean bias"], rows, note)
+
+
+def _recalibration(view: StudyView) -> Table:
+    rows = [
+        [
+            judge,
+            ", ".join(row["troubles"]) or "none shown",
+            *(
+                point(view.get(f"kappa_lost_to_{trouble}", judge, variant=view.weights))
+                for trouble in ("offset", "scale")
+            ),
+            ranged(view.get(RECALIBRATED, judge, variant=view.weights)),
+            _line(row),
+        ]
+        for judge in view.judges
+        if (row := _diagnosis(view, judge)) is not None
+    ]
+    header = ["judge", "trouble", "lost to offset", "to scale", "kappa after", "recalibration"]
+    note = (
+        "Recalibration gives a judge's scores the reference's mean and spread. Its kappa is scored "
+        "on items that did not fit the line. The verdicts are on the scores as given."
+    )
+    return Table(header, rows, note, left=(0, 1, 5))
+
+
+def _plots(view: StudyView, judge: str) -> Iterator[Chart]:
+    row = next((row for row in view.result.scatter if row["judge"] == judge), None)
+    if row is None:
+        return
+    x, y, target = np.array(row["humans"]), np.array(row["scores"]), _target(view)
+    ends = [float(min(x.min(), y.min())), float(max(x.max(), y.max()))]
+    sized = "A larger dot stands for more items."
+    yield Chart(
+        "scatter",
+        f"Do the scores of {judge} follow {target}?",
+        f"Dots below the line were scored too low. {sized} Pearson's correlation is "
+        f"{point(_get(view, 'pearson', judge))}.",
+        Scatter(
+            Series(judge, row["humans"], row["scores"], row["items"]),
+            [Series("equal scores", ends, ends)],
+            target,
+            judge,
+        ),
+    )
+    middle, bias = (x + y) / 2, estimate(_get(view, BIAS, judge)) or 0
+    low, high = (bias + sign * _NORMAL_95 * row["difference_sd"] for sign in (-1, 1))
+    ends = [float(middle.min()), float(middle.max())]
+    yield Chart(
+        "differences",
+        f"Where is {judge} too high or too low?",
+        f"A band away from 0 is an offset, a slope is a wrong scale, and its width is noise. "
+        f"The limits are the mean difference give or take {_NORMAL_95} standard deviations, and "
+        f"hold about 95% of items. {sized}",
+        Scatter(
+            Series(judge, middle.tolist(), (y - x).tolist(), row["items"]),
+            [
+                Series("no difference", ends, [0, 0]),
+                Series("mean difference", ends, [bias, bias]),
+                Series("limits", [*ends, ends[1], *ends], [low, low, None, high, high]),
+            ],
+            f"average of {judge} and {target}",
+            f"{judge} less {target}",
+        ),
+    )

@@ -1,0 +1,27 @@
+"""A study's table of mean or weighted scores."""
+
+from reliability.commands.study.result import StudyResult
+from reliability.evaluation.report import words
+from reliability.evaluation.report.scores import NAMES
+from reliability.pipeline.figures import REFERENCE
+from reliability.render.document import Section, Table
+
+
+def score_section(result: StudyResult) -> Section:
+    errors = [f for f in result.figure_table.ready if f.statistic == "judge_error"]
+    if not errors:
+        return Section("Scores", [])
+    rows = [
+        [
+            str(error.rater),
+            words.count(error.n),
+            *(
+                words.point(result.find(name, error.rater, REFERENCE, error.variant, error.unit))
+                for name in ("human_score", "judge_score")
+            ),
+            words.ranged(error, sign=True),
+        ]
+        for error in errors
+    ]
+    header = ["judge", f"{errors[0].unit}s", "humans' score", "judge's score", "difference"]
+    return Section(f"The {NAMES[str(errors[0].variant)]}", [Table(header, rows)])

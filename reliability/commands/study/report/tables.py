@@ -1,0 +1,311 @@
+"""The tables of a study."""
+
+from collections.abc import Iterator
+
+from reliability.commands.study.base_rates import WITHIN
+from reliability.commands.study.cross_check import TOLERANCE
+from reliability.commands.study.excerpts import Disputed
+from reliability.commands.study.report.view import FLOOR_PANELS, StudyView
+from reliability.commands.study.result import StudyResult
+from reliability.core.bands import band
+from reliability.core.errors import listing, plural
+from reliability.estimators.judge.classifier import class_variant
+from reliability.evaluation.report import words
+from reliability.evaluation.report.common import interval_note
+from reliability.evaluation.report.words import point, ranged
+from reliability.pipeline.figures import HUMANS
+from reliability.render.document import Block, Bullets, Paragraph, Table
+
+
+def judges(view: StudyView) -> Table:
+    verdicts, rows = view.verdicts(), []
+    for judge in view.judges:
+        kappa, verdict = view.kappa(judge), verdicts[judge]
+        rows.append(
+            [
+                judge,
+                words.yes_no(verdict["admitted"]),
+                ranged(kappa),
+                point(view.get("percent_agreement", judge), share=True),
+                point(view.floor(judge)),
+                ranged(view.get("human_gap", judge), sign=True),
+                verdict["human_level"] or words.NONE,
+                words.count(kappa.n if kappa else 0),
+            ]
+        )
+    header = ["judge", "admit", "kappa", "agree", "floor", "human gap", "human-level"]
+    header.append(f"{view.unit}s")
+    weighted = f" Kappas have {view.weights} weights." if view.weights else ""
+    note = interval_note(view.result) + weighted if view.unit == "item" else ""
+    return Table(header, rows, note, left=(0,)).without_empty_columns()
+
+
+def within_criteria(view: StudyView) -> Iterator[Block]:
+    """Each judge with chance agreement taken within each criterion."""
+    rows = [
+        [
+            judge,
+            words.count(kappa.n),
+            ranged(kappa),
+            ranged(view.get("human_gap", judge, variant=WITHIN), sign=True),
+        ]
+        for judge in view.judges
+        if (kappa := view.get("cohen_kappa", judge, variant=WITHIN)) is not None
+    ]
+    if rows:
+        note = (
+            "A judge that gave each criterion its usual label would score 0 here. Criteria whose "
+            "reference barely varies are left out."
+        )
+        yield Table(["judge", "items", "kappa", "human gap"], rows, note).without_empty_columns()
+
+
+def errors(view: StudyView) -> Iterator[Table]:
+    if view.on_scores:
+        return
+    if view.pass_fail:
+        shares = {
+            "pass rate": "pass_rate",
+            "false passes": "false_pass_share",
+            "false fails": "false_fail_share",
+            "false-pass rate": "false_pass_rate",
+            "false-fail rate": "false_fail_rate",
+        }
+        note = (
+            f"The reference passes {point(view.get('pass_rate', None), share=True)}. False passes "
+            "and false fails are shares of all items. The false-pass rate is a share of the items "
+            "that the reference failed, and the false-fail rate of those that it passed."
+        )
+        rates = [
+            [judge, *(point(view.get(name, judge), share=True) for name in shares.values())]
+            for judge in view.judges
+        ]
+        yield Table(["judge", *shares], rates, note)
+        shares, note = {}, ""
+    else:
+        shares = {"difference in label shares": "label_distance"}
+        note = "Precision, recall and F1 are means over the classes that either side gave."
+    average = None if view.pass_fail else "macro"
+    scores = {
+        "precision": ("precision", average),
+        "recall": ("recall", average),
+        "F1": ("f1", average),
+    }
+    scores |= {
+        "balanced accuracy": ("balanced_accuracy", None),
+        "Matthews correlation": ("mcc", None),
+    }
+    rows = [
+        [judge]
+        + [point(view.get(name, judge), share=True) for name in shares.values()]
+        + [point(view.get(name, judge, variant=variant)) for name, variant in scores.values()]
+        for judge in view.judges
+    ]
+    yield Table(["judge", *shares, *scores], rows, note)
+
+
+def humans(view: StudyView) -> Iterator[Block]:
+    level = view.result.protocol["scale"]["level"]
+    fleiss = view.get("fleiss_kappa", None, HUMANS, view.weights)
+    alpha = view.get("krippendorff_alpha", None, HUMANS, level)
+    if alpha is not None and not view.exact_matches_count:
+        yield Paragraph(
+            f"Krippendorff's alpha ({level}) of the {len(view.humans):,} humans is {ranged(alpha)}."
+        )
+    elif fleiss is not None:
+        name = "" if fleiss.estimate is None else f' ("{band(fleiss.estimate)}" by convention)'
+        yield Paragraph(
+            f"Pairs of the {len(view.humans):,} humans agree on "
+            f"{ranged(view.get('percent_agreement', None, HUMANS), share=True)} of items. "
+            f"Fleiss' kappa is {ranged(fleiss)}{name}, and Krippendorff's alpha ({level}) "
+            f"{ranged(alpha)}."
+        )
+    rows = [
+        [
+            human,
+            words.count(kappa.n),
+            ranged(view.get("held_out_kappa", human, HUMANS, view.definition)),
+            point(view.get("percent_agreement", human), share=True),
+            ranged(kappa),
+        ]
+        for human in view.humans
+        if (kappa := view.kappa(human)) is not None
+    ]
+    if rows:
+        header = [
+            "human",
+            "items",
+            "kappa for the floor",
+            "agree",
+            "kappa with reference",
+        ]
+        gold = view.definition == "gold"
+        note = (
+            ""
+            if gold
+            else "Each human helps make the reference, which flatters the last "
+            + ("two columns." if view.exact_matches_count else "column.")
+        )
+        yield Table(header, rows, note).without_empty_columns()
+
+
+def floors(view: StudyView) -> Iterator[Block]:
+    pooled = (v for v in view.result.excerpts.verdicts if v["unit"] == "item")
+    definitions = dict.fromkeys(v["floor"] for v in pooled if v["floor"])
+    rows = []
+    for definition in definitions:
+        verdicts = view.verdicts(definition)
+        clear = [judge for judge in view.judges if verdicts[judge]["clears_floor"]]
+        everyone = len(clear) == len(verdicts) > 1
+        names = listing(clear) if len(clear) <= 3 else f"{len(clear)} of {len(verdicts)} judges"
+        rows.append(
+            [
+                FLOOR_PANELS[definition] + (" (used)" if definition == view.definition else ""),
+                point(view.get("floor_agreement", None, HUMANS, definition), share=True),
+                ranged(view.floor(None, definition)),
+                "all" if everyone else names or "nobody",
+            ]
+        )
+    if rows:
+        header = ["each human is scored against", "agree", "kappa", "cleared by"]
+        yield Table(
+            header, rows, "--floor chooses among these.", left=(0, 3)
+        ).without_empty_columns()
+
+
+def responses(result: StudyResult) -> Iterator[Block]:
+    if (summary := result.responses) is None:
+        return
+    view, undetermined = StudyView(result, "response"), summary["undetermined"]
+    yield judges(view)
+    rows = [
+        [
+            judge,
+            ranged(view.get("zeroed_observed", judge), share=True),
+            ranged(view.get("zeroed_projected", judge), share=True),
+            words.count(undetermined["judges"][judge]),
+        ]
+        for judge in view.judges
+    ]
+    note = (
+        f"The reference passes {summary['perfect']:,} of {plural(summary['count'], 'response')} in "
+        f"full and leaves {undetermined['reference']:,} undetermined. The shares are of "
+        "those correct responses that a judge answered in full. The projection assumes independent "
+        "errors. A human's verdict, too, needs the whole response."
+    )
+    header = ["judge", "correct responses failed", "the same, projected", "undetermined responses"]
+    yield Table(header, rows, note)
+
+
+def groups(view: StudyView) -> Iterator[Block]:
+    """The leading judge in each group, weakest first."""
+    judge, rows = view.judges[0], []
+    for group in view.weakest_groups(by_column=True):
+        rows.append(
+            [
+                group.group,
+                words.count(group.kappa.n if group.kappa else 0),
+                point(group.alpha),
+                point(group.floor),
+                point(group.agreement if view.exact_matches_count else None, share=True),
+                ranged(group.kappa),
+                words.yes_no(group.admitted),
+            ]
+        )
+    if rows:
+        last = "three" if view.exact_matches_count else "two"
+        header = ["group", "items", "humans' alpha", "floor", "agree", "kappa", "admit"]
+        note = f"The last {last} columns are for {judge}. " + words.more_rows(
+            len(view.groups), len(rows), "groups"
+        )
+        yield Table(header, rows, note.strip()).without_empty_columns()
+
+
+def weakest(view: StudyView) -> Iterator[Table]:
+    if view.on_scores and not view.groups:
+        return
+    by_judge = {entry["judge"]: entry for entry in view.result.weakest}
+    rows = []
+    for judge in view.judges:
+        label, lowest = by_judge[judge]["class"], by_judge[judge]["groups"][:2]
+        label = None if view.on_scores else label
+        recall = None if label is None else view.get("recall", judge, variant=class_variant(label))
+        kappas = [f"{g} ({point(view.result.excerpts.in_group(judge, g).kappa)})" for g in lowest]
+        rows.append(
+            [
+                judge,
+                label or words.NONE,
+                ranged(recall, share=True),
+                ", ".join(kappas) or words.NONE,
+            ]
+        )
+    header = [
+        "judge",
+        "label it misses most",
+        "share of those it gets right",
+        "groups with the lowest kappa",
+    ]
+    yield Table(header, rows, left=(0, 1, 3)).without_empty_columns()
+
+
+def other_policies(view: StudyView) -> Iterator[Block]:
+    rows = [
+        [
+            f.rater or "",
+            f"--{f.variant}".replace("=", " "),
+            point(view.kappa(f.rater or "")),
+            ranged(f),
+        ]
+        for f in view.result.figure_table.ready
+        if f.statistic == "kappa_other_policy"
+    ]
+    if rows:
+        yield Table(
+            ["judge", "other policy", "kappa as scored", "kappa under it"], rows, left=(0, 1)
+        )
+
+
+def disagreements(disputed: Disputed, width: int) -> Iterator[Block]:
+    rows = [
+        [
+            e["item"],
+            e["label"] or f"({e['status']})",
+            " or ".join(e["reference"]),
+            words.counts(e["votes"]) or words.NONE,
+            words.shortened(e.get("text") or words.NONE, width),
+        ]
+        for e in disputed.first
+    ]
+    if rows:
+        note = f"The humans were unanimous on {disputed.unanimous:,} of {disputed.total:,}. "
+        note += words.more_rows(disputed.total, len(rows), "disagreements")
+        header = ["item", "said", "reference", "human votes", "text"]
+        yield Table(header, rows, note.strip(), left=range(5)).without_empty_columns()
+
+
+def cross_check(result: StudyResult) -> Iterator[Block]:
+    if (checks := result.cross_check) is None:
+        return
+    gaps: dict[tuple[str, str], list[float]] = {}
+    for check in checks:
+        gap = float("inf") if check["difference"] is None else abs(check["difference"])
+        gaps.setdefault((check["statistic"], check["library"]), []).append(gap)
+    rows = [
+        [
+            words.statistic_name(statistic),
+            library,
+            words.count(len(differences)),
+            f"{max(differences):.1e}",
+            words.yes_no(max(differences) <= TOLERANCE),
+        ]
+        for (statistic, library), differences in gaps.items()
+    ]
+    yield Table(
+        ["statistic", "library", "figures", "largest difference", "equal"], rows, left=(0, 1)
+    )
+    unchecked = dict.fromkeys(
+        words.statistic_name(f.statistic)
+        for f in result.figure_table
+        if f.statistic not in {s for s, _ in gaps}
+    )
+    yield Bullets([f"Not recomputed: the intervals, {listing(unchecked, 30)}."])

@@ -1,0 +1,147 @@
+"""Looks up a study's figures the way its report needs them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf, isnan
+
+from reliability.commands.study.closeness import BIAS
+from reliability.commands.study.excerpts import InGroup
+from reliability.commands.study.result import OtherVerdictRow, StudyResult
+from reliability.core.scale import SHORT_SCALE
+from reliability.evaluation.report.common import weights_variant
+from reliability.evaluation.report.words import or_last
+from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
+
+MOST_GROUPS = 40
+# What each human is scored against, under each definition of the floor.
+FLOOR_PANELS = {
+    "loo-split": "the other humans' consensus, with ties split",
+    "loo-fail": "the other humans' consensus, with ties as fails",
+    "loo-pass": "the other humans' consensus, with ties as passes",
+    "loo-drop": "the other humans' consensus, with ties left out",
+    "pairwise": "each other human",
+    "inclusive": "the consensus of all the humans, themselves included",
+    "gold": "the gold labels",
+}
+_EXACT = ("percent_agreement", "floor_agreement")
+_PER_CLASS = ("precision", "recall", "specificity", "f1", "mcc", "balanced_accuracy")
+
+
+@dataclass(frozen=True)
+class StudyView:
+    result: StudyResult
+    unit: str = "item"
+
+    @property
+    def judges(self) -> list[str]:
+        """The pick first, then by kappa."""
+
+        def rank(name: str) -> tuple[bool, float]:
+            kappa = StudyView(self.result).kappa(name)
+            return (
+                name != self.result.pick,
+                2 if kappa is None or kappa.estimate is None else -kappa.estimate,
+            )
+
+        return sorted((verdict["judge"] for verdict in self.result.verdicts), key=rank)
+
+    @cached_property
+    def humans(self) -> list[str]:
+        return [r["name"] for r in self.result.protocol["raters"] if r["role"] == "human"]
+
+    @property
+    def groups(self) -> list[str]:
+        return list(self.result.excerpts.groups[self.judges[0]])
+
+    def weakest_groups(self, *, by_column: bool) -> list[InGroup]:
+        """The groups that the report shows: where the leading judge's kappa is lowest, in order."""
+        judge, excerpts = self.judges[0], self.result.excerpts
+        kappas = excerpts.kappas.get(judge, {})
+
+        def rank(group: str) -> tuple[str, float]:
+            if group in kappas:
+                kappa = inf if isnan(kappas[group]) else kappas[group]
+            else:  # a part of a design
+                kappa = or_last(excerpts.in_group(judge, group).kappa)
+            return group.partition("=")[0] if by_column else "", round(kappa, 12)
+
+        shown = sorted(self.groups, key=rank)[:MOST_GROUPS]
+        return [excerpts.in_group(judge, group) for group in shown]
+
+    @property
+    def weights(self) -> str | None:
+        return None if self.unit == "response" else weights_variant(self.result)
+
+    @property
+    def definition(self) -> str | None:
+        return self.result.protocol["floor"]
+
+    @property
+    def labels(self) -> list[str]:
+        return self.result.protocol["scale"]["labels"] or []
+
+    @property
+    def pass_fail(self) -> bool:
+        return self.result.protocol["scale"]["positive"] is not None
+
+    @cached_property
+    def on_scores(self) -> bool:
+        """Whether the labels are scores of which none passes, so that classes mean nothing."""
+        biases = (f for f in self.result.figure_table.ready if f.statistic == BIAS)
+        return any(biases) and not self.pass_fail
+
+    @cached_property
+    def exact_matches_count(self) -> bool:
+        """Whether to show exact agreement. It means nothing on fractional or very fine scores."""
+        if not self.on_scores:
+            return True
+        short = 0 < len(self.labels) <= SHORT_SCALE
+        declared = self.result.protocol["scale"]["declared"]
+        return short and (declared or all(float(label).is_integer() for label in self.labels))
+
+    def tabulated(self) -> Iterator[Figure]:
+        """The figures of the kinds, and of the groups, that the report's tables show."""
+        yield from (f for f in self.result.figure_table.ready if self._is_tabulated(f))
+        for group in self.weakest_groups(by_column=True):
+            yield from filter(None, (group.alpha, group.floor, group.kappa))
+
+    def _is_tabulated(self, figure: Figure) -> bool:
+        if figure.versus not in (REFERENCE, HUMANS) or figure.group is not None:
+            return False
+        if figure.statistic in _PER_CLASS and self.on_scores:
+            return False
+        if figure.unit == "item":
+            return True
+        main = figure.statistic in ("cohen_kappa", "floor_kappa", "human_gap", "krippendorff_alpha")
+        return main and figure.rater not in self.humans
+
+    def get(
+        self, statistic: str, rater: str | None, versus: str = REFERENCE, variant: str | None = None
+    ) -> Figure | None:
+        if statistic in _EXACT and not self.exact_matches_count:
+            return None
+        return self.result.find(statistic, rater, versus, variant, self.unit)
+
+    def kappa(self, rater: str, versus: str = REFERENCE) -> Figure | None:
+        figure = self.get("cohen_kappa", rater, versus, self.weights)
+        return figure or self.get("cohen_kappa", versus, rater, self.weights)
+
+    def floor(self, judge: str | None = None, definition: str | None = None) -> Figure | None:
+        """The floor on a judge's own items, which is the panel's unless it skipped some."""
+        definition = definition or self.definition
+        on_its_items = self.get("floor_kappa", judge, HUMANS, definition)
+        return on_its_items or self.get("floor_kappa", None, HUMANS, definition)
+
+    def floor_agreement(self, judge: str) -> Figure | None:
+        """How often the humans agree, on the items of `floor`."""
+        on_its_items = self.get("floor_agreement", judge, HUMANS, self.definition)
+        return on_its_items or self.get("floor_agreement", None, HUMANS, self.definition)
+
+    def verdicts(self, definition: str | None = None) -> dict[str, OtherVerdictRow]:
+        wanted = (definition or self.definition, None)
+        return {
+            v["judge"]: v
+            for v in self.result.excerpts.verdicts
+            if v["unit"] == self.unit and v["floor"] in wanted
+        }

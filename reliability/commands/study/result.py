@@ -1,0 +1,301 @@
+"""What a study returns."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, NotRequired, TypeAlias, TypedDict
+
+from reliability.commands.study.bias_rows import BiasRow, OrderRow
+from reliability.commands.study.excerpts import Excerpts
+from reliability.commands.study.variable_rows import StudiedVariable
+from reliability.evaluation.consistency import ConsistencyRow
+from reliability.evaluation.design import DesignSummary
+from reliability.evaluation.responses import ResponseSummary
+from reliability.evaluation.scored_items import SavedItems
+from reliability.pipeline.result import REPORT_ONLY, Result
+
+TestOutcome: TypeAlias = Literal["pass", "fail", "inconclusive"]
+Standing: TypeAlias = Literal["confirmed", "provisional"]
+Trouble: TypeAlias = Literal["offset", "scale", "noise"]
+
+
+class GateRow(TypedDict):
+    """`clears_floor` and `human_level` are None where the humans give nothing to compare with."""
+
+    judge: str
+    clears_floor: bool | None
+    human_level: TestOutcome | None
+    admitted: bool
+    reason: str
+    reason_code: str
+
+
+class VerdictRow(GateRow):
+    """A judge on the pooled items. One that is not admitted has no `standing`."""
+
+    answered: float
+    standing: Standing | None
+    standing_reason: str | None
+    standing_code: str | None
+
+
+class OtherVerdictRow(GateRow):
+    """A verdict per item or response, in one group or all, under one definition of the floor."""
+
+    unit: str
+    group: str | None
+    floor: str | None
+
+
+class Decision(TypedDict):
+    """Why the pick won. `separated` says whether the data tell it from the runner-up."""
+
+    highest_kappa: str | None
+    runner_up: str | None
+    separated: bool | None
+    rule: str
+    set_aside: list[str]
+    compared_on: int
+    scores: dict[str, float | None]
+
+
+class PolicyRow(TypedDict):
+    """What would change if `setting` (invalid or missing) were `policy`."""
+
+    setting: str
+    policy: str
+    pick: str | None
+    admission_changes: list[str]
+    matters: bool
+
+
+# The class that a judge recalls worst, and the groups in which its kappa is lowest.
+WeakestRow = TypedDict("WeakestRow", {"judge": str, "class": str | None, "groups": list[str]})
+
+
+class ConfusionRow(TypedDict):
+    """`counts` has a row per label of the reference, and `unusable` the answers with no label."""
+
+    judge: str
+    unit: str
+    labels: list[str]
+    counts: list[list[float]]
+    unusable: list[float]
+
+
+class DiagnosisRow(TypedDict):
+    """What keeps a judge's valid scores from the reference's, the costliest trouble first.
+
+    `offset` is its mean less the reference's. `intercept + slope * score` recalibrates it. `kappa`
+    is that of the scores as given, and `standard` the floor or bar that it is held to, if any.
+    """
+
+    judge: str
+    troubles: list[Trouble]
+    offset: float
+    intercept: float
+    slope: float
+    kappa: float
+    standard: float | None
+
+
+class ScatterRow(TypedDict):
+    """A judge's scores against the humans' mean. Each point stands for some `items` close to it."""
+
+    judge: str
+    humans: list[float]
+    scores: list[float]
+    items: list[float]
+    difference_sd: float
+
+
+class DisagreementRow(TypedDict):
+    """An item on which a judge differs from the reference, with the humans' votes."""
+
+    item: str
+    judge: str
+    label: str | None
+    status: Literal["ok", "invalid", "missing"]
+    reference: list[str]
+    votes: dict[str, int]
+    unanimous: bool
+    text: NotRequired[str | None]
+    groups: NotRequired[dict[str, str | None]]
+
+
+class CrossCheckRow(TypedDict):
+    """One of our figures, beside the same from another library."""
+
+    statistic: str
+    unit: str
+    rater: str | None
+    versus: str | None
+    group: str | None
+    variant: str | None
+    estimate: float
+    library: str
+    theirs: float | None
+    difference: float | None
+
+
+class AltTestHuman(TypedDict):
+    """One human against the judge, at matching the other humans."""
+
+    human: str
+    n: int
+    judge_better: int
+    human_better: int
+    advantage: float
+    p: float | None
+    beaten: bool
+
+
+class AltTestRow(TypedDict):
+    """A judge passes by beating half the humans."""
+
+    judge: str
+    passes: bool | None
+    humans: list[AltTestHuman]
+
+
+class RunsRow(ConsistencyRow):
+    """A judge's repeated runs, and whether their majority has a significantly higher kappa."""
+
+    majority_helps: bool | None
+
+
+class ToSettleRow(TypedDict):
+    """How much more data would likely decide the human-level test."""
+
+    judge: str
+    more_clusters: int | None
+    more_items: int | None
+
+
+class CalibrationBin(TypedDict):
+    """Items with similar scores: their number, their mean score, and the share that pass."""
+
+    items: int
+    score: float
+    pass_rate: float
+
+
+class ThresholdRow(TypedDict):
+    """Where a judge's scores were cut.
+
+    If the study chose the threshold, the figures are cross-fitted over `folds`. If it was given,
+    `suggested` is what the study would choose, and `far` says whether the difference matters.
+    `calibration` is empty unless the scores lie from 0 to 1.
+    """
+
+    judge: str
+    threshold: float
+    folds: int | None
+    suggested: float | None
+    far: bool
+    calibration: list[CalibrationBin]
+
+
+class JuryRow(TypedDict):
+    """`helps` is None unless its kappa is clearly above, or below, the best single judge's."""
+
+    jury: str
+    members: list[str]
+    rule: Literal["majority", "mean"]
+    best_single: str | None
+    helps: bool | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class StudyResult(Result):
+    """Which judge can stand in for the humans. It also has the attributes of `Result`.
+
+    Attributes
+    ----------
+    pick : str or None
+        The chosen judge, if any is admitted.
+    standing : {"confirmed", "provisional"} or None
+        Whether the pick is shown to be at the humans' level, or only not ruled out.
+    suspect_humans : list of str
+        The humans who agree with the others far less than those do among themselves.
+    verdicts : list of VerdictRow
+        For each judge, on the pooled items: whether it is admitted, and why.
+    decision : Decision
+        The facts behind the pick.
+    other_verdicts : list of OtherVerdictRow
+        The verdicts per response, per group and under each definition of the floor.
+    other_policies : list of PolicyRow
+        What changes if invalid or missing answers are treated the other way.
+    weakest : list of WeakestRow
+        Each judge's worst class and groups.
+    confusion : list of ConfusionRow
+        Each judge's confusion matrix. Continuous scores have none.
+    diagnoses : list of DiagnosisRow
+        On scores, whether offset, scale or noise is each judge's trouble.
+    scatter : list of ScatterRow
+        On scores, the points of each judge's plots.
+    responses : ResponseSummary or None
+        With `response`, the counts behind all-pass scoring.
+    disagreements : list of DisagreementRow
+        Every disagreement, those with unanimous humans first. On continuous scores, each judge's
+        1,000 largest.
+    cross_check : list of CrossCheckRow or None
+        With `cross_check`, the figures as other libraries compute them.
+    alt_test : list of AltTestRow or None
+        With `alt_test`, the alternative annotator test.
+    repeats : list of RunsRow
+        The judges that answered items more than once.
+    to_settle : list of ToSettleRow
+        The judges whose human-level test is inconclusive.
+    scored_items : SavedItems or None
+        Each item's reference and answers, which `drift` reads. None if only counts were read.
+    design : DesignSummary or None
+        With `design`, how many items were drawn, returned and held out.
+    thresholds : list of ThresholdRow
+        With `threshold`, the judges that gave scores.
+    juries : list of JuryRow
+        With `jury`, each jury beside the best single judge.
+    prices : dict
+        With `price`, what each judge costs.
+    orders : list of OrderRow
+        With `shown_first`, what the order of a pair does to each rater.
+    bias : list of BiasRow
+        With `bias_by`, whether each judge's error moves with each column.
+    variables : list of StudiedVariable or None
+        For a coding sheet, each judge and human on each variable.
+
+    Examples
+    --------
+    >>> import reliability as rel
+    >>> verdict = rel.study(rel.dataset("toy"), humans="A,B,C").verdicts[2]
+    >>> verdict["judge"], verdict["admitted"], verdict["reason_code"]
+    ('J3', False, 'no_better_than_chance')
+    """
+
+    command: ClassVar[str] = "study"
+    decides: ClassVar[bool] = True
+
+    verdicts: list[VerdictRow]
+    pick: str | None
+    standing: Standing | None
+    suspect_humans: list[str]
+    decision: Decision
+    other_verdicts: list[OtherVerdictRow]
+    excerpts: Excerpts = field(metadata=REPORT_ONLY)
+    other_policies: list[PolicyRow]
+    weakest: list[WeakestRow]
+    confusion: list[ConfusionRow]
+    diagnoses: list[DiagnosisRow] = field(default_factory=list)
+    scatter: list[ScatterRow] = field(default_factory=list)
+    responses: ResponseSummary | None
+    disagreements: list[DisagreementRow]
+    cross_check: list[CrossCheckRow] | None
+    alt_test: list[AltTestRow] | None
+    repeats: list[RunsRow]
+    to_settle: list[ToSettleRow]
+    scored_items: SavedItems | None
+    design: DesignSummary | None = None
+    thresholds: list[ThresholdRow] = field(default_factory=list)
+    juries: list[JuryRow] = field(default_factory=list)
+    prices: dict[str, float] = field(default_factory=dict)
+    orders: list[OrderRow] = field(default_factory=list)
+    bias: list[BiasRow] = field(default_factory=list)
+    variables: list[StudiedVariable] | None = None

@@ -1,0 +1,41 @@
+"""A study of items that a design chose: their weights, and the test on the held-out part."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reliability.commands.study.decide import Outcome
+from reliability.core.arrays import Array
+from reliability.core.notes import Note
+from reliability.core.ratings import Ratings
+from reliability.evaluation.design import Selection
+
+FAILS_HOLDOUT = "not_admitted_on_holdout"
+
+
+def sampled_ratings(chosen: Selection) -> Ratings:
+    """The items to study, with their weights and the design's caveats."""
+    # Most items have no human label, so that is no news.
+    ratings = chosen.weighted(chosen.labelled).without_notes("unmatched_items")
+    return ratings.with_notes(*chosen.notes)
+
+
+def holdout_caveats(held_out: Outcome | None, pick: str | None) -> Iterator[Note]:
+    """A pick that was tuned on the other items must also be admitted on those kept from it."""
+    if held_out is None or pick is None:
+        return
+    verdict = held_out.verdicts[held_out.evaluation.ratings.raters.index(pick)]
+    if not verdict.admitted:
+        yield Note(
+            FAILS_HOLDOUT,
+            f"On the held-out part alone {pick} is not admitted, as {verdict.reason}. If its "
+            "prompt was tuned on the other items, trust that part. If not, the part may be too "
+            "small to tell.",
+        )
+
+
+def held_out_items(chosen: Selection | None) -> Array:
+    """The positions of the held-out items among those of `sampled_ratings`."""
+    if chosen is None:
+        return np.empty(0, dtype=int)
+    return np.flatnonzero(chosen.holdout[chosen.members(chosen.labelled)])

@@ -1,0 +1,66 @@
+"""Finds a careless human, beside whom any judge looks good.
+
+Among three humans, one who guesses spoils two of the three human pairs, but only one of the
+judge's three. The floor then falls further than the judge's kappa does.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reliability.commands.study.options import StudyEvaluation
+from reliability.core.limits import NAMED_RATERS
+from reliability.counts.matrices import row_shares
+from reliability.counts.pairs import Pairs
+from reliability.estimators.agreement.cohen import cohen
+from reliability.estimators.judge.floor import OWN_ITEMS
+from reliability.estimators.judge.human_gap import human_gap
+from reliability.inference.multiple import adjusted
+from reliability.inference.statistic import ResampledStatistic
+
+# How far below the others in kappa a human must be shown to be. Less would suspect real experts.
+SHORTFALL = 0.1
+
+
+def peer_gaps(evaluation: StudyEvaluation) -> dict[int, ResampledStatistic]:
+    """Each human's gap to the other humans, measured as a judge's is.
+
+    It takes two others, or one and gold. Where items have only two humans, a human's agreement
+    with their partners is set against that of the pairs without them, on other items.
+    """
+    enough = len(evaluation.humans) > (1 if evaluation.against_gold else 2)
+    if not enough or evaluation.ratings.anonymous or len(evaluation.humans) > NAMED_RATERS:
+        return {}
+    gaps = {}
+    # With no gaps in the labels, two humans' kappa is the same whoever else is left out.
+    shared: dict[tuple[int, int], ResampledStatistic] | None
+    shared = {} if evaluation.humans_on().complete else None
+    for human in evaluation.humans:
+        others, labels = evaluation.without([human]), evaluation.patterns.column(human)
+        paired, apart = others.humans_on(labels >= 0), others.humans_on()
+        if (
+            evaluation.against_gold
+            or paired is apart
+            or evaluation.items(paired.compared) >= OWN_ITEMS
+        ):
+            gaps[human] = human_gap(replace(paired, pair_kappas=shared), labels)
+        else:
+            table = Pairs.of_shares(row_shares(evaluation.votes_of(others.humans)), labels)
+            gaps[human] = cohen(evaluation.sample, table, evaluation.weights) - cohen(
+                evaluation.sample, apart.pooled_table("pairwise"), evaluation.weights
+            )
+    return gaps
+
+
+def suspects(gaps: dict[int, ResampledStatistic], confidence: float) -> list[int]:
+    """The humans whose gap lies wholly below -`SHORTFALL`, with Holm's correction over them."""
+    p = [1 - chance_at_most(gap, -SHORTFALL) for gap in gaps.values()]
+    shown = adjusted(p, "holm") < (1 - confidence) / 2
+    return [human for human, suspect in zip(gaps, shown, strict=True) if suspect]
+
+
+def chance_at_most(statistic: ResampledStatistic, limit: float) -> float:
+    """The confidence that a figure is at most `limit`. NaN if the figure has no interval."""
+    if np.isnan(statistic.estimate().low):
+        return np.nan
+    return float(statistic.below(np.array([limit]))[0])

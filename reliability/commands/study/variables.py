@@ -1,0 +1,340 @@
+"""Studies the judges on each variable of a sheet, and holds one pick to them all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reliability.commands.study.caveats import cross_check_caveats
+from reliability.commands.study.excerpts import Excerpts
+from reliability.commands.study.options import StudyOptions
+from reliability.commands.study.result import Decision, StudyResult, TestOutcome, VerdictRow
+from reliability.commands.study.run import run_study
+from reliability.commands.study.standing import CONFIRMED
+from reliability.commands.study.variable_rows import (
+    JudgeOnVariable,
+    RaterOnVariable,
+    StudiedVariable,
+)
+from reliability.core.errors import ReliabilityError, listing
+from reliability.core.judges import AUTO
+from reliability.core.notes import Note
+from reliability.core.ratings import Ratings
+from reliability.core.spelling import option_name
+from reliability.core.variables import Sheet
+from reliability.evaluation.saved_design import open_design
+from reliability.evaluation.variables import Parts, variable_group
+from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
+from reliability.pipeline.result import INCONCLUSIVE
+
+FAILS_ON_VARIABLE, EVERY_VARIABLE = "not_admitted_on_variable", "every_variable"
+NOT_SCORED = Note("not_scored", "no item has both its answer and a reference")
+
+
+def study_variables(sheet: Sheet, options: StudyOptions) -> StudyResult:
+    """Study each variable on its own scale. The check passes if the pick passes on every one.
+
+    Criteria on one scale keep the verdict of their pooled study, unless one shows the pick to be
+    worse. Where they add up to a response's score, or a design drew them as items, they are a
+    rubric and that study is all.
+    """
+    pooled, joint = sheet.pooled, _for_one_scale(sheet, options)
+    if pooled is not None and (
+        joint or pooled.response or options.score or options.points or options.design
+    ):
+        return run_study(pooled, options)
+    if joint:
+        raise ReliabilityError(
+            f"{listing(joint)} cannot be applied to several variables at once. Study one, with "
+            f"{option_name('label')} or {option_name('criterion')}."
+        )
+    names = {ratings: name for name, ratings in sheet.variables.items()}
+
+    def run(ratings: Ratings) -> StudyResult:
+        return run_study(ratings, _of_variable(options, names.get(ratings)))
+
+    parts = Parts.of(sheet, run, possible=_can_be_scored)
+    study = _SheetStudy(parts, options)
+    pick, results = study.pick, parts.results
+    fields = study.seen_by_the_pick().common_fields()
+    fields["figure_table"] = parts.common_fields()["figure_table"]
+    rows = [study.row(name) for name in sheet.variables]
+    verdicts = [study.verdict(judge) for judge in study.judges]
+    suspects = (r.suspect_humans for r in (parts.pooled, *results.values()) if r is not None)
+    fields |= {
+        "caveats": (*study.pick_caveats(), *fields["caveats"]),
+        "exports": {**fields["exports"], "variables": _flat(rows)},
+        "exit_status": study.exit_status(),
+        "verdicts": verdicts,
+        "standing": next((row["standing"] for row in verdicts if row["judge"] == pick), None),
+        "suspect_humans": list(dict.fromkeys(name for names in suspects for name in names)),
+        "variables": rows,
+    }
+    if parts.pooled is not None:
+        return parts.pooled.replaced(**fields)
+
+    def grouped(table: str) -> list[Any]:
+        return [
+            row | {"group": variable_group(name, row.get("group"))}
+            for name, result in results.items()
+            for row in getattr(result, table) or ()
+        ]
+
+    return StudyResult(
+        **fields,
+        pick=pick,
+        decision=Decision(
+            highest_kappa=None,
+            runner_up=next(iter(study.admitted[1:]), None),
+            separated=None,
+            rule=EVERY_VARIABLE,
+            set_aside=[],
+            compared_on=sheet.n_items,
+            scores={judge: study.times_picked(judge) for judge in study.admitted},
+        ),
+        other_verdicts=grouped("other_verdicts"),
+        excerpts=Excerpts(verdicts=[], kappas={}, groups={}, disputed={}),
+        other_policies=[],
+        weakest=[],
+        confusion=[],
+        responses=None,
+        disagreements=[],
+        cross_check=grouped("cross_check") if options.cross_check else None,
+        alt_test=grouped("alt_test") if options.alt_test else None,
+        repeats=[],
+        to_settle=[],
+        scored_items=None,
+    )
+
+
+def _of_variable(options: StudyOptions, name: str | None) -> StudyOptions:
+    if options.design is None or name is None:
+        return options
+    return replace(options, design=open_design(options.design).of_variable(name))
+
+
+def _for_one_scale(sheet: Sheet, options: StudyOptions) -> list[str]:
+    """The options given whose answer is one for all the items."""
+    parts = sheet.variables.values()
+    cuts = (scores.threshold for ratings in parts for scores in ratings.scores.values())
+    given = {
+        option_name("threshold", AUTO): AUTO in cuts,
+        option_name("jury"): any(ratings.juries for ratings in parts),
+        option_name("price"): bool(options.prices()),
+        option_name("bias_by"): bool(options.bias_by),
+        option_name("shown_first"): any(ratings.by_order is not None for ratings in parts),
+        option_name("system"): options.system is not None,
+    }
+    return [name for name, is_given in given.items() if is_given]
+
+
+@dataclass(frozen=True, eq=False)
+class _SheetStudy:
+    parts: Parts[StudyResult]
+    options: StudyOptions
+    _alone: dict[tuple[str, str], StudyResult] = field(default_factory=dict)
+
+    @property
+    def variables(self) -> list[str]:
+        return list(self.parts.sheet.variables)
+
+    @property
+    def judges(self) -> list[str]:
+        sheet = self.parts.sheet
+        return [sheet.raters[judge] for judge in sheet.with_role("judge")]
+
+    @cached_property
+    def admitted(self) -> list[str]:
+        """Those admitted on every variable: the most often picked first, then by lowest kappa."""
+
+        def merit(judge: str) -> tuple[float, float]:
+            kappas = (_kappa(result, judge) for result in self.parts.results.values())
+            return self.times_picked(judge), min(k.estimate or 0 if k else 0 for k in kappas)
+
+        everywhere = [judge for judge in self.judges if not self.not_admitted_on(judge)]
+        return sorted(everywhere, key=merit, reverse=True)
+
+    @property
+    def pick(self) -> str | None:
+        pooled = self.parts.pooled
+        return next(iter(self.admitted), None) if pooled is None else pooled.pick
+
+    def times_picked(self, judge: str) -> float:
+        return sum(result.pick == judge for result in self.parts.results.values())
+
+    def on(self, name: str, judge: str) -> VerdictRow | None:
+        """A judge's verdict on a variable, if that could be studied."""
+        rows = self.parts.results[name].verdicts if name in self.parts.results else []
+        return next((row for row in rows if row["judge"] == judge), None)
+
+    def not_admitted_on(self, judge: str) -> list[str]:
+        return [n for n in self.variables if not ((row := self.on(n, judge)) and row["admitted"])]
+
+    def counts_against(self, name: str, judge: str) -> bool:
+        """A pooled verdict yields only to evidence: good judges miss small criteria by luck."""
+        row = self.on(name, judge)
+        if self.parts.pooled is None:
+            return not (row and row["admitted"])
+        if row is None or row["admitted"]:
+            return False
+        kappa = _kappa(self.parts.results[name], judge)
+        high = None if kappa is None else kappa.high
+        too_low = high is not None and high < (self.options.min_kappa or 0)
+        return too_low or row["human_level"] == "fail"
+
+    def alone(self, name: str, judge: str) -> StudyResult | None:
+        """A variable's study with one judge, so that every check of a pick is about that one."""
+        result, ratings = self.parts.results.get(name), self.parts.sheet.variables[name]
+        if result is None or result.pick == judge or len(result.verdicts) == 1:
+            return result
+        kept = [
+            i
+            for i, role in enumerate(ratings.roles)
+            if role != "judge" or ratings.raters[i] == judge
+        ]
+        ratings = ratings.of_raters(kept)
+        if (name, judge) not in self._alone and _can_be_scored(ratings):
+            self._alone[name, judge] = run_study(ratings, _of_variable(self.options, name)).shared()
+        return self._alone.get((name, judge))
+
+    def holds_on(self, name: str) -> bool | None:
+        if self.pick is None:
+            return None
+        if name in self.not_admitted_on(self.pick):
+            return False if self.counts_against(name, self.pick) else None
+        return (result := self.alone(name, self.pick)) is not None and result.exit_status == 0
+
+    def exit_status(self) -> int:
+        if self.pick is not None and False in map(self.holds_on, self.variables):
+            return INCONCLUSIVE
+        if self.parts.pooled is not None:
+            return self.parts.pooled.exit_status
+        if self.pick is not None:
+            return 0
+        return INCONCLUSIVE if any(map(self._is_undecided, self.judges)) else 1
+
+    def _is_undecided(self, judge: str) -> bool:
+        """Whether no variable rules the judge out."""
+        results = (self.alone(name, judge) for name in self.not_admitted_on(judge))
+        return all(result is None or result.exit_status != 1 for result in results)
+
+    def seen_by_the_pick(self) -> Parts[StudyResult]:
+        """The parts, with the caveats that concern the sheet's pick in place of their own."""
+        results = dict(self.parts.results)
+        for name, result in results.items():
+            if self.pick and result.pick and (alone := self.alone(name, self.pick)):
+                checks = cross_check_caveats(result.cross_check or [])
+                caveats = tuple(dict.fromkeys((*checks, *alone.caveats)))
+                results[name] = result.replaced(caveats=caveats).shared()
+        return replace(self.parts, results=results)
+
+    def pick_caveats(self) -> Iterator[Note]:
+        for name in self.variables:
+            if self.pick and self.counts_against(name, self.pick):
+                row = self.on(name, self.pick)
+                reason = NOT_SCORED if row is None else row["reason"]
+                yield Note(FAILS_ON_VARIABLE, f"In {name}, {self.pick} is not admitted: {reason}.")
+
+    def verdict(self, judge: str) -> VerdictRow:
+        """A judge's verdict on the sheet. Any variable can take its confirmation away."""
+        rows = {name: self.on(name, judge) for name in self.variables}
+        if self.parts.pooled is None:
+            whole = _joint(
+                judge, [row for row in rows.values() if row], self.not_admitted_on(judge)
+            )
+            unconfirmed = [n for n, r in rows.items() if not r or r["standing"] != "confirmed"]
+        else:
+            whole = next(row for row in self.parts.pooled.verdicts if row["judge"] == judge)
+            unconfirmed = [name for name in rows if self.counts_against(name, judge)]
+        if whole["standing"] != "confirmed" or not unconfirmed:
+            return whole
+        return whole | {
+            "standing": "provisional",
+            "standing_reason": f"it is not confirmed on {listing(unconfirmed)}",
+            "standing_code": "unconfirmed_on_variable",
+        }
+
+    def row(self, name: str) -> StudiedVariable:
+        result, ratings = self.parts.results.get(name), self.parts.sheet.variables[name]
+        floor = _against_humans(result, "floor_kappa", None)
+        humans = [ratings.raters[human] for human in ratings.with_role("human")]
+        return StudiedVariable(
+            variable=name,
+            level=ratings.scale.level,
+            n=0 if result is None else result.protocol["reference"]["items"],
+            counts=result.protocol["reference"]["counts"] if result else None,
+            floor=None if floor is None else floor.estimate,
+            pick=result.pick if result else None,
+            pick_holds=self.holds_on(name),
+            suspect_humans=[] if result is None else result.suspect_humans,
+            judges=[self._judge_row(name, judge) for judge in self.judges],
+            humans=[_rater_row(h, _against_humans(result, "held_out_kappa", h)) for h in humans],
+        )
+
+    def _judge_row(self, name: str, judge: str) -> JudgeOnVariable:
+        result, row = self.parts.results.get(name), self.on(name, judge)
+        return {
+            **_rater_row(judge, _kappa(result, judge) if result else None),
+            "admitted": row is not None and row["admitted"],
+            "standing": None if row is None else row["standing"],
+            "reason": str(NOT_SCORED) if row is None else row["reason"],
+            "reason_code": NOT_SCORED.code if row is None else row["reason_code"],
+        }
+
+
+def _joint(judge: str, rows: Sequence[VerdictRow], failed: Sequence[str]) -> VerdictRow:
+    """The worst of a judge's verdicts on the variables."""
+    floors = [row["clears_floor"] for row in rows if row["clears_floor"] is not None]
+    levels: tuple[TestOutcome | None, ...] = ("fail", "inconclusive", None, "pass")
+    return VerdictRow(
+        judge=judge,
+        clears_floor=all(floors) if floors else None,
+        human_level=min((row["human_level"] for row in rows), key=levels.index, default=None),
+        admitted=not failed,
+        reason=f"it is not admitted on {listing(failed)}"
+        if failed
+        else "it is admitted on every variable",
+        reason_code=FAILS_ON_VARIABLE if failed else EVERY_VARIABLE,
+        answered=min((row["answered"] for row in rows), default=0.0),
+        standing=None if failed else "confirmed",
+        standing_reason=None if failed else "it is confirmed on every variable",
+        standing_code=None if failed else CONFIRMED,
+    )
+
+
+def _can_be_scored(ratings: Ratings) -> bool:
+    """Whether some item has both a judge's answer and a reference."""
+    cells = ratings.cells.sparse()
+    judged = np.isin(cells.rater, ratings.with_role("judge"))
+    known = np.isin(cells.rater, [*ratings.with_role("human"), *ratings.with_role("gold")])
+    return bool(np.isin(cells.item[judged], cells.item[known]).any())
+
+
+def _kappa(result: StudyResult, rater: str) -> Figure | None:
+    weights = None if (name := result.protocol["weights"]) == "identity" else name
+    return result.find("cohen_kappa", rater, REFERENCE, weights)
+
+
+def _against_humans(result: StudyResult | None, statistic: str, rater: str | None) -> Figure | None:
+    return result.find(statistic, rater, HUMANS, result.protocol["floor"]) if result else None
+
+
+def _rater_row(rater: str, kappa: Figure | None) -> RaterOnVariable:
+    if kappa is None:
+        return RaterOnVariable(rater=rater, kappa=None, low=None, high=None)
+    return RaterOnVariable(rater=rater, kappa=kappa.estimate, low=kappa.low, high=kappa.high)
+
+
+def _flat(rows: Sequence[StudiedVariable]) -> pl.DataFrame:
+    """A row per variable and rater."""
+    flat = [
+        {"variable": row["variable"], "level": row["level"], "n": row["n"], "floor": row["floor"]}
+        | {"role": role, **rater}
+        for row in rows
+        for role, raters in (("judge", row["judges"]), ("human", row["humans"]))
+        for rater in raters
+    ]
+    return pl.DataFrame(flat, infer_schema_length=None).cast({pl.Null: pl.String})

@@ -1,0 +1,1 @@
+"""The wording that several commands' reports share. It computes nothing."""

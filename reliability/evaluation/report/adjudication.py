@@ -1,0 +1,154 @@
+"""The disputes that are open, and what an adjudicator's rulings changed."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from reliability.commands.study.disagreements import KAPPA_CHANGES
+from reliability.core.errors import plural
+from reliability.core.sheet import FINAL_LABEL, ITEM_KEY
+from reliability.evaluation.disputes import RULINGS, SETTLED, SHEET
+from reliability.evaluation.report import words
+from reliability.evaluation.report.listings import frame_columns, rows_of
+from reliability.pipeline.protocol import ScaleRecord
+from reliability.pipeline.result import Result
+from reliability.render.document import (
+    MOST_BUTTONS,
+    MOST_ROWS,
+    Answers,
+    Block,
+    Column,
+    Listing,
+    Paragraph,
+    Rows,
+    Section,
+    SheetBox,
+    Switch,
+    Table,
+)
+
+_SHEET_COLUMNS = (
+    Column("item", field="item"),
+    Column("final label", "key", field=FINAL_LABEL),
+    Column("text", "prose", field="text"),
+    Column("current label", "category", field="current_label"),
+    Column("votes", field="votes"),
+    Column("who gave what", detail=True, field="raters"),
+    Column("judges", detail=True, field="judges"),
+    Column("disputed by", "category", field="disputed_by"),
+    Column("key", "key", field=ITEM_KEY),
+)
+_RULING_COLUMNS = {
+    "item": Column("item"),
+    "votes": Column("votes"),
+    **{name: Column(name, "category") for name in ("before", "after", "changed")},
+}
+_EFFECTS = {
+    "audit": "No annotator's figures change. --consensus FILE has the rulings under final_label.",
+    "compare": "The coefficients do not change, since they measure the raters' own labels.",
+}
+
+
+def adjudication_sections(result: Result) -> Iterator[Section]:
+    """Nothing for labels that were read as counts, which have no items."""
+    if RULINGS in result.exports:
+        yield Section("What adjudication changed", [*_changes(result)])
+    if SHEET in result.exports:
+        yield Section("Adjudicate", [_sheet(result)], "report")
+
+
+def _sheet(result: Result) -> SheetBox:
+    def load() -> Rows:
+        """The earlier rulings are never cut off, since a download replaces their sheet."""
+        disputes, settled = result.to_frame(SHEET), result.to_frame(SETTLED)
+        sheet = pl.concat([disputes.head(max(MOST_ROWS - settled.height, 0)), settled])
+        columns = frame_columns(sheet, {column.field: column for column in _SHEET_COLUMNS})
+        return rows_of(columns, sheet.iter_rows(), disputes.height + settled.height)
+
+    scale, reference = result.protocol["scale"], result.protocol.get("reference")
+    note = (
+        f"Give the filled sheet beside the same files, with --adjudicator {FINAL_LABEL}. It may be "
+        "filled in partly. A download has the rulings of earlier sheets too, so it replaces them."
+    )
+    switches = [Switch("Hide the raters' names", ["raters"])]
+    if reference is not None:
+        switches.append(Switch("Hide the judges' answers", ["judges", "disputed_by"], on=True))
+        note += (
+            " Settling an item that only a judge disputes can favour that judge. The verdicts then "
+            "keep to the humans' first labels."
+        )
+        if reference["kind"] == "gold":
+            note = (
+                "Gold is the reference, so no ruling changes it. Correct the gold labels instead."
+            )
+    answers = _answers(scale)
+    return SheetBox(
+        "disputed items",
+        load,
+        export="--disagreements FILE writes all the open ones, as CSV or xlsx.",
+        note=note,
+        empty="Nothing is left to adjudicate: every dispute has a final label."
+        if RULINGS in result.exports
+        else "There is nothing to adjudicate: no item has two labels that differ.",
+        printed=20,
+        label_field=FINAL_LABEL,
+        answers={"": answers},
+        download="adjudication.csv",
+        identity=lambda: _identity(result),
+        switches=switches,
+        first_format_labels=() if answers.kind == "typed" else scale["labels"] or (),
+    )
+
+
+def _answers(scale: ScaleRecord) -> Answers:
+    labels = scale["labels"] or []
+    if "tags" in scale:
+        return Answers(scale["tags"], kind="tags")
+    if labels and (len(labels) <= MOST_BUTTONS or scale["level"] == "nominal"):
+        return Answers(labels)
+    if "bounds" in scale:
+        return Answers(kind="typed", range=scale["bounds"], declared=True)
+    return Answers(
+        labels, kind="typed", range=scale.get("range"), declared=scale["declared"] and bool(labels)
+    )
+
+
+def _identity(result: Result) -> list[object]:
+    """What neither a grouping nor a round of rulings changes: the files and the panel's labels."""
+    record = result.protocol
+    labels = (source for source in record["inputs"] if source.get("filled_in") != "rulings")
+    checksums = sorted(source["sha256"] or "" for source in labels)
+    panel = [row for row in record["raters"] if row["role"] not in ("judge", "adjudicator")]
+    chosen = [record["settings"].get(keyword) for keyword in ("label", "criterion", "tag")]
+    if checksums and all(checksums):
+        return [checksums, [row["name"] for row in panel], chosen]
+    # Labels from memory have no checksum, so their counts and their disputes stand in for it.
+    sheet = pl.concat([result.to_frame(SHEET), result.to_frame(SETTLED)])
+    split = sheet.filter(pl.col("votes").str.contains("), ", literal=True))
+    counts = [(row["name"], row["usable"], row["counts"]) for row in panel]
+    return [counts, chosen, sorted(split.select(ITEM_KEY, "raters").rows())]
+
+
+def _changes(result: Result) -> Iterator[Block]:
+    rulings = result.to_frame(RULINGS)
+    changed = int(rulings["changed"].sum())
+    yield Paragraph(
+        f"The adjudicator settled {plural(rulings.height, 'item')}. That confirmed the label of "
+        f"{rulings.height - changed:,}, and changed it or broke a tie on {changed:,}. "
+        f"{_EFFECTS.get(result.command, '')}".strip()
+    )
+    if KAPPA_CHANGES in result.exports:
+        rows = [
+            [judge, words.number(before), words.number(after)]
+            for judge, before, after in result.to_frame(KAPPA_CHANGES).iter_rows()
+        ]
+        yield Table(["judge", "kappa before", "kappa after"], rows)
+    shown = rulings.with_columns(
+        pl.col("changed").replace_strict({True: "yes", False: "no"}, return_dtype=pl.String)
+    )
+    yield Listing(
+        "rulings",
+        lambda: rows_of(frame_columns(shown, _RULING_COLUMNS), shown.iter_rows(), shown.height),
+        export=f'In Python, to_frame("{RULINGS}") has them all.',
+        printed=20,
+    )

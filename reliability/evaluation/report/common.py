@@ -1,0 +1,197 @@
+"""Sections that every analysis shares."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from reliability.core.errors import listing, plural, quote
+from reliability.core.reading import Respelled
+from reliability.evaluation.consistency import ConsistencyRow
+from reliability.evaluation.report import words
+from reliability.pipeline.figures import Figure
+from reliability.pipeline.protocol import Protocol, RaterAccount
+from reliability.pipeline.result import Result
+from reliability.render.charts.kinds import Range
+from reliability.render.document import Block, Bullets, Facts, Paragraph, Section, Table
+
+_RATERS = 20
+
+
+def confidence(result: Result) -> str:
+    return f"{100 * result.protocol['settings']['confidence']:g}%"
+
+
+def meaning(coefficient: str) -> str:
+    """What a coefficient that allows for chance is, for the place where it first appears."""
+    return f"{coefficient} is agreement beyond chance: 0 is guessing, and 1 is perfect."
+
+
+def likely_range(result: Result, figure: Figure, share: bool = False, sign: bool = False) -> str:
+    """A figure's interval, for a sentence."""
+    return f"{words.span(figure, share, sign)} ({confidence(result)} interval)"
+
+
+def interval_meaning(result: Result) -> str:
+    """What brackets are, for an opening that has some."""
+    return f"Brackets give the likely range (a {confidence(result)} interval)."
+
+
+def interval_note(result: Result) -> str:
+    """What the brackets mean."""
+    record = result.protocol
+    if record["clusters"]:
+        columns = listing(record["settings"].get("cluster") or ())
+        units = plural(record["clusters"], "cluster") + (
+            f" of related items ({columns})" if columns else ""
+        )
+        return f"Brackets are {confidence(result)} intervals over {units}."
+    return f"Brackets are {confidence(result)} intervals, taking items as independent."
+
+
+def label_account(result: Result, extra: Iterable[list[str]] = (), where: str = "all") -> Section:
+    """Every rater's usable, missing and invalid labels."""
+    record = result.protocol
+    raters = sorted(record["raters"], key=lambda r: r["role"] != "judge")
+    if len(pool := [r for r in raters if r["role"] != "judge"]) > _RATERS:
+        raters = [r for r in raters if r["role"] == "judge"] + [_summed(pool)]
+    rows = [
+        [r["name"], r["role"] or words.NONE]
+        + [words.count(r[kind]) for kind in ("usable", "missing", "invalid")]
+        + [words.counts(r["counts"]) if "scale" in record else words.NONE]
+        for r in raters
+    ]
+    header = ["rater", "role", "usable", "missing", "invalid", "labels"]
+    note = "The JSON output has a row for each rater." if len(pool) > _RATERS else ""
+    blocks: list[Block] = (
+        [Table(header, [*extra, *rows], note, left=(0, 1, 5)).without_empty_columns()]
+        if rows
+        else []
+    )
+    return Section("Labels", [*blocks, *reading_details(record)], where)
+
+
+def _summed(raters: Sequence[RaterAccount]) -> RaterAccount:
+    counts: Counter[str] = Counter()
+    for rater in raters:
+        counts.update(rater["counts"])
+    return RaterAccount(
+        name=plural(len(raters), "rater"),
+        role=None,
+        usable=sum(rater["usable"] for rater in raters),
+        missing=sum(rater["missing"] for rater in raters),
+        invalid=sum(rater["invalid"] for rater in raters),
+        counts={**counts} or None,
+    )
+
+
+def reading_details(record: Protocol) -> list[Block]:
+    lines = [
+        f"Invalid: {quote(e['answer'], 80)}, {plural(e['count'], 'time')}, first at {e['first']}."
+        for e in record["invalid_examples"][:5]
+    ]
+    mapped = [
+        f"{_spelling(m)} as {m['to'] or 'missing'} ({m['count']:,})" for m in record["mapped"]
+    ]
+    if mapped:
+        lines.append(f"Read {listing(mapped, 10)}.")
+    return [Bullets(lines)] if lines else []
+
+
+def _spelling(mapped: Respelled) -> str:
+    """A kind of answer is described, without its brackets. An answer itself is quoted."""
+    return mapped["from"][1:-1] if mapped["described"] else quote(mapped["from"])
+
+
+def undefined_figures(figures: Iterable[Figure]) -> Section:
+    """Why each undefined figure is so."""
+    reasons: dict[tuple[str, str], dict[str, None]] = {}
+    for f in figures:
+        if f.undefined:
+            who = f.rater or f.versus or "all"
+            who += " per response" if f.unit == "response" else f" in {f.group}" if f.group else ""
+            reasons.setdefault((f.undefined, who), {})[words.statistic_name(f.statistic)] = None
+    merged: dict[tuple[str, str], list[str]] = {}
+    for (why, who), statistics in reasons.items():
+        merged.setdefault((why, listing(statistics, 4)), []).append(who)
+    lines = [f"For {listing(who, 3)}, {what}: {why}." for (why, what), who in merged.items()]
+    blocks: list[Block] = [Bullets(lines[:8])] if lines else []
+    if len(lines) > 8:
+        blocks.append(Paragraph("The JSON output gives the reason beside every undefined figure."))
+    return Section("Undefined figures", blocks)
+
+
+def weights_variant(result: Result) -> str | None:
+    """The variant that a result's kappas carry."""
+    return None if (name := result.protocol.get("weights")) == "identity" else name
+
+
+def consistency(result: Result, repeats: Sequence[ConsistencyRow]) -> Iterator[Block]:
+    """How well raters agree with their own earlier answers."""
+    repeats = sorted(repeats, key=lambda row: -row["items"])
+    rows = [
+        [
+            name := row["rater"],
+            words.count(row["items"]),
+            words.count(row["inconsistent"]),
+            words.ranged(result.find("flip_rate", name, name), share=True),
+            words.ranged(result.find("self_agreement", name, name), share=True),
+            words.ranged(result.find("self_kappa", name, name, weights_variant(result))),
+        ]
+        for row in repeats[:_RATERS]
+    ]
+    if rows:
+        header = ["rater", "repeated items", "changed", "flip rate", "self-agreement", "self-kappa"]
+        note = words.more_rows(len(repeats), _RATERS, "raters")
+        if invalid := sum(row["invalid"] for row in repeats):
+            note += f" Left out of this table: {plural(invalid, 'invalid answer')}."
+        yield Table(header, rows, note.strip())
+
+
+def scale_text(record: Protocol) -> str:
+    scale = record["scale"]
+    labels = "measurements" if scale["labels"] is None else listing(scale["labels"], 15)
+    labels = f"sets of the tags {listing(scale['tags'], 15)}" if "tags" in scale else labels
+    passing = "" if scale["positive"] is None else f"; {scale['positive']} is the passing label"
+    origin = "declared" if scale["declared"] else "as found in the data"
+    if bounds := scale.get("bounds"):
+        labels, origin = f"any score from {bounds[0]:g} to {bounds[1]:g}", "declared"
+    return f"{labels} ({scale['level']}, {origin}){passing}"
+
+
+def estimate(figure: Figure | None) -> float | None:
+    return None if figure is None else figure.estimate
+
+
+def as_range(
+    name: str, figure: Figure | None, strong: bool = False, bar: float | None = None
+) -> Range:
+    if figure is None:
+        return Range(name, None)
+    return Range(name, figure.estimate, figure.low, figure.high, strong, bar)
+
+
+def panel_protocol(result: Result, who: str) -> Section:
+    """The protocol of an analysis that has no reference."""
+    record = result.protocol
+    clusters = f" in {plural(record['clusters'], 'cluster')}" if record["clusters"] else ""
+    missing, invalid = (
+        sum(rater[kind] for rater in record["raters"]) for kind in ("missing", "invalid")
+    )
+    weights = weights_variant(result)
+    facts = [
+        ("Unit judged", f"{plural(record['items'], 'item')}{clusters}, labelled by {who}."),
+        (
+            "Labels and scale",
+            f"{scale_text(record)}." + (f" Weights are {weights}." if weights else ""),
+        ),
+        (
+            "Missing and invalid",
+            f"Missing answers ({words.count(missing)}, counting items that a rater never saw) and "
+            f"invalid ones ({words.count(invalid)}) are left out. Nothing is imputed.",
+        ),
+        (
+            "No universal threshold",
+            "A coefficient depends on the mix of labels, their number and the weights. What is "
+            "enough depends on what a wrong label costs.",
+        ),
+    ]
+    return Section("Protocol", [Facts(facts)], "report")

@@ -1,0 +1,106 @@
+"""The parts of a report that say where scores' variance comes from, and how many raters to use."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reliability.commands.audit.result import AuditResult
+from reliability.commands.compare.result import CompareResult
+from reliability.core.errors import plural
+from reliability.estimators.agreement.variance import SOURCES, mean_of_raters
+from reliability.evaluation.raters_needed import MEAN, SHARE, SINGLE, RatersNeeded
+from reliability.evaluation.report import words
+from reliability.pipeline.figures import Figure
+from reliability.render.document import Block, Document, Paragraph, Section, Table
+
+_MEANINGS = {
+    "items": "real differences between items",
+    "raters": "some raters score higher than others throughout",
+    "noise": "everything else on which raters differ",
+}
+_SIZES = (1, 2, 3, 5, 10)
+
+
+def with_raters_needed(
+    report: Document, result: AuditResult | CompareResult, *, after: str, headline: bool = False
+) -> Document:
+    """The report with a section on the number of raters, following the one titled `after`.
+
+    Where one score falls short of the target, the opening says what the mean reaches. If that is
+    enough, the `headline` may say so too.
+    """
+    single, mean = (result.find(statistic, None, result.panel) for statistic in (SINGLE, MEAN))
+    if (needed := result.raters_needed) is None or single is None or mean is None:
+        return report
+    at = 1 + [section.title for section in report.sections].index(after)
+    section = Section("How many raters", [*_blocks(result, needed, single, mean)])
+    report = replace(report, sections=[*report.sections[:at], section, *report.sections[at:]])
+    if needed["estimate"] == 1:
+        return report
+    *opening, next_step = report.answer
+    scores = _scores(needed)
+    sentence = (
+        f"One score has a reliability of {words.number(single.estimate, 2)}, and the mean of an "
+        f"item's {scores} has {words.number(mean.estimate, 2)}. {_enough(needed)}"
+    )
+    if headline and (mean.estimate or 0) >= needed["target"]:
+        first = f"{report.headline}; the mean of {scores} has reliability {words.point(mean)}"
+        report = replace(report, headline=first)
+    return replace(report, answer=[*opening, sentence, next_step])
+
+
+def _scores(needed: RatersNeeded) -> str:
+    per_item = needed["per_item"]
+    return plural(per_item, "score") if per_item % 1 == 0 else f"scores (about {per_item:.1f})"
+
+
+def _enough(needed: RatersNeeded) -> str:
+    target, low, high = f"{needed['target']:g}", needed["low"], needed["high"]
+    if needed["estimate"] is None:
+        return f"The items do not differ beyond noise, so no number of raters reaches {target}."
+    likely = ""
+    if low is not None and low != high:
+        upper = "or more, and perhaps no number would do" if high is None else f"to {high:,}"
+        likely = f" (likely {low:,} {upper})"
+    raters = plural(needed["estimate"], "rater")
+    return f"A reliability of {target} takes {raters} per item{likely}."
+
+
+def _blocks(
+    result: AuditResult | CompareResult, needed: RatersNeeded, single: Figure, mean: Figure
+) -> Iterator[Block]:
+    yield Paragraph(
+        "Reliability is the share of a score's variance that is due to the items: the ICC. A mean "
+        f"of several scores has more of it. {_enough(needed)}"
+    )
+    sizes = {*_SIZES, needed["estimate"] or 1} - {needed["per_item"]}
+    rows: dict[float, list[str]] = {k: [f"{k:,}", _projected(single, k)] for k in sizes}
+    rows[needed["per_item"]] = [f"{round(needed['per_item'], 1):g} (now)", words.ranged(mean)]
+    note = "Brackets allow for other items, scored by these raters."
+    if needed["pool"]:
+        note = "Brackets allow for other items, and for other raters like these."
+    if result.protocol["scale"]["level"] == "ordinal":
+        note += " A mean takes the steps of this ordinal scale at face value."
+    if result.protocol["settings"].get("by"):
+        note += " Differences between groups count as differences between items."
+    yield Table(
+        ["raters per item", "reliability of their mean"], [rows[k] for k in sorted(rows)], note
+    )
+    shares = {source: result.find(SHARE, None, result.panel, source) for source in SOURCES}
+    merged = shares["raters"] and shares["raters"].undefined
+    yield Table(
+        ["source", "share of variance", "meaning"],
+        [
+            [name, words.ranged(share, share=True), _MEANINGS[name]]
+            for name, share in shares.items()
+        ],
+        f"The raters' share is part of the noise, since {merged}." if merged else "",
+        (0, 2),
+    )
+
+
+def _projected(single: Figure, raters: float) -> str:
+    value, low, high = (
+        None if each is None else max(mean_of_raters(each, raters), min(each, -1))
+        for each in (single.estimate, single.low, single.high)
+    )
+    return words.interval(value, low, high)

@@ -1,0 +1,98 @@
+"""How spans were read, before any statistic is computed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reliability.core.notes import Note
+from reliability.core.spans import Spans
+from reliability.counts.matrices import dense, gather
+from reliability.evaluation.spans.result import SpanPreview
+from reliability.pipeline.figures import FigureTable
+from reliability.pipeline.paths import from_here
+from reliability.pipeline.protocol import Protocol, RaterAccount, protocol
+from reliability.pipeline.rerun import command_line, given_files
+from reliability.pipeline.result import deferred
+
+_EXAMPLES = 8
+
+
+def preview_spans(spans: Spans, *, anonymize: bool) -> SpanPreview:
+    ratings, notes = spans.ratings, list(spans.ratings.reading.notes)
+    roles = set(ratings.roles)
+    command = "study" if "judge" in roles and roles & {"human", "gold"} else "compare"
+    if np.bincount(spans.answer_document).max() < 2:
+        command = "preview"
+        notes.append(Note("no_overlap", "No two raters did the same document. Add another's."))
+    files = [] if anonymize else [*map(from_here, given_files(ratings.reading.sources))]
+    first = range(min(_EXAMPLES, len(spans.start)))
+    return SpanPreview(
+        protocol=span_protocol(spans, {}),
+        figure_table=FigureTable(),
+        caveats=tuple(notes),
+        exports={"labels": deferred(lambda: _long_table(spans))},
+        examples=[
+            {
+                "item": ratings.item_name(spans.document[i]),
+                "rater": ratings.raters[spans.rater[i]],
+                "start": int(spans.start[i]),
+                "end": int(spans.end[i]),
+                "label": ratings.scale.labels[spans.label[i]],
+                "words": _words(spans, i),
+            }
+            for i in first
+        ],
+        next_command=command_line(command, files or ["FILE"], ratings.reading.settings),
+    )
+
+
+def span_protocol(spans: Spans, settings: Mapping[str, Any]) -> Protocol:
+    """A rater's `usable` and `missing` count documents, and their `counts` count spans."""
+    ratings = spans.ratings
+    raters, labels = len(ratings.raters), ratings.scale.labels
+    done = np.bincount(spans.answer_rater, minlength=raters).tolist()
+    counts = dense(gather(spans.rater, spans.label, None, (raters, len(labels))))
+    accounts = [
+        RaterAccount(
+            name=name,
+            role=ratings.roles[rater],
+            usable=done[rater],
+            missing=ratings.n_items - done[rater],
+            invalid=0,
+            counts={labels[code]: int(counts[rater, code]) for code in counts[rater].nonzero()[0]},
+        )
+        for rater, name in enumerate(ratings.raters)
+    ]
+    return protocol(ratings, settings, accounts)
+
+
+def _words(spans: Spans, span: int) -> str | None:
+    text = spans.texts[spans.document[span]]
+    return None if text is None else text[spans.start[span] : spans.end[span]]
+
+
+def _long_table(spans: Spans) -> pl.DataFrame:
+    """A row for every span, and for every answer without one. It can be read again."""
+    ratings = spans.ratings
+    answers = pl.DataFrame(
+        {
+            "item": ratings.items.gather(spans.answer_document),
+            "rater": pl.Series(ratings.raters).gather(spans.answer_rater),
+            "role": pl.Series(ratings.roles, dtype=pl.String).gather(spans.answer_rater),
+            "text_length": pl.Series(spans.lengths[spans.answer_document]).replace(-1, None),
+            "answer": np.arange(len(spans.answer_rater)),
+        }
+    )
+    words = [_words(spans, i) for i in range(len(spans.start))]
+    marked = pl.DataFrame(
+        {
+            "answer": spans.answer,
+            "start": spans.start,
+            "end": spans.end,
+            "label": pl.Series(ratings.scale.labels).gather(spans.label),
+            "span_text": pl.Series(words, dtype=pl.String),
+        }
+    )
+    return answers.join(marked, on="answer", how="left", maintain_order="left_right").drop("answer")

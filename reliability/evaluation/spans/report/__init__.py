@@ -1,0 +1,224 @@
+"""The report on spans, for whichever command read them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from reliability.core.errors import plural
+from reliability.estimators.spans.matching import VARIANTS
+from reliability.evaluation.report import words
+from reliability.evaluation.report.closing import closing
+from reliability.evaluation.report.common import confidence, reading_details, undefined_figures
+from reliability.evaluation.report.listings import IN_JSON, figure_cell, rows_of
+from reliability.evaluation.spans.report.answer import by_variant, headline, opening
+from reliability.evaluation.spans.report.passages import disagreement_sections
+from reliability.evaluation.spans.result import LABEL_GROUP, SpanPreview, SpanRaterRow, SpanResult
+from reliability.pipeline.figures import REFERENCE, Figure
+from reliability.pipeline.result import Result
+from reliability.render.document import (
+    NONE,
+    Block,
+    Cell,
+    Code,
+    Column,
+    Document,
+    Listing,
+    Rows,
+    Section,
+    Table,
+)
+
+_ROWS = 20
+_TITLES = {"compare": "Agreement on spans", "study": "Judges of spans", "audit": "Audit of spans"}
+_RATER_NOTE = (
+    "F1 is with the other raters. The gap is how far the exact F1 lies from the others' own on the "
+    "same documents. Missed counts spans that only the other rater marked, and extra the reverse."
+)
+
+
+def build(result: SpanResult | SpanPreview) -> Document:
+    if isinstance(result, SpanPreview):
+        return _preview(result)
+    judges, annotators = _judges(result), _annotators(result)
+    agreement = [Section("Agreement", [*_agreement(result)])]
+    main = {
+        "compare": (*agreement, *judges, *annotators),
+        "study": (*judges, *agreement, *annotators),
+        "audit": (*annotators, *agreement, *judges),
+    }[result.command]
+    sections = [
+        *main,
+        *disagreement_sections(result),
+        _read(result, "report"),
+        undefined_figures(f for f in result.figure_table if f.rater is None),
+        *closing(result, _methods(result)),
+    ]
+    title = _TITLES[result.command]
+    return Document(title, headline(result), opening(result), result.caveats, sections)
+
+
+def _agreement(result: SpanResult) -> Iterator[Block]:
+    groups = [f.group for f in result.figure_table if f.rater is None]
+    rows = []
+    for group in dict.fromkeys(groups):
+        figures = by_variant(result, "span_f1", group=group)
+        alpha = result.find("krippendorff_alpha", None, result.panel_name, "character", group=group)
+        documents = words.count(figures[0].n) if figures[0] else NONE
+        rows.append([_group_name(group), *map(words.ranged, (*figures, alpha)), documents])
+    if rows:
+        note = "Documents are those with such a span, and two raters."
+        header = [
+            "spans",
+            *(f"F1 {variant}" for variant in VARIANTS),
+            "alpha by character",
+            "documents",
+        ]
+        yield Table(header, rows, note).without_empty_columns()
+
+
+def _group_name(group: str | None) -> str:
+    return "all" if group is None else group.removeprefix(LABEL_GROUP)
+
+
+def _judges(result: SpanResult) -> list[Section]:
+    rows, details = [], []
+    for judge in (verdict["judge"] for verdict in result.verdicts):
+        columns = [
+            by_variant(result, "span_f1", judge),
+            by_variant(result, "floor_span_f1", judge),
+            by_variant(result, "span_f1_gap", judge),
+            by_variant(result, "span_precision", judge),
+            by_variant(result, "span_recall", judge),
+            _with_gold(result, judge),
+        ]
+        for variant, f1, floor, gap, *others in zip(VARIANTS, *columns, strict=True):
+            compared = [words.ranged(f1), words.point(floor), words.ranged(gap, sign=True)]
+            rows.append([judge, variant, *compared, *map(words.point, others)])
+        groups = (f.group for f in result.figure_table if f.rater == judge and f.group)
+        details += [
+            [
+                judge,
+                _group_name(g),
+                *map(words.ranged, by_variant(result, "span_f1", judge, group=g)),
+            ]
+            for g in dict.fromkeys(groups)
+        ]
+    if not rows:
+        return []
+    header = ["judge", "match", "F1", "humans' own", "gap", "precision", "recall", "F1 with gold"]
+    note = (
+        "The gap is on the documents that two humans did, with the judge in each one's place in "
+        "turn. Where documents have unequal numbers of humans, it is not F1 less the humans' own."
+    )
+    parts = Table(
+        ["judge", "spans", *(f"F1 {variant}" for variant in VARIANTS)], details, "", (0, 1)
+    )
+    return [
+        Section("Judges", [Table(header, rows, note, (0, 1)).without_empty_columns()]),
+        Section("Judges by label and group", [parts], "report"),
+    ]
+
+
+def _with_gold(result: SpanResult, rater: str) -> Sequence[Figure | None]:
+    if result.panel_name == REFERENCE:
+        return [None] * len(VARIANTS)
+    return by_variant(result, "span_f1", rater, REFERENCE)
+
+
+def _annotators(result: SpanResult) -> list[Section]:
+    def lowest_first(row: SpanRaterRow) -> tuple[bool, bool, float]:
+        f1 = by_variant(result, "span_f1", row["rater"])[0]
+        return not row["flagged"], row["role"] == "judge", words.or_last(f1)
+
+    raters = sorted(result.annotators, key=lowest_first)
+    names = [*(f"F1 {variant}" for variant in VARIANTS), "gap", "exact F1 with gold", "documents"]
+    columns = [
+        Column("rater"),
+        Column("flagged", "category"),
+        *(Column(name, "number") for name in (*names, "missed", "extra", "boundary", "label")),
+    ]
+
+    def cells(row: SpanRaterRow, ranged: bool) -> list[Cell]:
+        name = row["rater"]
+        gap, gold = by_variant(result, "span_f1_gap", name)[0], _with_gold(result, name)[0]
+        return [
+            name,
+            None if row["p_adjusted"] is None else words.yes_no(row["flagged"]),
+            *(figure_cell(f, ranged=ranged) for f in (*by_variant(result, "span_f1", name), gap)),
+            figure_cell(gold),
+            *(row["documents"], row["missed"], row["extra"], row["boundary"], row["label"]),
+        ]
+
+    def load(ranged: bool = True) -> Rows:
+        return rows_of(columns, (cells(row, ranged) for row in raters), len(raters))
+
+    listed = Listing("raters", load, IN_JSON, _RATER_NOTE, printed=_ROWS)
+    return [
+        Section("Raters", [listed.first_rows(load(ranged=False))], "terminal"),
+        Section("Raters", [listed], "report"),
+    ]
+
+
+def _read(result: Result, where: str) -> Section:
+    raters = result.protocol["raters"]
+    rows = [
+        [
+            rater["name"],
+            rater["role"] or NONE,
+            words.count(rater["usable"]),
+            words.count(sum((rater["counts"] or {}).values())),
+            words.counts(rater["counts"]),
+        ]
+        for rater in raters[:_ROWS]
+    ]
+    note = words.more_rows(len(raters), _ROWS, "raters")
+    table = Table(["rater", "role", "documents", "spans", "labels"], rows, note, (0, 1, 4))
+    blocks = [table.without_empty_columns(), *reading_details(result.protocol)]
+    return Section("Spans read", blocks, where)
+
+
+def _methods(result: SpanResult) -> str:
+    record, settings = result.protocol, result.protocol["settings"]
+    units = f"{record['clusters']:,} clusters of documents" if record["clusters"] else "documents"
+    how = (
+        f"are percentiles of {settings['draws']:,} bootstrap draws over {units}, with seed "
+        f"{settings['seed']}"
+        if settings["interval"] == "bootstrap"
+        else f"use Student's t and a jackknife over {units}, with two pseudo-passages added"
+    )
+    return (
+        "Span F1 is twice the matches over the spans of both raters, summed over every document "
+        "and every pair of raters who did it. Exact matches have the same start, end and label. "
+        "Matches by overlap pair spans of one label one to one. Matches by character count the "
+        f"characters given the same label. Intervals ({confidence(result)}) {how}."
+    )
+
+
+def _preview(result: SpanPreview) -> Document:
+    record = result.protocol
+    counts: Counter[str] = Counter()
+    for rater in record["raters"]:
+        counts.update(rater["counts"])
+    header = list(result.examples[0])
+    examples = [
+        [NONE if cell is None else words.shortened(str(cell), 50) for cell in example.values()]
+        for example in result.examples
+    ]
+    return Document(
+        "Preview",
+        f"Read {plural(counts.total(), 'span')} in {plural(record['items'], 'document')}, from "
+        f"{plural(len(record['raters']), 'rater')}",
+        [
+            f"The labels are {words.counts(dict(counts.most_common()))}. Offsets count characters "
+            "from 0, and a span's end is not included.",
+            "Next: check the first spans below, and run this command.",
+        ],
+        result.caveats,
+        [
+            Section("Next", [Code(result.next_command)]),
+            _read(result, "all"),
+            Section(
+                "The first spans",
+                [Table(header, examples, "", (0, 1, 4, 5)).without_empty_columns()],
+            ),
+        ],
+    )

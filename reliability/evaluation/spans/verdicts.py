@@ -1,0 +1,164 @@
+"""Which annotators stand out, and which judges mark spans as well as the humans do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from reliability.core.errors import listing
+from reliability.core.notes import Note
+from reliability.estimators.spans.matching import VARIANTS
+from reliability.evaluation.spans.options import SpanOptions
+from reliability.evaluation.spans.result import SpanVerdictRow
+from reliability.evaluation.spans.scores import InPlace, Panel
+from reliability.inference.multiple import adjusted
+from reliability.inference.options import FEW_CLUSTERS
+
+# An annotator is flagged only for an F1 that is more than this far below the others' own.
+LARGE_GAP = 0.1
+# Humans whose F1 by overlap, or whose alpha, is below this set no standard.
+WEAK_HUMANS = 0.2
+MATCHED_BY = {"exact": "on exact spans", "overlap": "by overlap", "character": "by character"}
+
+
+class _Outcome(NamedTuple):
+    outcome: Literal["pass", "fail", "inconclusive"]
+    reason: Note
+
+
+def annotator_p_values(
+    scores: Mapping[int, InPlace | None], options: SpanOptions
+) -> dict[int, float]:
+    """Test that each annotator's gap is below -`LARGE_GAP` in some variant.
+
+    The p-values allow for the three variants by Bonferroni's rule, and for the number of
+    annotators by Benjamini and Hochberg's. Those with too few documents have none.
+    """
+    tested = {
+        rater: len(VARIANTS) * (1 - max(_confidence_below(in_place, -LARGE_GAP)))
+        for rater, in_place in scores.items()
+        if in_place is not None
+        and in_place.documents >= options.min_labels
+        and _units(in_place) > 1
+    }
+    return dict(zip(tested, adjusted([*tested.values()], "fdr_bh").tolist(), strict=True))
+
+
+def judge_verdicts(
+    humans: Panel,
+    scores: Mapping[int, InPlace | None],
+    suspects: Sequence[int],
+    options: SpanOptions,
+) -> list[SpanVerdictRow]:
+    """A judge passes if its gap is shown to be above -margin in all three variants.
+
+    The judges' p-values are corrected by Holm's method. A pass must survive counting the
+    documents that it left out as ones in which it marked nothing, and leaving out the `suspects`.
+    If the humans' table lists only spans, it must also survive counting its spans in other
+    documents as wrong.
+    """
+    names = humans.spans.ratings.raters
+    sound = replace(humans, raters=[rater for rater in humans.raters if rater not in suspects])
+    corrected = adjusted([_p_value(in_place, options) for in_place in scores.values()], "holm")
+    documents = max(int(np.count_nonzero(humans.matching.members)), 1)
+    level, rows = (1 - options.confidence) / 2, []
+    for (judge, in_place), p in zip(scores.items(), corrected, strict=True):
+        answered = len(humans.tallies.answers(judge)) / documents
+        found = _obstacle(humans, in_place, answered, options)
+        if found is None and p > level:
+            found = _undecided(
+                "human_level_undecided",
+                f"the data do not rule out an F1 more than {options.margin:g} below the humans'",
+            )
+        if found is None and answered < 1 and options.min_answered > 0:
+            silent = humans.in_place(humans.tallies.silent_elsewhere(judge))
+            if _p_value(silent, options) > level:
+                found = _undecided(
+                    "unanswered_documents",
+                    "it does not pass if it is taken to have marked nothing in the documents that "
+                    "it left out",
+                )
+        if found is None and humans.spans.only_marked[humans.raters].any():
+            alone = humans.in_place(humans.tallies.alone_elsewhere(judge))
+            if _p_value(alone, options) > level:
+                found = _undecided(
+                    "unconfirmed_spans",
+                    "it marked documents for which no human has a row, and does not pass if the "
+                    "humans read those and marked nothing",
+                )
+        if found is None and suspects:
+            without = sound.in_place(sound.tallies.versus(judge))
+            if _p_value(without, options) > level:
+                found = _undecided(
+                    "rests_on_suspect_human",
+                    f"it does not pass without {listing(names[rater] for rater in suspects)}, "
+                    "whose spans lower the humans' own F1",
+                )
+        outcome, reason = found or _Outcome(
+            "pass",
+            Note(
+                "passes_human_level",
+                f"its F1 is shown to be no more than {options.margin:g} below the humans' own, "
+                "however spans are matched",
+            ),
+        )
+        rows.append(
+            SpanVerdictRow(
+                judge=names[judge],
+                answered=float(answered),
+                outcome=outcome,
+                admitted=outcome == "pass",
+                reason=str(reason),
+                reason_code=reason.code,
+            )
+        )
+    return rows
+
+
+def _obstacle(
+    humans: Panel, in_place: InPlace | None, answered: float, options: SpanOptions
+) -> _Outcome | None:
+    """What settles a judge's verdict before the test of its gap can."""
+    if in_place is None:
+        return _undecided(
+            "no_floor", "no two humans marked spans in a document that it did, so they set no bar"
+        )
+    if _units(in_place) < FEW_CLUSTERS:
+        return _undecided(
+            "too_few_documents",
+            f"it shares fewer than {FEW_CLUSTERS} independent documents with two humans",
+        )
+    for variant, gap in in_place.gap.items():
+        if gap.estimate().high < -options.margin:
+            said = f"its F1 {MATCHED_BY[variant]} is {-gap.value:.3f} below the humans' own"
+            return _Outcome("fail", Note("fails_human_level", said))
+    alpha = humans.alpha
+    if in_place.floor["overlap"].value < WEAK_HUMANS or (alpha and alpha.value < WEAK_HUMANS):
+        said = "the humans barely agree, so matching them proves nothing"
+        return _Outcome("fail", Note("weak_floor", said))
+    if answered < options.min_answered:
+        return _undecided(
+            "too_few_answers", f"it did only {int(100 * answered)}% of the humans' documents"
+        )
+    return None
+
+
+def _undecided(code: str, reason: str) -> _Outcome:
+    return _Outcome("inconclusive", Note(code, reason))
+
+
+def _p_value(in_place: InPlace | None, options: SpanOptions) -> float:
+    """Against a gap of -margin or less in any variant. All must reject, so the largest counts."""
+    if in_place is None or _units(in_place) < FEW_CLUSTERS:
+        return 1.0
+    return max(_confidence_below(in_place, -options.margin))
+
+
+def _confidence_below(in_place: InPlace, limit: float) -> list[float]:
+    return [float(gap.below(np.array([limit]))[0]) for gap in in_place.gap.values()]
+
+
+def _units(in_place: InPlace) -> int:
+    """The documents, or clusters of them, in which the rater or a partner marked something."""
+    return in_place.gap["exact"].estimate().clusters

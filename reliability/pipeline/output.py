@@ -1,0 +1,215 @@
+"""A result in any format, as text or as a file."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib import import_module
+from itertools import count
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from reliability.core.doubts import DOUBTS
+from reliability.core.errors import ReliabilityError, listing, require_choice
+from reliability.core.spelling import option_name
+from reliability.evaluation.disputes import SHEET
+from reliability.pipeline.result import KEY, Result
+from reliability.readers.content import is_pipe, load
+from reliability.render.charts.images import IMAGE_FORMATS, image
+from reliability.render.document import VARIABLES, Document, Table
+from reliability.render.files import write_files
+from reliability.render.renderers.brief import render_brief
+from reliability.render.renderers.latex import latex_table, render_latex
+from reliability.render.renderers.markdown import markdown_table, render_markdown
+from reliability.render.renderers.text import WIDTH, Screen, render_text
+from reliability.render.sheets import sheet_file
+from reliability.render.spreadsheet import as_csv, as_table
+
+EXTENSIONS = {
+    ".txt": "text",
+    ".json": "json",
+    ".csv": "csv",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".html": "html",
+    ".htm": "html",
+}
+_TABLES = {".md": markdown_table, ".tex": latex_table}
+FORMATS = tuple(dict.fromkeys(EXTENSIONS.values()))
+# Tables cannot be laid out in fewer columns than the first, and prose is hard to read in more
+# than the second.
+_NARROWEST, _WIDEST = 40, 120
+_documents: WeakKeyDictionary[Result, Document] = WeakKeyDictionary()
+
+
+def document(result: Result) -> Document:
+    if result not in _documents:
+        package = "evaluation.spans" if result.builder else f"commands.{result.command}"
+        module = "report.sheet" if "variables" in result.exports else "report"
+        builder = import_module(f"reliability.{package}.{module}")
+        _documents[result] = _with_doubts(builder.build(result.shared()), result)
+    return _documents[result]
+
+
+def _with_doubts(report: Document, result: Result) -> Document:
+    """Name the doubts about the input in the first line, and explain them right under it."""
+    doubts = [note for note in result.caveats if note.code in DOUBTS]
+    if not doubts:
+        return report
+    phrases = dict.fromkeys(DOUBTS[note.code].phrase for note in doubts)
+    return replace(
+        report,
+        headline=f"{report.headline}. Check the input: {'; '.join(phrases)}",
+        answer=[*doubts, *report.answer],
+        caveats=[note for note in report.caveats if note not in doubts],
+    )
+
+
+def render(
+    result: Result,
+    format: str = "text",
+    *,
+    brief: bool = False,
+    screen: Screen | None = None,
+    warnings: Sequence[str] = (),
+    images: Mapping[str, str] | None = None,
+) -> str:
+    """The report in one format.
+
+    `screen` is what text is fitted to. A `brief` report also holds the further `warnings`.
+    `images` holds the paths of saved charts, for the formats that can only refer to them.
+    """
+    require_choice("format", format, FORMATS)
+    require_length(format, brief=brief)
+    if format == "json":
+        return json.dumps(result.shared().to_dict(), indent=1, allow_nan=False) + "\n"
+    if format == "csv":
+        return as_csv(result.to_frame("labels" if result.command == "preview" else "figures"))
+    if format == "html":
+        from reliability.render.renderers.html import render_html
+
+        return render_html(document(result))
+    if format == "text":
+        screen = screen or Screen()
+        if brief:
+            return render_brief(document(result), screen, warnings)
+        return render_text(document(result), styled=screen.styled, width=screen.width)
+    return (render_markdown if format == "markdown" else render_latex)(
+        document(result), images or {}
+    )
+
+
+def require_length(format: str, *, brief: bool, full: bool = False) -> None:
+    """Refuse a length that the report cannot have."""
+    if brief and full:
+        raise ReliabilityError(f"Give {option_name('brief')} or {option_name('full')}, not both.")
+    if brief and format != "text":
+        raise ReliabilityError(
+            f"{option_name('brief')} shortens text, and this report is {format}. Leave it out."
+        )
+
+
+def terminal_width() -> int:
+    """The columns that COLUMNS or the terminal gives, within reason. With neither, `WIDTH`."""
+    return min(max(shutil.get_terminal_size((WIDTH, 0)).columns, _NARROWEST), _WIDEST)
+
+
+def as_text(result: Result, format: str, *, brief: bool, full: bool) -> str:
+    """The report for a caller in Python, who sees no warnings but those that it holds."""
+    require_length(format, brief=brief, full=full)
+    screen = Screen(terminal_width()) if brief else None
+    return render(result, format, brief=brief, screen=screen, warnings=result.remarks)
+
+
+def render_fragment(result: Result) -> str:
+    """The HTML report without its page, for a notebook."""
+    from reliability.render.renderers.html import render_html
+
+    return render_html(document(result), fragment=True)
+
+
+def save(result: Result, files: Mapping[Path, str | bytes], *, overwrite: bool) -> list[str]:
+    """Write some of a result's files together, and return what its user must be told of that."""
+    if KEY not in result.exports:
+        return write_files(files, result.input_files, overwrite=overwrite)
+    key = as_csv(result.to_frame(KEY)).encode("utf-8-sig")
+    path = _key_path([path for path in files if not is_pipe(path)], key)
+    notices = write_files({**files, path: key}, result.input_files, overwrite=overwrite)
+    return [*notices, f"The key to the names is in {path}. Keep it apart from what you share."]
+
+
+def _key_path(outputs: Sequence[Path], key: bytes) -> Path:
+    """Beside the report, or else in the working folder. No other key is ever replaced."""
+    beside = outputs[-1] if outputs else Path("reliability")
+    numbered = (f"{beside.stem}{f'-{n}' if n > 1 else ''}.key.csv" for n in count(1))
+    paths = map(beside.with_name, numbered)
+    return next(path for path in paths if not path.exists() or load(path).data == key)
+
+
+def report_file(result: Result, path: Path, format: str | None, *, brief: bool, full: bool) -> str:
+    """The report, in the format that the path implies unless one is given."""
+    format = format_of(path, format)
+    require_length(format, brief=brief, full=full)
+    return render(result, format, brief=brief, warnings=result.remarks)
+
+
+def table_file(result: Result, table: str, path: Path) -> str | bytes:
+    """One of the tables of `to_frame`, in the format that the path implies."""
+    if table == "variables":
+        return _variables_file(result, path)
+    if table != SHEET:
+        return as_table(result.to_frame(table), path)
+    if SHEET not in result.exports:
+        raise ReliabilityError(
+            f"{path} was not written: only study, compare and audit find disputed items, and not "
+            f"in labels that were read as counts. Give a table of labels, without "
+            f"{option_name('stream', True)}."
+        )
+    return sheet_file(result.to_frame(SHEET), path)
+
+
+def _variables_file(result: Result, path: Path) -> str | bytes:
+    """Markdown or LaTeX as the report has it, and CSV or xlsx with unrounded numbers."""
+    if "variables" not in result.exports:
+        raise ReliabilityError(
+            f"{path} was not written: a table of variables needs a sheet with several. Name their "
+            f"columns with {option_name('label', 'a,b,c')}."
+        )
+    if (kind := path.suffix.lower()) in (".csv", ".xlsx"):
+        return as_table(result.to_frame("variables"), path)
+    if kind not in _TABLES:
+        raise ReliabilityError(
+            f"{path}: the extension does not name a kind of table. Use .md, .tex, .csv or .xlsx."
+        )
+    sections = (s for s in document(result).shown("report") if s.title == VARIABLES)
+    table = next(block for s in sections for block in s.blocks if isinstance(block, Table))
+    return _TABLES[kind](table) + "\n"
+
+
+def save_charts(result: Result, folder: Path, format: str) -> dict[str, Path]:
+    """Write each chart into a folder, which is made if need be."""
+    require_choice("chart_format", format, IMAGE_FORMATS)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ReliabilityError(
+            f"{folder} cannot be made: {error.strerror}. Name a folder."
+        ) from None
+    charts = document(result).charts()
+    paths = {name: folder / f"{name}.{format}" for name in charts}
+    images = {paths[name]: image(chart, format) for name, chart in charts.items()}
+    write_files(images, result.input_files)
+    return paths
+
+
+def format_of(path: Path | None, format: str | None) -> str:
+    """The format asked for, or else the one that the file's extension implies."""
+    if format is None and path is not None:
+        if path.suffix.lower() not in EXTENSIONS:
+            raise ReliabilityError(
+                f"{path}: the extension does not name a format. Use one of {listing(EXTENSIONS)}, "
+                f"or give {option_name('format')}."
+            )
+        return EXTENSIONS[path.suffix.lower()]
+    require_choice("format", format or "text", FORMATS)
+    return format or "text"

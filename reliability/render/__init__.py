@@ -1,0 +1,1 @@
+"""One document model, and the formats and files that it is written to."""

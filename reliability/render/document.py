@@ -1,0 +1,291 @@
+"""The document model. All its text is plain: renderers escape it, and nothing in it is markup."""
+
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from reliability.render.charts.kinds import Plot
+
+# What an empty cell shows.
+NONE = "-"
+# The title of the section that has a coding sheet's table of variables.
+VARIABLES = "Variables"
+# The most rows that a page holds of one listing.
+MOST_ROWS = 100_000
+# With more scores than this, a page has them typed.
+MOST_BUTTONS = 40
+# A run of right-to-left words. Unless it is isolated, it pulls the numbers after it to its left.
+_LETTER = r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+RIGHT_TO_LEFT = rf"{_LETTER}+(?:[ \u200c\u200d]+{_LETTER}+)*"
+
+
+class Excerpt(str):
+    """The start of a long text. A page has the room to show the `whole`."""
+
+    whole: str
+
+
+class Marked(str):
+    """A text with a part in double brackets. A page highlights that part instead.
+
+    `parts` are the text before it, the part itself, and the text after it.
+    """
+
+    parts: tuple[str, str, str]
+
+    @classmethod
+    def of(cls, before: str, marked: str, after: str) -> "Marked":
+        text = cls(f"{before}[[{marked}]]{after}")
+        text.parts = (before, marked, after)
+        return text
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The columns listed in `left` hold words. The others hold numbers, and are set right."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    left: Sequence[int] = (0,)
+
+    def without_empty_columns(self) -> "Table":
+        kept = [i for i in range(len(self.header)) if any(row[i] != NONE for row in self.rows)]
+        return Table(
+            [self.header[i] for i in kept],
+            [[row[i] for i in kept] for row in self.rows],
+            self.note,
+            [new for new, old in enumerate(kept) if old in self.left],
+        )
+
+
+@dataclass(frozen=True)
+class Code:
+    """A command to copy, which must not be broken into lines."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Names, each with a sentence or two. For reports only."""
+
+    items: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`title` is the question that it answers, and `description` the answer in words.
+
+    `name` becomes its file's name. A terminal shows no charts.
+    """
+
+    name: str
+    title: str
+    description: str
+    plot: Plot
+    # Drawn into the picture, for what must not get lost when it is copied.
+    stamp: str = ""
+
+
+class Number(NamedTuple):
+    """A cell that sorts by its `value` and reads as its `text`, such as a kappa and interval."""
+
+    value: float | None
+    text: str
+
+
+Cell: TypeAlias = str | int | Number | None
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of a listing.
+
+    Its `kind` is `words`; `category`, for words to filter by; `number`; `prose`, which keeps its
+    line breaks; or `key`, which is never shown. A page shows a `detail` only when its row is
+    opened. `field` is the column's name in a file.
+    """
+
+    name: str
+    kind: Literal["words", "category", "number", "prose", "key"] = "words"
+    detail: bool = False
+    field: str = ""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The first `MOST_ROWS` or fewer of a `total`."""
+
+    columns: Sequence[Column]
+    cells: Sequence[Sequence[Cell]]
+    total: int
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A whole table, which a page can search, sort and filter. For reports only.
+
+    `load` makes the rows, so that a terminal never pays for them. `noun` names them in the plural,
+    `export` says how to get them all, and `empty` why there are none. Print, Markdown, LaTeX and a
+    page without its script show the first `printed`. A row opens to those rows of `within` that
+    have the same first cell.
+    """
+
+    noun: str
+    load: Callable[[], Rows]
+    export: str
+    note: str = ""
+    empty: str = ""
+    printed: int = 50
+    within: "Listing | None" = None
+
+    def first_rows(self, rows: Rows) -> Table | Paragraph:
+        """What stands for the listing where no script runs."""
+        if not rows.total:
+            return Paragraph(self.empty)
+        kept = [i for i, column in enumerate(rows.columns) if column.kind != "key"]
+        columns = [rows.columns[i] for i in kept]
+        cells = [[cell_text(row[i]) for i in kept] for row in rows.cells[: self.printed]]
+        rest = f"The first {len(cells):,} of {rows.total:,} {self.noun}. {self.export}"
+        return Table(
+            [column.name for column in columns],
+            cells,
+            f"{self.note} {rest if rows.total > len(cells) else ''}".strip(),
+            [i for i, column in enumerate(columns) if column.kind != "number"],
+        )
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What may be given for an item: one of the `labels`, a set of them as tags, or a typed score.
+
+    A typed score must be among the `labels` or within the `range`. Unless those are `declared`, it
+    may be another once its reader confirms it.
+    """
+
+    labels: Sequence[str] = ()
+    kind: Literal["buttons", "tags", "typed"] = "buttons"
+    range: Sequence[float] | None = None
+    declared: bool = False
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A tick box that hides some fields of a sheet, and whether it starts ticked."""
+
+    name: str
+    fields: Sequence[str]
+    on: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SheetBox(Listing):
+    """A sheet that a page lets its reader fill in and download.
+
+    Attributes
+    ----------
+    label_field : str
+        The column to fill in. Labels that it already has can be revised.
+    answers : dict
+        What may be given: by the row's criterion, or under "" for every row.
+    download : str
+        The name of the file that the page gives.
+    identity : callable
+        Gives JSON values that tell this study from others. The browser keeps choices under them.
+    switches : list of Switch
+        What the reader may hide.
+    first_format_labels : list of str or None
+        The labels from which the first format of stored choices made this sheet's name.
+    """
+
+    label_field: str
+    answers: Mapping[str, Answers]
+    download: str
+    identity: Callable[[], object]
+    switches: Sequence[Switch] = ()
+    first_format_labels: Sequence[str] | None = None
+
+
+def cell_text(cell: Cell) -> str:
+    if isinstance(cell, Number):
+        return cell.text
+    return NONE if cell is None else f"{cell:,}" if isinstance(cell, int) else cell
+
+
+Block: TypeAlias = Paragraph | Bullets | Table | Code | Facts | Chart | Listing
+
+
+@dataclass(frozen=True)
+class Section:
+    """`where` is `all`, `terminal`, or `report` for detail that would bury the answer there.
+
+    `more` makes further blocks, other than charts, that cost too much to make unless shown.
+    """
+
+    title: str
+    blocks: Sequence[Block]
+    where: str = "all"
+    more: Callable[[], Sequence[Block]] = tuple
+
+
+@dataclass(frozen=True)
+class Document:
+    """`headline` and `answer` say what was found; `caveats` must be read with them."""
+
+    title: str
+    headline: str
+    answer: Sequence[str]
+    caveats: Sequence[str]
+    sections: Sequence[Section]
+
+    def shown(self, place: str) -> list[Section]:
+        kinds = Block if place == "report" else Paragraph | Bullets | Table | Code
+        sections = [
+            Section(
+                section.title,
+                [block for block in (*section.blocks, *section.more()) if isinstance(block, kinds)],
+            )
+            for section in self.sections
+            if section.where in ("all", place)
+        ]
+        return [section for section in sections if section.blocks]
+
+    def charts(self) -> dict[str, Chart]:
+        return {
+            b.name: b for section in self.sections for b in section.blocks if isinstance(b, Chart)
+        }
+
+
+_REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff"
+
+
+def visible(text: str) -> str:
+    """Text on one line, with characters that would steer a terminal or a page spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(c)[1:-1] if c in _REORDERING or unicodedata.category(c) in ("Cc", "Cs") else c
+        for c in " ".join(text.split())
+    )
+
+
+def visible_lines(text: str) -> str:
+    """The same, but with its line breaks and indents kept."""
+    if text.isprintable():
+        return text
+    lines = text.expandtabs(4).splitlines()
+    return "\n".join(
+        " " * (len(line) - len(line.lstrip())) + visible(line.lstrip()) for line in lines
+    )

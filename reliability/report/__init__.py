@@ -1,1 +1,0 @@
-"""One document model: builders fill it from findings, renderers format it."""

@@ -1,1 +1,0 @@
-"""One builder per analysis. Each turns findings into a document, and computes nothing."""

@@ -1,1 +1,0 @@
-"""The report of a sample, and what other reports say of its design."""

@@ -1,1 +1,0 @@
-"""What every analysis returns: figures, notes and a protocol."""

@@ -1,0 +1,85 @@
+"""How many labels to buy."""
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import TOY, TOY_ROLES, noisy, study_of, two_way_ratings
+from pytest import approx
+from scipy import stats
+
+import reliability as rel
+from reliability.commands.plan.simulation import CLUSTERINGS, Model
+
+
+def test_plan_follows_the_textbook_variance_on_independent_items():
+    from statsmodels.stats.inter_rater import cohens_kappa
+
+    cells = (3000, 1000, 1000, 5000)
+    variance = cohens_kappa(np.reshape(cells, (2, 2))).var_kappa * sum(cells)
+    variance *= 9_999 / stats.chi2.ppf(0.2, 9_999)
+    assert rel.plan(two_way_ratings(cells), width=0.05).questions == approx(
+        variance * (1.96 / 0.025) ** 2, rel=0.01
+    )
+
+
+@pytest.mark.parametrize("sizes", [[40] * 10, [150] * 2 + [20] * 8])
+def test_a_pilots_variance_is_raised_to_its_upper_limit(sizes):
+    rng = np.random.default_rng(0)
+    question = np.repeat(np.arange(10), sizes)
+    accuracy = np.linspace(0.6, 1, 10)[question, None]
+    human, judge = noisy(rng, rng.integers(0, 2, len(question)), accuracy, 2).T
+    pilot = rel.combine(rel.HumanAdapter(human), rel.JudgeAdapter(judge), clusters=question)
+    freedom = sum(sizes) ** 2 / np.square(sizes).sum() - 1
+    variance = 10 * rel.cohen_kappa(human, judge, clusters=question).se ** 2
+    variance *= freedom / stats.chi2.ppf(0.2, freedom)
+    assert rel.plan(pilot, width=0.02).questions == approx(variance * (1.96 / 0.01) ** 2, rel=0.01)
+
+
+def test_the_simulated_judge_errs_as_often_as_a_human_but_in_clusters():
+    model = Model()
+    draw = model.draw(np.random.default_rng(0), 5_000, 2, judges=1)
+    wrong = model.labels(draw) != (draw.truth > model.cut)[:, None]
+    judge, human = (np.bincount(draw.question, errors) for errors in wrong.T)
+    assert judge.mean() == approx(human.mean(), rel=0.04) and judge.var() > 1.07 * human.var()
+
+
+def test_a_plan_without_a_pilot_allows_for_the_judges_clustered_errors(monkeypatch):
+    planned = rel.plan(margin=0.02).questions
+    usual = CLUSTERINGS["moderate"]
+    alike = usual._replace(judge_error_variance=usual.error_variance)
+    monkeypatch.setitem(CLUSTERINGS, "moderate", alike)
+    assert planned > 1.1 * rel.plan(margin=0.02).questions
+
+
+def test_plan_grows_with_what_is_asked():
+    result = rel.plan(rubric_length=5, responses=2, panel=2)
+    sizes = {(own["goal"], own["target"]): own["questions"] for own in result.plans}
+    assert 3 < sizes["margin", 0.05] / sizes["margin", 0.1] <= 4
+    assert (result.items, result.labels) == (10 * result.questions, 20 * result.questions)
+
+
+def test_an_inconclusive_study_says_what_would_settle_it():
+    rng = np.random.default_rng(3)
+    labels = noisy(rng, rng.integers(0, 2, 60), 0.9, 4)
+    small = study_of(labels[:, :2], labels[:, 3])
+    more = small.to_settle[0]["more_items"]
+    assert f"If the gap is as estimated, roughly {more:,} more items" in " ".join(
+        str(small).split()
+    )
+    labels = np.tile(labels, (more // 60 + 2, 1))
+    assert study_of(labels[:, :2], labels[:, 3]).verdicts[0]["human_level"] != "inconclusive"
+
+
+def test_a_pilot_that_cannot_serve_says_why(write, cli):
+    saved = write("saved.json", cli("study", TOY, *TOY_ROLES, "--format", "json").out)
+    assert "is a saved result" in cli("plan", saved).err
+    humans = write("humans.csv", pl.read_csv(TOY).select("item", "A", "B", "C").write_csv())
+    assert "--pass-rate and --kappa" in cli("plan", humans, "--humans", "A,B,C").err
+
+
+def test_labels_are_items_times_humans():
+    pilot = rel.read(
+        rel.dataset("deployment_simulated"), humans="sim*", judges="judge", cluster="question"
+    )
+    for plan in (rel.plan(pilot), rel.plan(pass_rate=0.68, kappa=0.7, rubric_length=7.58)):
+        assert [size["labels"] for size in plan.plans] == [3 * size["items"] for size in plan.plans]
