@@ -1,9 +1,11 @@
 """The steps that every public coefficient shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from reliability.adapters.base import RaterAdapter
 from reliability.core.errors import ReliabilityError
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note
@@ -15,10 +17,13 @@ from reliability.estimators.agreement.registry import NAMED, REGISTRY, TWO
 from reliability.evaluation.agreement import counted, invalid_notes, require_pairs
 from reliability.inference.options import IntervalOptions
 from reliability.inference.statistic import ResampledStatistic
+from reliability.ingest.entry import as_ratings
+from reliability.ingest.merge.join import Joined, given_column
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.panel_choice import select_panel
-from reliability.ingest.per_item import clustered_ratings, pair_ratings
+from reliability.ingest.raw import RawLabels
 from reliability.pipeline.protocol import scale_notes
+from reliability.readers.lazy import as_lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,3 +109,37 @@ def coefficient(
             raise ReliabilityError(f"{entry.title} cannot be computed here: {obstacle}.")
     estimate = (compute or entry.compute)(counts.panel).estimate()
     return counts.noted(with_null_test(estimate, key, counts.panel))
+
+
+def clustered_ratings(*data: Any, options: ReadOptions, clusters: Any) -> Ratings:
+    """The labels of a single coefficient. `clusters` names a column, or has an id per item."""
+    if clusters is None or isinstance(clusters, str) or as_lazy(data[0]) is not None:
+        return as_ratings(*data, options=replace(options, cluster=clusters), refuse_typos=False)
+    ratings = as_ratings(*data, options=options, refuse_typos=False)
+    if ratings.frequency_weights is not None:
+        raise ReliabilityError("A table of counts does not say which cluster each item is in.")
+    size, ids = ratings.cells.shape[0], ratings.items
+    if len(data) > 1:  # the clusters follow the first rater, whose items come first
+        first = data[0].parts[0]
+        size, ids = first.cells.shape[0], first.items
+    everything = Joined(ratings.cells.shape[0], ratings.items, [slice(size)], [])
+    column = given_column("clusters", clusters, size, ids, everything)
+    return replace(ratings, columns={**ratings.columns, "cluster": column}, cluster=("cluster",))
+
+
+def pair_ratings(raters: Mapping[str, Any], options: ReadOptions, clusters: Any) -> Ratings:
+    """Two raters' labels, by the names of their arguments and in that order."""
+    adapters = []
+    for name, data in raters.items():
+        parts = RaterAdapter(data).parts
+        if (columns := sum(len(part.raters) for part in parts)) != 1:
+            raise ReliabilityError(f"`{name}` must hold one label per item, not {columns}.")
+        places = partial(_places, parts[0])
+        raw = replace(parts[0], source=f"`{name}`", raters=(name,), places=places, role=None)
+        adapters.append(RaterAdapter.of([raw], options))
+    ratings = clustered_ratings(*adapters, options=options, clusters=clusters)
+    return ratings.of_raters([ratings.raters.index(name) for name in raters])
+
+
+def _places(raw: RawLabels, item: int, _renamed: str) -> list[str]:
+    return raw.places(item, raw.raters[0])

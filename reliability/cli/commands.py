@@ -1,15 +1,17 @@
 """The commands. Each passes its files and flags to a public function, and adds no meaning."""
 
 import inspect
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from types import NoneType
+from typing import Annotated, Any, Literal, get_origin
 
 from cyclopts import Parameter
 
 from reliability.cli.emit import emit
-from reliability.cli.flags import as_flag, as_keywords
 from reliability.cli.options import (
     AuditOutputOptions,
     CheckedOutputOptions,
@@ -22,7 +24,9 @@ from reliability.cli.options import (
 from reliability.cli.progress import Ticker
 from reliability.cli.summaries import SUMMARIES
 from reliability.core.errors import ReliabilityError
+from reliability.core.names import as_names
 from reliability.core.options import Declaration, Options, declarations, names_of
+from reliability.core.spelling import flag
 from reliability.inference.options import IntervalOptions
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.sheet_options import SheetOptions
@@ -142,3 +146,52 @@ COMMANDS = (
     Command("rank"),
     Command("drift", files="pair", output=CheckedOutputOptions),
 )
+
+
+def as_flag(option: Declaration, group: str) -> inspect.Parameter:
+    """A flag that is None unless given, which leaves the default to the option's declaration."""
+    kind = _kind(option)
+    kinds = {get_origin(member) for member in option.alternatives}
+    metavar = None
+    if kind == list[str]:
+        metavar = "FILE" if option.is_path else "A=B" if Mapping in kinds else "A,B"
+    described = Parameter(
+        help=_help(option),
+        group=group,
+        metavar=metavar,
+        allow_leading_hyphen=option.may_start_with_hyphen,
+    )
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[kind | None, described],
+    )
+
+
+def as_keywords(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags that were given. A list may come with commas, or by repeating its flag."""
+    return {
+        name: [part for text in value for part in as_names(text)]
+        if isinstance(value, list)
+        else value
+        for name, value in flags.items()
+        if value is not None
+    }
+
+
+def _kind(option: Declaration) -> Any:
+    """The type that the command line's text is turned into."""
+    kinds = [get_origin(kind) or kind for kind in option.alternatives if kind is not NoneType]
+    if Iterable in kinds or list in kinds:
+        return list[str]
+    return kinds[0] if kinds in ([bool], [int], [float], [Path]) else str
+
+
+def _help(option: Declaration) -> str:
+    text = re.sub(r"`(\w+)`", lambda keyword: flag(keyword[1]), option.doc)
+    if option.choices:
+        text += f" Choices: {', '.join(option.choices)}."
+    if option.default is not None and option.default is not False:
+        text += f" Default: {option.default}."
+    return text

@@ -1,4 +1,4 @@
-"""How precise a figure would be in a study of another size."""
+"""How precise a figure would be in a study of another size, and what a test could have found."""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from math import sqrt
 
 import numpy as np
-from scipy.special import chdtri, ndtr
+from scipy.special import chdtri, ndtr, ndtri
 
 from reliability.core.arrays import Array
+from reliability.core.estimate import Estimate
 from reliability.counts.contributions import PSEUDO_ITEMS
 from reliability.inference.intervals import (
     arcsine_interval,
@@ -23,6 +24,7 @@ FEWEST, MOST = 3, 1_000_000
 # this much more data, simulated studies fell up to six points short of the power planned.
 _ALLOWANCE = 1.15
 _QUANTILES = (np.arange(200) + 0.5) / 200
+POWER = 0.8
 
 
 @dataclass(frozen=True)
@@ -116,3 +118,15 @@ def _smallest(enough: Callable[[int], bool]) -> int | None:
     """Find the fewest units that are enough, by bisection. None if it takes `MOST` or more."""
     units = FEWEST + bisect_left(range(FEWEST, MOST), True, key=enough)
     return units if units < MOST else None
+
+
+def detectable(estimate: Estimate, confidence: float, *, least: float, tests: int = 1) -> float:
+    """Compute the true effect that would be found with the chance `POWER`.
+
+    To be found, an estimate must be significant as one of `tests` tests, and reach `least`. The
+    standard error is read from the interval, so it allows for all that the interval does. It is
+    NaN without one.
+    """
+    error = (estimate.high - estimate.low) / 2 / ndtri((1 + confidence) / 2)
+    critical = ndtri(1 - (1 - confidence) / (2 * tests)) * error
+    return float(max(critical, least) + ndtri(POWER) * error)

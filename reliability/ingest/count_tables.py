@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.cells import Dense, code_type, spread
@@ -18,19 +19,20 @@ from reliability.core.ratings import Ratings
 from reliability.core.reading import Reading
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
-from reliability.ingest.count_ids import id_columns
 from reliability.ingest.labels.scales import declared_labels, label_code, settle_scale
 from reliability.ingest.layout.matrix import as_matrix
 from reliability.ingest.layout.opening import open_sources
 from reliability.ingest.layout.sources import describe
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions, ScaleOptions
-from reliability.ingest.vocabulary import label_key
+from reliability.ingest.vocabulary import Key, label_key
 from reliability.readers.frames import is_table
 from reliability.readers.table import ITEM_COLUMNS, UNNAMED
 
 _MOST_LABELS = 100_000_000
 _TOTALS = ("total", "sum", "all")
+# Below these numbers of rows, true counts often fall into each pattern by chance.
+_ROWS_FOR_DOUBT, _ROWS_FOR_EVEN_TOTALS, _ROWS_FOR_VARIETY = 3, 5, 10
 
 
 def read_count_table(sources: Sequence[Any], options: ReadOptions, *, contingency: bool) -> Ratings:
@@ -146,3 +148,55 @@ def _scale(labels: list[Any], options: ReadOptions) -> Scale:
 
 def _codes(labels: list[Any], scale: Scale) -> Array:
     return np.array([label_code("labels", label, scale) for label in labels])
+
+
+def id_columns(frame: pl.DataFrame, labels: Sequence[Key], source: str) -> list[str]:
+    """The columns of an items x labels table that hold ids. A declared label is never one.
+
+    Ids differ in every row. They are text, or have an id's name, or are numbers without which every
+    item has the same number of raters. Other numbers that look like ids are refused, unless the
+    declared `labels` leave them out.
+    """
+    keys = {name: [label_key(cell) for cell in frame[name]] for name in frame.columns}
+    numbers = {
+        name: np.array(cells)
+        for name, cells in keys.items()
+        if all(isinstance(cell, float) for cell in cells)
+    }
+    distinct = [
+        name
+        for name, cells in keys.items()
+        if len(set(cells)) == len(cells) > 1 and label_key(name) not in labels
+    ]
+    found = [
+        name
+        for name in distinct
+        if fold(name) in ITEM_COLUMNS or not any(isinstance(cell, float) for cell in keys[name])
+    ]
+    if frame.width - len(found) < 2:
+        return []
+    counts = {name: column for name, column in numbers.items() if name not in found}
+    if frame.height < _ROWS_FOR_DOUBT or len(counts) < 3 or not np.ptp(sum(counts.values())):
+        return found
+    for name in (name for name in distinct if name in counts):
+        others = [column for other, column in counts.items() if other != name]
+        totals = np.sum(others, axis=0)
+        even = totals.min() == totals.max() > 1
+        if even or _looks_like_ids(counts[name], others):
+            if labels or (even and frame.height >= _ROWS_FOR_EVEN_TOTALS):
+                return [*found, name]
+            rest = [other for other in counts if other != name]
+            raise ReliabilityError(
+                f"{source}: column {quote(name)} seems to hold item ids, not counts "
+                f"({listing(frame[name].head(3))} and so on). To leave it out, name the labels: "
+                f"{option_name('labels', ','.join(rest))}. If it is a label, name it with them."
+            )
+    return found
+
+
+def _looks_like_ids(column: Array, others: Sequence[Array]) -> bool:
+    """Whether distinct numbers count up by one, or are far more varied than the other columns."""
+    if len(column) >= _ROWS_FOR_EVEN_TOTALS and (np.diff(column) == 1).all():
+        return True
+    repeating = sum(len(np.unique(other)) <= 0.7 * len(column) for other in others)
+    return len(column) >= _ROWS_FOR_VARIETY and repeating == len(others)

@@ -1,19 +1,28 @@
 """Workbooks: a table per sheet."""
 
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
+from typing import Any
 
+from reliability.core import limits
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import matching, tidy, unknown
 from reliability.core.notes import Note
 from reliability.core.sheet import ITEM_KEY, TAB
+from reliability.readers.archive import open_archive
 from reliability.readers.content import Content
 from reliability.readers.no_header import SKIPPED, NoHeader
 from reliability.readers.request import Request
 from reliability.readers.rows import from_rows
-from reliability.readers.sheets import Book, Sheet
+from reliability.readers.sheets import Book, Sheet, unreadable
 from reliability.readers.table import Table
-from reliability.readers.xls_ods import open_xls_or_ods
-from reliability.readers.xlsx import open_xlsx
+
+# How the format writes line breaks that XML would lose.
+_ESCAPED_BREAK = re.compile("_x000([ABD])_", re.IGNORECASE)
 
 
 def read_workbook(content: Content, kind: str, request: Request) -> list[Table]:
@@ -69,3 +78,96 @@ def _hidden(sheet: Sheet, table: Table, request: Request) -> tuple[str, ...]:
         for name, column in zip(names, sheet.columns(), strict=False)
         if column in sheet.hidden_columns and name != SKIPPED
     )
+
+
+def open_xls_or_ods(content: Content) -> Book:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    if content.data.startswith(b"PK"):
+        open_archive(content, "a workbook", limits.WORKBOOK_BYTES).close()
+    with _calamine_errors(content.source):
+        book = CalamineWorkbook.from_filelike(content.stream())
+
+    def read(title: str, source: str) -> Sheet:
+        with _calamine_errors(source):
+            written = book.get_sheet_by_name(title)
+            rows, spans = written.to_python(), written.merged_cell_ranges or ()
+        merged = [(top + 1, end + 1, left + 1) for (top, left), (end, _) in spans if end > top]
+        sheet = Sheet(merged=merged)
+        first_row, first_column = written.start or (0, 0)
+        for row, values in enumerate(rows, first_row + 1):
+            for column, value in enumerate(values, first_column + 1):
+                if value != "":
+                    sheet.put(row, column, value)
+        return sheet
+
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    return Book([sheet.name for sheet in sheets], visible, read)
+
+
+@contextmanager
+def _calamine_errors(source: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a damaged file can cause a Rust panic, which is no Exception
+        raise unreadable(source, error) from None
+
+
+def open_xlsx(content: Content) -> Book:
+    open_archive(content, "an xlsx workbook", limits.WORKBOOK_BYTES).close()
+    book = _load(content, values=False)
+    results = cache(lambda: _load(content, values=True))
+
+    def read(title: str, source: str) -> Sheet:
+        written = book[title]
+        sheet = Sheet(
+            merged=[
+                (span.min_row, span.max_row, span.min_col)
+                for span in written.merged_cells.ranges
+                if span.max_row > span.min_row
+            ],
+            hidden_rows={row for row, shape in written.row_dimensions.items() if shape.hidden},
+            hidden_columns={
+                column
+                for shape in written.column_dimensions.values()
+                if shape.hidden
+                for column in range(shape.min, shape.max + 1)
+            },
+        )
+        # Only the cells that exist: one formatted cell far out makes the public range enormous.
+        for cell in (cell for cell in written._cells.values() if cell.value is not None):
+            formula = cell.data_type == "f"
+            shown = results()[title].cell(cell.row, cell.column) if formula else cell
+            if formula and shown.value is None and shown.data_type == "n":
+                raise ReliabilityError(
+                    f"{source}, cell {cell.coordinate}: the formula {quote(cell.value)} has no "
+                    "saved result. Open the workbook in a spreadsheet program and save it again."
+                )
+            sheet.put(cell.row, cell.column, _value(shown))
+        return sheet
+
+    visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    return Book([sheet.title for sheet in book.worksheets], visible, read)
+
+
+def _load(content: Content, *, values: bool) -> Any:
+    from openpyxl import load_workbook
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about styles and validation, which we do not read
+            return load_workbook(content.stream(), data_only=values, keep_links=False)
+    except Exception as error:  # openpyxl passes on whatever its XML and zip parsers raise
+        raise unreadable(content.source, error) from None
+
+
+def _value(cell: Any) -> Any:
+    value = cell.value
+    if type(value) is int and re.fullmatch("00+", cell.number_format):
+        return str(value).zfill(len(cell.number_format))  # shown as 007
+    if isinstance(value, str):
+        return _ESCAPED_BREAK.sub(lambda code: chr(int(code[1], 16)), value)
+    return value

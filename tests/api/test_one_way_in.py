@@ -175,7 +175,7 @@ def test_an_engine_refuses_an_item_with_two_criteria():
 
 
 def test_an_engine_refuses_more_odd_ids_than_it_can_put_right(monkeypatch):
-    monkeypatch.setattr("reliability.ingest.lazy.spellings._MOST_RESPELLED", 10)
+    monkeypatch.setattr("reliability.ingest.lazy.streamed._MOST_RESPELLED", 10)
     with pytest.raises(rel.ReliabilityError, match="NFC"):
         rel.read(duckdb.from_arrow(untidy().to_arrow()))
 

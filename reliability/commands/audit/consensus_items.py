@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from reliability.commands.audit.consensus_order import Order
-from reliability.commands.audit.consensus_rows import AdjudicateRow, ConsensusModel
+from reliability.commands.audit.result import AdjudicateRow, ConsensusModel
 from reliability.core.arrays import Array
 from reliability.core.notes import Note
 

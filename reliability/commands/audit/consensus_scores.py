@@ -10,8 +10,8 @@ import polars as pl
 from reliability.commands.audit.consensus_accuracy import add_error
 from reliability.commands.audit.consensus_items import Consensus, least_sure
 from reliability.commands.audit.consensus_order import Order
-from reliability.commands.audit.consensus_rows import AdjudicateRow, ConsensusModel
 from reliability.commands.audit.options import AuditOptions
+from reliability.commands.audit.result import AdjudicateRow, ConsensusModel
 from reliability.commands.audit.scores import Scores
 from reliability.commands.audit.screening import Pool
 from reliability.core.arrays import Array

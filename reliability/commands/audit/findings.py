@@ -1,27 +1,29 @@
 """Everything that an audit concludes about people: camps, flags, and who was spared one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from reliability.commands.audit.alike import alike_annotators
+from reliability.commands.audit.annotator_labels import AnnotatorLabels
 from reliability.commands.audit.camps import Camps, find_camps
-from reliability.commands.audit.examples import with_examples
-from reliability.commands.audit.result import AlikeRow, FlagRow
+from reliability.commands.audit.result import AlikeRow, ExampleItem, FlagRow
 from reliability.commands.audit.screening import Pool, Screening, rescreen
 from reliability.commands.audit.shared_mistakes import shared_mistakes
-from reliability.commands.audit.signals import Signals
+from reliability.commands.audit.signals import Signals, points_of
 from reliability.commands.audit.verdicts import Spared, decide
 from reliability.core.arrays import Array
+from reliability.core.scale import Scale
 from reliability.core.threads import begun
 from reliability.estimators.agreement.krippendorff import krippendorff
-from reliability.evaluation.teams import item_sample, votes_of
+from reliability.evaluation.teams import item_sample, named_votes, votes_of
 
 # A pool is at chance if its alpha's interval reaches down to the first of these, and that of the
 # unflagged annotators to the second. They were chosen for agreeing, so theirs runs high.
 AT_CHANCE, UNFLAGGED_AT_CHANCE = 0.02, 0.1
+EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -92,3 +94,48 @@ def _alpha_reaches(pool: Pool, raters: Array, low: float) -> bool:
         votes = votes_of(pool.labels, raters, len(panel.scale))
         sample = item_sample(len(votes), pool.cluster, sample.method)
     return krippendorff(sample, votes, panel.scale).estimate().low <= low
+
+
+def with_examples(pool: Pool, flags: Sequence[FlagRow], text: str | None) -> list[FlagRow]:
+    """The flags, each with the items on which its annotator is furthest from the others."""
+    ratings, flagged = pool.ratings, {flag["rater"] for flag in flags}
+    annotators = {
+        name: annotator
+        for annotator in (pool.each_annotator() if flags else ())
+        if (name := ratings.raters[annotator.rater]) in flagged
+    }
+
+    def example(annotator: AnnotatorLabels, row: int) -> ExampleItem:
+        assert annotator.item is not None
+        item, gold = annotator.item[row], -1 if annotator.gold is None else annotator.gold[row]
+        return ExampleItem(
+            item=ratings.item_name(item),
+            label=ratings.scale.labels[annotator.code[row]],
+            other_votes=named_votes(ratings, annotator.others[row]),
+            gold=ratings.scale.labels[gold] if gold >= 0 else None,
+            text=None if text is None else ratings.columns[text].text(item),
+        )
+
+    rows = []
+    for flag in flags:
+        annotator = annotators[flag["rater"]]
+        distance = pool.panel.weights.distance[annotator.code]
+        apart = (distance * annotator.others).sum(axis=1) / (annotator.peers + 1)
+        fitting = np.flatnonzero(_shows(annotator, flag["reason_code"], ratings.scale, apart))
+        best = fitting[np.argsort(-apart[fitting].round(9), kind="stable")[:EXAMPLES]]
+        rows.append(flag | {"examples": [example(annotator, row) for row in best]})
+    return rows
+
+
+def _shows(annotator: AnnotatorLabels, reason: str, scale: Scale, apart: Array) -> Array:
+    """A mask of the annotator's labels that can illustrate a reason."""
+    gold = np.full(len(apart), -1) if annotator.gold is None else annotator.gold
+    if reason == "fails_gold":
+        return (gold >= 0) & (gold != annotator.code)
+    differs = (apart > 0) & (gold != annotator.code)
+    if reason in ("harsh", "lenient") and (points := points_of(scale)) is not None:
+        above = points[annotator.code] > annotator.shares @ points
+        return differs & (above == (reason == "lenient"))
+    if reason == "drift" and annotator.time is not None:
+        return differs & (annotator.time >= np.nanmedian(annotator.time))
+    return differs

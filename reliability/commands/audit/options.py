@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
-from reliability.commands.audit.consensus_rows import ConsensusModelName
+from reliability.commands.audit.result import ConsensusModelName
 from reliability.core.options import Bounds, option
 from reliability.evaluation.options import WeightOptions
 from reliability.evaluation.texts import TextOptions

@@ -2,15 +2,88 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple, NotRequired, TypedDict
+from typing import ClassVar, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
-from reliability.commands.audit.consensus_rows import AdjudicateRow, ConsensusModel, ConsensusRow
-from reliability.commands.audit.variable_rows import AuditedVariable
 from reliability.evaluation.confusions import ConfusedLabels
 from reliability.evaluation.consistency import ConsistencyRow
 from reliability.evaluation.raters_needed import RatersNeeded
 from reliability.evaluation.teams import TeamRow
 from reliability.pipeline.result import REPORT_ONLY, Result
+
+ConsensusModelName: TypeAlias = Literal["calibrated", "dawid-skene"]
+
+
+class ConsensusModel(TypedDict):
+    """How the consensus was made.
+
+    `weights` has each model's part in a consensus of labels. `gold_items` counts the items that
+    calibrated it. On scores, a confidence is the chance of being within `tolerance`.
+    """
+
+    name: Literal["calibrated", "dawid-skene", "mean"]
+    weights: dict[str, float] | None
+    gold_items: int
+    tolerance: float | None
+
+
+class AdjudicateRow(TypedDict):
+    """An item whose consensus is unsure. A mean of scores has an interval."""
+
+    item: str
+    label: str
+    confidence: float
+    votes: dict[str, int]
+    text: str | None
+    low: NotRequired[float]
+    high: NotRequired[float]
+
+
+class ConsensusRow(TypedDict):
+    """An item's consensus label. `majority` is None where the vote is tied.
+
+    A mean of scores also has its unrounded `score`, a standard error and an interval.
+    """
+
+    item: str
+    label: str
+    confidence: float
+    majority: str | None
+    labels: int
+    score: NotRequired[float]
+    se: NotRequired[float]
+    low: NotRequired[float]
+    high: NotRequired[float]
+
+
+class AuditedAnnotator(TypedDict):
+    """One annotator on one variable. `kappa` is against the others."""
+
+    rater: str
+    status: str
+    reasons: list[str]
+    labels: int
+    kappa: float | None
+    low: float | None
+    high: float | None
+
+
+class AuditedVariable(TypedDict):
+    """The pool on one variable. `camps` and `alike` hold sets of annotators, by name."""
+
+    variable: str
+    level: str
+    n: float
+    counts: dict[str, float] | None
+    agreement: float | None
+    alpha: float | None
+    low: float | None
+    high: float | None
+    undefined: str | None
+    confused: list[ConfusedLabels]
+    at_chance: bool | None
+    camps: list[list[str]]
+    alike: list[list[str]]
+    annotators: list[AuditedAnnotator]
 
 
 class ExampleItem(TypedDict):

@@ -16,22 +16,26 @@ from reliability.commands.audit.annotator_labels import (
 from reliability.commands.audit.consensus_order import ordered_dawid_skene
 from reliability.commands.audit.flags import is_lopsided
 from reliability.commands.audit.pool import island_numbers
-from reliability.commands.audit.removal import affordable, alpha_without
 from reliability.commands.audit.result import WithOthers
 from reliability.commands.audit.scores import Scores
 from reliability.commands.audit.signals import Mean, Signals, against_gold, signals
 from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
+from reliability.core.estimate import Estimate
 from reliability.core.progress import Progress, silent
 from reliability.core.ratings import Ratings
 from reliability.counts.consensus import leaders
 from reliability.counts.matrices import dense, gather
+from reliability.counts.patterns import Rows
+from reliability.estimators.agreement.krippendorff import krippendorff
 from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.models.dawid_skene import DawidSkene
 from reliability.evaluation.teams import votes_of
+from reliability.inference.sample import Sample
 from reliability.pipeline.figures import Figures
 
 _SYSTEMATIC = 0.7
+_BUDGET = 1_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,3 +205,57 @@ def against_others(
         peers = shared.others
     truth, lopsided = pool.fit.without(items, absent), is_lopsided(pool.fit.prevalence)
     return signals(shared, truth, np.asfortranarray(peers), scale, lopsided=lopsided)
+
+
+def affordable(panel: Panel) -> int:
+    """Say for how many annotators `alpha_without` can run in about a minute.
+
+    Each annotator costs one pass over the rows and clusters.
+    """
+    clusters = panel.sample.rows.clusters
+    units = len(panel.patterns) + (0 if clusters is None else clusters.size)
+    return _BUDGET // (units * (len(panel.scale) + 3))
+
+
+def alpha_without(panel: Panel, annotator: AnnotatorLabels) -> Estimate:
+    """Estimate the pool's Krippendorff's alpha without one annotator's labels.
+
+    The labels are not counted again. Each of the annotator's items leaves its row, and joins a new
+    row that has only the others' votes. Items that had the same row and the same label from the
+    annotator share a new row. The clusters' counts move in the same way.
+
+    Parameters
+    ----------
+    panel : Panel
+        The whole pool.
+    annotator : AnnotatorLabels
+        The labels to take out. It must say which item each belongs to.
+
+    Returns
+    -------
+    Estimate
+        Alpha at the scale's level. It is undefined if no item keeps two labels, or if the paired
+        labels that remain are all the same.
+    """
+    size, rows = len(panel.scale), panel.sample.rows
+    row = panel.patterns.of_item[annotator.item]
+    _, first, new_row = np.unique(
+        row * size + annotator.code, return_index=True, return_inverse=True
+    )
+    before = len(panel.patterns)
+    column, change = np.concatenate([row, before + new_row]), np.repeat([-1.0, 1.0], len(row))
+    weight = np.pad(rows.weight, (0, len(first))) + np.bincount(column, change, before + len(first))
+    clusters = None
+    if rows.clusters is not None and annotator.cluster is not None:
+        from scipy.sparse import csr_array
+
+        shape = (rows.clusters.shape[0], len(weight))
+        clusters = csr_array(rows.clusters, copy=True)
+        clusters.resize(shape)
+        clusters = clusters + csr_array(
+            (change, (np.tile(annotator.cluster, 2), column)), shape=shape
+        )
+    votes = np.vstack([dense(panel.votes), annotator.others[first]])
+    return krippendorff(
+        Sample(Rows(weight, clusters), panel.sample.method), votes, panel.scale
+    ).estimate()

@@ -5,9 +5,14 @@ from collections.abc import Iterator
 from reliability.commands.audit.annotator_labels import OTHERS
 from reliability.commands.audit.annotators import FLAGGED, NOT_FLAGGED
 from reliability.commands.audit.options import AuditOptions
-from reliability.commands.audit.result import AnnotatorRow, AuditResult, PoolSummary
+from reliability.commands.audit.result import (
+    AnnotatorRow,
+    AuditedAnnotator,
+    AuditedVariable,
+    AuditResult,
+    PoolSummary,
+)
 from reliability.commands.audit.run import run_audit
-from reliability.commands.audit.variable_rows import AuditedAnnotator, AuditedVariable
 from reliability.core.names import Names
 from reliability.core.progress import Progress
 from reliability.core.variables import Sheet

@@ -7,7 +7,7 @@ import numpy as np
 
 from reliability.commands.compare import differences, explain, tags
 from reliability.commands.compare.advice import recommendation, workload_caveats
-from reliability.commands.compare.curve import prevalence_curve
+from reliability.commands.compare.explain import prevalence_curve
 from reliability.commands.compare.options import CompareOptions
 from reliability.commands.compare.pairs import confusion, pairwise, rater_pairs
 from reliability.commands.compare.result import (

@@ -8,8 +8,7 @@ import polars as pl
 
 from reliability.commands.correct.options import CorrectOptions
 from reliability.commands.correct.result import CorrectResult, SetSizes
-from reliability.commands.correct.sampled import ASSUMPTION
-from reliability.commands.correct.sets import BLANK, groupings
+from reliability.commands.correct.sets import ASSUMPTION, BLANK, groupings
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.estimate import Estimate

@@ -8,8 +8,15 @@ import polars as pl
 from reliability.commands.correct.caveats import FEW_CALIBRATION_ITEMS, caveats, differ
 from reliability.commands.correct.options import CorrectOptions
 from reliability.commands.correct.result import CorrectResult, RefusedRow, SetSizes
-from reliability.commands.correct.sampled import ASSUMPTION, calibrated_on
-from reliability.commands.correct.sets import BLANK, groupings, item_table, response_table, two_sets
+from reliability.commands.correct.sets import (
+    ASSUMPTION,
+    BLANK,
+    calibrated_on,
+    groupings,
+    item_table,
+    response_table,
+    two_sets,
+)
 from reliability.core.errors import ReliabilityError, listing, plural
 from reliability.core.estimate import Estimate
 from reliability.core.names import natural

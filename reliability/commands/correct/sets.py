@@ -9,7 +9,9 @@ from reliability.core.names import lookup
 from reliability.core.notes import Note
 from reliability.core.spelling import option_name
 from reliability.counts.distinct import distinct_rows
+from reliability.counts.matrices import reciprocal
 from reliability.estimators.judge.corrected_rate import TwoSets
+from reliability.evaluation.design import Selection
 from reliability.evaluation.scored_items import ScoredItems
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
@@ -19,6 +21,7 @@ BLANK = "(blank)"
 # The column of sampling weights, which is there only under a design.
 WEIGHT = "weight"
 _RESPONSE = ["cluster", "response"]
+ASSUMPTION = "the humans labelled the items that the design drew, and skipped none for its content"
 
 
 def item_table(
@@ -161,3 +164,15 @@ def two_sets(
     truth = truth[first]
     sets = TwoSets(Sample(rows, method), said[first], truth.clip(0), truth >= 0, truth < 0)
     return sets, group.gather(first).to_numpy()
+
+
+def calibrated_on(items: pl.DataFrame, chosen: Selection, part: Array) -> pl.DataFrame:
+    """The items with one part of the sample as the calibration set, and its weights.
+
+    The items for which no label of that part can stand are left out of both sets.
+    """
+    probability = chosen.probability_in(part)
+    return items.with_columns(
+        pl.when(pl.Series(part)).then(pl.col("truth")),
+        pl.Series(WEIGHT, np.where(part, reciprocal(probability), np.nan), nan_to_null=True),
+    ).filter(probability > 0)

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from reliability.commands.drift.mix import Classes
 from reliability.commands.drift.sides import ABSENT, UNANSWERED
 from reliability.core.arrays import Array, Matrix
 from reliability.core.scale import Scale
 from reliability.core.weights import PairWeights, weights_for
 from reliability.counts.contributions import RowContributions
 from reliability.counts.distinct import distinct_rows
-from reliability.counts.matrices import layers, reciprocal
+from reliability.counts.matrices import dense, entries, gather, layers, reciprocal
 from reliability.counts.pairs import Pairs, PairTotals, pair_contributions
+from reliability.counts.scores import mid_ranks
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.judge.classifier import NO_ITEMS, errors
 from reliability.estimators.judge.correlation import ScorePairs, mean_bias
@@ -23,7 +24,42 @@ from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import SHARE, ResampledStatistic
 
+# A reference with more values than `_OWN_CLASSES` is cut into `_BANDS`.
+_OWN_CLASSES, _BANDS = 10, 5
 _YES_NO = weights_for(Scale(("no", "yes")))
+
+
+class Classes(NamedTuple):
+    """`of_label` gives each label's position in `names`."""
+
+    names: tuple[str, ...]
+    of_label: Array
+
+    @classmethod
+    def of(cls, sides: tuple[ScoredItems, ScoredItems], *, banded: bool) -> "Classes":
+        """Each label, or if `banded` just the reference's scores, in bands if they are many."""
+        labels = sides[0].scale.labels
+        if not banded:
+            return cls(labels, np.arange(len(labels)))
+        counts = sides[0].reference.sum(axis=0) + sides[1].reference.sum(axis=0)
+        used = np.flatnonzero(counts) if np.any(counts) else np.arange(1)
+        band = np.arange(len(used))
+        if len(used) > _OWN_CLASSES:
+            band = (_BANDS * mid_ranks(counts)[used] / np.sum(counts)).astype(int)
+        starts = np.unique(band, return_index=True)[1]
+        first, last = used[starts], used[np.append(starts[1:], len(used)) - 1]
+        points = sides[0].scale.points()
+        names = tuple(
+            labels[low] if low == high else f"{points[low]:g} to {points[high]:g}"
+            for low, high in zip(first, last, strict=True)
+        )
+        return cls(names, (np.searchsorted(first, np.arange(len(labels)), "right") - 1).clip(0))
+
+    def shares(self, reference: Matrix) -> Array:
+        """A reference of shape (rows, labels), as (rows, classes)."""
+        row, label, share = entries(reference)
+        shape = reference.shape[0], len(self.names)
+        return dense(gather(row, self.of_label[label], share, shape))
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from reliability.commands.drift.caveats import POLICIES, caveats
-from reliability.commands.drift.change import Change
+from reliability.commands.drift.change import Change, Classes
 from reliability.commands.drift.flips import Flips, summary
-from reliability.commands.drift.mix import Classes
 from reliability.commands.drift.options import DriftOptions
 from reliability.commands.drift.result import DriftResult, DriftRow, GroupChangeRow
 from reliability.commands.drift.rows import add_judge

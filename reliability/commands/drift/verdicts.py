@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reliability.commands.drift import reasons
 from reliability.commands.drift.basis import Basis
 from reliability.commands.drift.result import DriftRow, DriftVerdict
 from reliability.commands.drift.sides import ReferenceKind
+from reliability.core.errors import listing, quote
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note
 from reliability.inference.multiple import adjusted
@@ -19,6 +19,13 @@ INCONCLUSIVE: DriftVerdict = "inconclusive"
 REGRESSED: DriftVerdict = "regressed"
 # From the worst verdict to the best.
 EXIT_STATUS = {REGRESSED: 1, INCONCLUSIVE: 3, STABLE: 0}
+UNDEFINED = Note("change_undefined", "its change in kappa is undefined")
+ANSWERS_LESS = Note("answers_less", "it leaves more items unanswered, which could hide a fall")
+MIX_MAY_EXPLAIN = Note(
+    "mix_may_explain", "its agreement fell, but the mix of labels may explain that"
+)
+_SCOPES = {"gold": " against gold at the old mix", "shared_items": " on the shared items"}
+_RATES = {"false_pass_rate": "false-pass rate", "false_fail_rate": "false-fail rate"}
 
 
 @dataclass(frozen=True)
@@ -96,28 +103,28 @@ def decide(
     agreement, witness = basis.agreement.estimate(), basis.witness.estimate()
     outcome = judged(agreement, margin)
     if basis.name and _fell(basis, margin):
-        return Decision(REGRESSED, reasons.fell(basis, margin))
+        return Decision(REGRESSED, fell(basis, margin))
     if harm.rates:
-        return Decision(REGRESSED, reasons.rate_rose(basis, harm.rates[0]))
+        return Decision(REGRESSED, rate_rose(basis, harm.rates[0]))
     if harm.groups:
-        return Decision(REGRESSED, reasons.groups_fell(harm.groups))
+        return Decision(REGRESSED, groups_fell(harm.groups))
     if not basis.name:
-        return Decision(INCONCLUSIVE, reasons.mix_changed(reference))
+        return Decision(INCONCLUSIVE, mix_changed(reference))
     if not basis.agreement.defined:
-        return Decision(INCONCLUSIVE, reasons.UNDEFINED)
+        return Decision(INCONCLUSIVE, UNDEFINED)
     if answers_less:
-        return Decision(INCONCLUSIVE, reasons.ANSWERS_LESS)
+        return Decision(INCONCLUSIVE, ANSWERS_LESS)
     if outcome == INCONCLUSIVE:
-        return Decision(INCONCLUSIVE, reasons.may_have_fallen(basis, margin))
+        return Decision(INCONCLUSIVE, may_have_fallen(basis, margin))
     if REGRESSED in (outcome, judged(witness, margin)):
-        return Decision(INCONCLUSIVE, reasons.MIX_MAY_EXPLAIN)
+        return Decision(INCONCLUSIVE, MIX_MAY_EXPLAIN)
     if doubtful := _rates_in_doubt(basis, margin):
-        return Decision(INCONCLUSIVE, reasons.rate_may_have_risen(basis, doubtful[0], margin))
+        return Decision(INCONCLUSIVE, rate_may_have_risen(basis, doubtful[0], margin))
     if fallen := [name for name, group in moved.items() if group.agreement.value < -margin]:
-        return Decision(INCONCLUSIVE, reasons.groups_may_have_fallen(fallen))
+        return Decision(INCONCLUSIVE, groups_may_have_fallen(fallen))
     if agreement.low > 0 and witness.low > 0:
-        return Decision(STABLE, reasons.rose(basis), improved=True)
-    return Decision(STABLE, reasons.held(basis, margin))
+        return Decision(STABLE, rose(basis), improved=True)
+    return Decision(STABLE, held(basis, margin))
 
 
 def _rates_in_doubt(basis: Basis, margin: float) -> list[tuple[str, str | None]]:
@@ -131,3 +138,65 @@ def _rates_in_doubt(basis: Basis, margin: float) -> list[tuple[str, str | None]]
         for key, rise in rises.items()
         if not rise.high < margin and (len(rises) <= 2 or rise.low > 0)
     ]
+
+
+def fell(basis: Basis, margin: float) -> Note:
+    return Note("agreement_fell", f"{_measure(basis)} fell by more than {margin:g}")
+
+
+def may_have_fallen(basis: Basis, margin: float) -> Note:
+    return Note("agreement_undecided", f"{_measure(basis)} may have fallen by {margin:g}")
+
+
+def held(basis: Basis, margin: float) -> Note:
+    text = f"{_measure(basis)} has not fallen by {margin:g}"
+    return Note("agreement_held", text + _left_out(basis))
+
+
+def rose(basis: Basis) -> Note:
+    text = f"{_measure(basis)} rose by {basis.agreement.value:.3f}"
+    return Note("agreement_rose", text + _left_out(basis))
+
+
+def rate_rose(basis: Basis, key: tuple[str, str | None]) -> Note:
+    old, new = (side.value for side in basis.error_rates[key])
+    return Note(f"{key[0]}_rose", f"{_rate(basis, key)} rose from {old:.1%} to {new:.1%}")
+
+
+def rate_may_have_risen(basis: Basis, key: tuple[str, str | None], margin: float) -> Note:
+    text = f"{_rate(basis, key)} may have risen by {100 * margin:g} points"
+    return Note(f"{key[0]}_undecided", text)
+
+
+def groups_fell(groups: Sequence[str]) -> Note:
+    return Note("group_fell", f"it got worse in {listing(groups, 3)}")
+
+
+def groups_may_have_fallen(groups: Sequence[str]) -> Note:
+    return Note("group_undecided", f"it may have got worse in {listing(groups, 3)}")
+
+
+def mix_changed(reference: ReferenceKind) -> Note:
+    if reference == "unsaved":
+        text = "the mix of labels changed, and a saved result lacks the humans' votes"
+        return Note("votes_not_saved", text)
+    return Note("mix_changed", "the mix of labels changed, which can look like a changed judge")
+
+
+def _measure(basis: Basis) -> str:
+    return "its human gap" if basis.name == "human_gap" else f"its kappa{_scope(basis)}"
+
+
+def _rate(basis: Basis, key: tuple[str, str | None]) -> str:
+    statistic, label = key
+    name = _RATES[statistic] if label is None else f"miss rate on {quote(label)}"
+    return f"its {name}{_scope(basis)}"
+
+
+def _scope(basis: Basis) -> str:
+    return _SCOPES.get(basis.name or "", "")
+
+
+def _left_out(basis: Basis) -> str:
+    labels = [] if basis.name == "human_gap" else basis.change.labels_left_out
+    return f", apart from items labelled {listing(map(quote, labels), 3)}" if labels else ""

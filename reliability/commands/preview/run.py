@@ -1,6 +1,7 @@
 """How the files were read, before any statistic is computed."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,14 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reliability.commands.preview.columns import column_rows
 from reliability.commands.preview.next_step import judged_items, next_command, suited
+from reliability.commands.preview.profiles import profile
 from reliability.commands.preview.proposal import Attempt, Proposal, propose
-from reliability.commands.preview.result import Overlap, PreviewResult
+from reliability.commands.preview.result import ColumnRow, Overlap, PreviewResult
 from reliability.commands.preview.variables import preview_variables
 from reliability.core import limits
 from reliability.core.cells import INVALID, Sparse
 from reliability.core.errors import ReliabilityError, listing, plural
+from reliability.core.names import as_names, lookup
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
 from reliability.core.reading import UNWEIGHTED
@@ -23,11 +25,16 @@ from reliability.core.variables import Sheet
 from reliability.core.version import __version__
 from reliability.evaluation.consistency import add_consistency, rounds_of
 from reliability.inference.options import IntervalOptions
+from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.pipeline.figures import Figures, FigureTable
 from reliability.pipeline.protocol import RaterAccount, protocol, rater_accounts, scale_notes
 from reliability.pipeline.result import Refused, deferred
 from reliability.readers.exports.spans import HoldsSpans
+from reliability.readers.table import Table
+
+_EXAMPLES = 3
+_JOBS = ("cluster", "response", "by", "time", "duration", "rater_group", "shown_first")
 
 
 def run_preview(sources: Sequence[Any], options: SheetOptions) -> PreviewResult:
@@ -173,3 +180,45 @@ def _labels(ratings: Ratings) -> pl.DataFrame:
             "status": np.where(cells.code == INVALID, "invalid", "ok"),
         }
     )
+
+
+def column_rows(attempt: Attempt) -> list[ColumnRow]:
+    """A tool's export has none, since its own rules say what each field is."""
+    rows = []
+    for table, _ in attempt.tables:
+        jobs = _jobs(table, attempt)
+        for name in () if table.export else table.frame.columns:
+            column, values = profile(table, name), table.frame[name].drop_nulls()
+            rows.append(
+                ColumnRow(
+                    source=table.source,
+                    column=name,
+                    holds=column.content,
+                    read_as=jobs.get(name),
+                    distinct=column.distinct,
+                    blank=table.frame.height - column.filled,
+                    examples=values.unique(maintain_order=True).head(_EXAMPLES).to_list(),
+                )
+            )
+    return rows
+
+
+def _jobs(table: Table, attempt: Attempt) -> dict[str | None, str]:
+    jobs: dict[str | None, str] = {}
+    if (ratings := attempt.ratings) is None:
+        return jobs
+    for job in _JOBS:
+        names = as_names(getattr(attempt.options, job))
+        jobs |= {lookup(name, table.frame.columns): job for name in names}
+    with suppress(ReliabilityError):
+        layout = Layout.of(table, attempt.options)
+        if layout.wide:
+            roles = zip(ratings.raters, ratings.roles, strict=True)
+            jobs |= {name: f"{role or 'rater'}'s labels" for name, role in roles}
+        else:
+            jobs |= {lookup(job, table.frame.columns): job for job in ("role", "status", "repeat")}
+        jobs |= {layout.rater: "rater", layout.label: "label"}
+        if isinstance(ratings, Sheet):
+            jobs |= {lookup(name, table.frame.columns): "variable" for name in ratings.variables}
+        jobs |= dict.fromkeys(layout.item, "item")
+    return jobs

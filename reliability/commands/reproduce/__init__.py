@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reliability.commands.reproduce.options import ReproduceOptions
 from reliability.commands.reproduce.result import ReproduceResult
-from reliability.commands.reproduce.run import are_only_rulings, read_as_published, run_reproduce
+from reliability.commands.reproduce.run import (
+    ReproduceOptions,
+    are_only_rulings,
+    read_as_published,
+    run_reproduce,
+)
 from reliability.core.datasets import RECONSTRUCTION, dataset
 from reliability.ingest.entry import SOURCES, sources_in
 from reliability.ingest.options import ReadOptions

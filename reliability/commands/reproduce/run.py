@@ -1,11 +1,10 @@
 """The Legal Research Bench study, run through the ordinary `study` and set beside its figures."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from reliability.commands.reproduce import published
-from reliability.commands.reproduce.options import ReproduceOptions
 from reliability.commands.reproduce.published import Target
 from reliability.commands.reproduce.result import ComparisonRow, Compounding, ReproduceResult
 from reliability.commands.study.options import StudyOptions
@@ -13,6 +12,7 @@ from reliability.commands.study.result import StudyResult
 from reliability.commands.study.run import run_study
 from reliability.core.datasets import RECONSTRUCTION, dataset
 from reliability.core.names import fold, lookup
+from reliability.core.options import Options, same_as
 from reliability.core.ratings import Ratings
 from reliability.evaluation.responses import zeroed
 from reliability.ingest.entry import are_tables, as_ratings
@@ -24,6 +24,13 @@ from reliability.pipeline.figures import HUMANS, REFERENCE
 from reliability.readers.content import checksum
 
 _RUBRIC_LENGTH = 9
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReproduceOptions(Options):
+    """Everything else is as the study was published."""
+
+    cross_check: bool = same_as(StudyOptions, "cross_check")
 
 
 def run_reproduce(ratings: Ratings, options: ReproduceOptions, *, bundled: bool) -> ReproduceResult:

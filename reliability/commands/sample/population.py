@@ -1,17 +1,24 @@
-"""The design before a round is drawn: a new one, or an earlier one that fits these ratings."""
+"""The design before a round is drawn: new strata, or an earlier design that fits the ratings."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from reliability.commands.sample.draw import FEWEST_UNITS
-from reliability.commands.sample.strata import stratifications
+from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.evaluation.design import item_ids
 from reliability.evaluation.saved_design import Design
+
+NO_VERDICT = "no verdict"
+# With more labels than this, scores are banded and the rarest classes are pooled.
+_MOST_VERDICTS = 10
+_MOST_BANDS = 3
 
 
 def new_design(ratings: Ratings, size: int) -> Design:
@@ -63,3 +70,95 @@ def continued(earlier: Design, ratings: Ratings) -> Design:
         )
     # Numbered from 0 without gaps, as the draw needs them.
     return replace(earlier, frame=earlier.frame.with_columns(pl.col("unit").rank("dense") - 1))
+
+
+class Strata(NamedTuple):
+    """The strata's names, and each unit's position among them."""
+
+    names: list[str]
+    of_unit: Array
+
+
+def stratifications(ratings: Ratings, unit: Array) -> Iterator[Strata]:
+    """Ways to stratify within the groups of `by`, from the finest. `unit` has each item's unit."""
+    groups = _groups(ratings, unit) if ratings.by else None
+    for verdicts in _by_verdict(ratings, unit):
+        if groups is None:
+            yield verdicts
+        elif len(verdicts.names) == 1:
+            yield groups
+        else:
+            names = [f"{group}: {verdict}" for group in groups.names for verdict in verdicts.names]
+            yield _used(names, groups.of_unit * len(verdicts.names) + verdicts.of_unit)
+
+
+def _groups(ratings: Ratings, unit: Array) -> Strata:
+    """The combinations of the `by` columns. A cluster is drawn whole, so it must lie in one."""
+    codes = np.column_stack([ratings.columns[name].codes for name in ratings.by])
+    _, example, group = np.unique(codes, axis=0, return_index=True, return_inverse=True)
+    of_unit = group[np.unique(unit, return_index=True)[1]]
+    if (mixed := np.flatnonzero(of_unit[unit] != group)).size:
+        raise ReliabilityError(
+            f"{option_name('by')}: {listing(ratings.by)} varies within a cluster, as at item "
+            f"{quote(ratings.item_name(mixed[0]))}, and clusters are drawn whole. Leave it out, or "
+            "choose a column that has one value in each cluster."
+        )
+    names = [
+        ", ".join(f"{name}={ratings.columns[name].text(item) or '(blank)'}" for name in ratings.by)
+        for item in example
+    ]
+    return Strata(names, of_unit)
+
+
+def _by_verdict(ratings: Ratings, unit: Array) -> Iterator[Strata]:
+    """Ways to stratify by what the judges said, down to a single stratum.
+
+    An item with one judge goes by its verdict. Otherwise a unit goes by the share of its answers
+    that pass, or by their mean score, or else by the share that have the rarest label.
+    """
+    answers = ratings.cells.sparse().of_raters(ratings.with_role("judge"))
+    answers = answers.where(answers.code >= 0)
+    scale, size, owner = ratings.scale, int(unit.max()) + 1, unit[answers.item]
+    given, uses = np.bincount(owner, minlength=size), np.bincount(answers.code)
+    if given.max() == 1 and (np.count_nonzero(uses) <= _MOST_VERDICTS or not scale.ordered):
+        common = np.argsort(-uses, kind="stable")[:_MOST_VERDICTS]
+        verdict = np.full(size, len(scale) + 1)
+        verdict[owner] = np.where(np.isin(answers.code, common), answers.code, len(scale))
+        yield _used([*scale.labels, "a rarer label", NO_VERDICT], verdict)
+    if len(uses):
+        rarest = int(np.where(uses > 0, uses, np.inf).argmin())
+        label = rarest if scale.positive is None else scale.positive
+        values = scale.points()[answers.code] if scale.graded else answers.code == label
+        # Rounded, so that the order of the rows cannot move a unit across an edge.
+        mean = (np.bincount(owner, values, size) / np.where(given, given, np.nan)).round(9)
+        for bands in range(_MOST_BANDS, 0, -1):
+            if scale.graded:
+                yield _banded(mean, _quantiles(mean, bands + 1), "mean score {}", "{:.3g}".format)
+            else:
+                edges = [0, *_quantiles(mean[(mean > 0) & (mean < 1)], bands), 1 - 1e-10]
+                name = "{} pass" if scale.positive is not None else "{} of the rarest label"
+                yield _banded(mean, edges, name, "{:.0%}".format)
+    yield Strata(["all items"], np.zeros(size, dtype=int))
+
+
+def _quantiles(values: Array, bands: int) -> list[float]:
+    """The upper edges of all but the last of some equally full bands."""
+    known = values[~np.isnan(values)]
+    shares = np.arange(1, bands) / bands
+    return np.quantile(known, shares, method="lower").tolist() if len(known) else []
+
+
+def _banded(mean: Array, edges: list[float], name: str, show: Callable[[float], str]) -> Strata:
+    """Bands that end at each edge, named by the range of the values in them."""
+    band = np.where(np.isnan(mean), len(edges) + 1, np.searchsorted(edges, mean))
+    names = []
+    for members in (mean[band == i] for i in range(len(edges) + 1)):
+        ends = (show(members.min()), show(members.max())) if len(members) else ()
+        names.append(name.format(" to ".join(dict.fromkeys(ends))))
+    return _used([*names, NO_VERDICT], band)
+
+
+def _used(names: list[str], of_unit: Array) -> Strata:
+    """Without the empty strata."""
+    kept, renumbered = np.unique(of_unit, return_inverse=True)
+    return Strata([names[i] for i in kept], renumbered)

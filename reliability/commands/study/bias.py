@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reliability.commands.study.bias_rows import BiasOutcome, BiasRow
 from reliability.commands.study.options import StudyEvaluation
+from reliability.commands.study.result import BiasOutcome, BiasRow
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.estimate import Estimate
@@ -19,8 +19,8 @@ from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 from reliability.estimators.judge.bias import Effect, NoisyScores, bias_effect, halves
 from reliability.evaluation.item_sample import item_sample
-from reliability.inference.detectable import detectable
 from reliability.inference.multiple import adjusted
+from reliability.inference.power import detectable
 from reliability.inference.sample import Sample
 from reliability.ingest.labels.ties import tie_code
 from reliability.ingest.vocabulary import GAPS, label_key

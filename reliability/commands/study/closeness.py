@@ -1,13 +1,17 @@
-"""How close each judge's scores are to the humans' mean, beside how close a human's are."""
+"""How close each judge's scores are to the humans' mean, and what keeps them apart."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from math import isnan
 
 import numpy as np
 
+from reliability.commands.study.gates import weak_floor
 from reliability.commands.study.options import StudyEvaluation, StudyOptions
-from reliability.commands.study.result import ScatterRow
+from reliability.commands.study.result import DiagnosisRow, ScatterRow, Trouble
 from reliability.core.arrays import Array, Matrix
 from reliability.core.errors import ReliabilityError, listing
+from reliability.core.estimate import Estimate
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.counts.matrices import entries
@@ -19,12 +23,16 @@ from reliability.estimators.judge.correlation import (
     mean_bias,
     of_systems,
 )
+from reliability.estimators.judge.recalibration import recalibration
 from reliability.inference.statistic import ResampledStatistic, mean_of
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figures
 
 HELD_OUT, SYSTEMS, BIAS = "held_out", "systems", "mean_bias"
 # A scatter plot merges the items within each cell of a grid that is this many cells wide.
 _GRID = 40
+# A fault is named if it costs this much kappa, and the cost is significant.
+COSTLY = 0.05
+RECALIBRATED = "recalibrated_kappa"
 
 
 def require_systems(ratings: Ratings, options: StudyOptions) -> None:
@@ -144,3 +152,59 @@ def _means(votes: Matrix, points: Array) -> Array:
 def _scores(codes: Array, points: Array) -> Array:
     """Each code's score, and NaN for a missing or wrong answer."""
     return np.where((codes >= 0) & (codes < len(points)), points.take(codes, mode="clip"), np.nan)
+
+
+def diagnoses(figures: Figures, evaluation: StudyEvaluation) -> list[DiagnosisRow]:
+    """Add what recalibration would gain each judge. Only quadratic kappa splits up in this way."""
+    if not evaluation.scale.holds_scores or evaluation.weights.name != "quadratic":
+        return []
+    rows = (_diagnosis(figures, evaluation, judge) for judge in evaluation.judges)
+    return [row for row in rows if row is not None]
+
+
+def _diagnosis(figures: Figures, evaluation: StudyEvaluation, judge: int) -> DiagnosisRow | None:
+    points, name = evaluation.scale.points(), evaluation.name(judge)
+    valid = evaluation.scored(judge) & (evaluation.answers(judge) < len(points))
+    table = evaluation.table(judge, valid)
+    pairs = ScorePairs(
+        row=table.row, first=points[table.first], second=points[table.second], share=table.share
+    )
+    if (fit := recalibration(evaluation.sample, pairs)) is None:
+        return None
+    kappa, standard = fit.stretched.estimate(), _standard(evaluation, judge)
+    gains: dict[Trouble, Estimate] = {
+        "offset": (fit.shifted - fit.given).estimate(),
+        "scale": (fit.stretched - fit.shifted).estimate(),
+    }
+    costs = {trouble: gain.value for trouble, gain in gains.items() if gain.low > 0}
+    if standard is not None and kappa.high < standard:
+        costs["noise"] = standard - max(kappa.value, fit.given.value)
+    named = {RECALIBRATED: kappa, **{f"kappa_lost_to_{t}": gain for t, gain in gains.items()}}
+    for statistic, estimate in named.items():
+        counted = replace(estimate, n=evaluation.items(valid))
+        figures.add(statistic, counted, name, REFERENCE, evaluation.weights.variant)
+    return DiagnosisRow(
+        judge=name,
+        troubles=sorted((t for t in costs if costs[t] >= COSTLY), key=lambda t: -costs[t]),
+        offset=fit.offset,
+        intercept=fit.intercept,
+        slope=fit.slope,
+        kappa=fit.given.value,
+        standard=standard,
+    )
+
+
+def _standard(evaluation: StudyEvaluation, judge: int) -> float | None:
+    """The kappa that the judge is held to: the floor on its items, or else the fixed bar.
+
+    Where the humans barely agree, the noise may be all theirs. Only a bar that was asked for holds.
+    """
+    options, definition = evaluation.options, evaluation.definition
+    if not evaluation.definitions:
+        return options.bar
+    if weak_floor(evaluation, definition) is not None:
+        return options.min_kappa
+    floor = evaluation.floor(definition, evaluation.gated(judge)).kappa.value
+    if isnan(floor):
+        return options.bar
+    return floor if options.min_kappa is None else max(floor, options.min_kappa)

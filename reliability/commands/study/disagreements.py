@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
-from reliability.commands.study.excerpts import Disputed
 from reliability.commands.study.options import StudyEvaluation
-from reliability.commands.study.result import DisagreementRow
+from reliability.commands.study.result import DisagreementRow, Disputed
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID
 from reliability.core.sheet import FINAL_LABEL

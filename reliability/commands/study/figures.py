@@ -8,10 +8,10 @@ import numpy as np
 
 from reliability.commands.study.base_rates import WITHIN
 from reliability.commands.study.decide import Outcome
-from reliability.commands.study.excerpts import InGroup
 from reliability.commands.study.gates import gap_of
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.pick import kappa_difference
+from reliability.commands.study.result import InGroup
 from reliability.core.estimate import Estimate
 from reliability.core.limits import NAMED_RATERS
 from reliability.core.weights import ScoreWeights

@@ -7,16 +7,16 @@ from math import nan, sqrt
 
 import numpy as np
 
-from reliability.commands.study.bias_rows import BiasOutcome, OrderRow
 from reliability.commands.study.figures import named_humans
 from reliability.commands.study.options import StudyEvaluation
+from reliability.commands.study.result import BiasOutcome, OrderRow
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, Sparse
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note
 from reliability.estimators.judge.position import first_position_rate
 from reliability.evaluation.item_sample import item_sample
-from reliability.inference.detectable import detectable
+from reliability.inference.power import detectable
 from reliability.inference.sample import Sample
 from reliability.ingest.labels.scales import label_code
 from reliability.ingest.labels.ties import tie_code

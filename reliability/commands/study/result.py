@@ -1,20 +1,144 @@
 """What a study returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, NotRequired, TypeAlias, TypedDict
+from typing import ClassVar, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
-from reliability.commands.study.bias_rows import BiasRow, OrderRow
-from reliability.commands.study.excerpts import Excerpts
-from reliability.commands.study.variable_rows import StudiedVariable
 from reliability.evaluation.consistency import ConsistencyRow
 from reliability.evaluation.design import DesignSummary
 from reliability.evaluation.responses import ResponseSummary
 from reliability.evaluation.scored_items import SavedItems
-from reliability.pipeline.result import REPORT_ONLY, Result
+from reliability.pipeline.figures import Figure
+from reliability.pipeline.result import REPORT_ONLY, Result, made
 
+BiasOutcome: TypeAlias = Literal["found", "unclear", "slight", "not_found", "untested"]
 TestOutcome: TypeAlias = Literal["pass", "fail", "inconclusive"]
 Standing: TypeAlias = Literal["confirmed", "provisional"]
 Trouble: TypeAlias = Literal["offset", "scale", "noise"]
+
+
+class Disputed(NamedTuple):
+    """A judge's first disagreements, their `total`, and how many had `unanimous` humans."""
+
+    first: "list[DisagreementRow]"
+    total: int
+    unanimous: int
+
+
+class InGroup(NamedTuple):
+    """A judge's main figures in one group, with the humans' `alpha` and the `floor` there."""
+
+    group: str
+    kappa: Figure | None
+    agreement: Figure | None
+    floor: Figure | None
+    alpha: Figure | None
+    admitted: bool
+
+
+@dataclass(frozen=True)
+class Excerpts:
+    """The values of `groups` and `disputed` may be deferred.
+
+    Attributes
+    ----------
+    verdicts : list of OtherVerdictRow
+        Those of `other_verdicts` that belong to no group.
+    kappas : dict
+        By judge and then by group, the kappa or NaN.
+    groups : dict
+        By judge and then by group, an `InGroup`.
+    disputed : dict
+        By judge, a `Disputed`. It is empty if only counts were read.
+    """
+
+    verdicts: "list[OtherVerdictRow]"
+    kappas: Mapping[str, Mapping[str, float]]
+    groups: Mapping[str, Mapping[str, InGroup]]
+    disputed: Mapping[str, Disputed]
+
+    def in_group(self, judge: str, group: str) -> InGroup:
+        return made(self.groups[judge][group])
+
+    def disputed_of(self, judge: str) -> Disputed:
+        return made(self.disputed.get(judge, Disputed([], 0, 0)))
+
+
+class RaterOnVariable(TypedDict):
+    """A judge's kappa against the reference, or a human's against the other humans."""
+
+    rater: str
+    kappa: float | None
+    low: float | None
+    high: float | None
+
+
+class JudgeOnVariable(RaterOnVariable):
+    """A judge's verdict on one variable."""
+
+    admitted: bool
+    standing: str | None
+    reason: str
+    reason_code: str
+
+
+class StudiedVariable(TypedDict):
+    """One variable's own study. `pick` is its own, which need not be the sheet's.
+
+    `pick_holds` says whether the sheet's pick would pass `--check` on this variable alone. It is
+    None if the sheet has no pick, or if a pooled pick misses the gate here by what may be luck.
+    """
+
+    variable: str
+    level: str
+    n: float
+    counts: dict[str, float] | None
+    floor: float | None
+    pick: str | None
+    pick_holds: bool | None
+    suspect_humans: list[str]
+    judges: list[JudgeOnVariable]
+    humans: list[RaterOnVariable]
+
+
+class OrderRow(TypedDict):
+    """A rater of pairs: how many they saw in both orders or in one, and what the order did.
+
+    `favours` is the position that they prefer, if `outcome` is found or slight. `detectable` is the
+    smallest lean from one half that had an 80% chance to be found.
+    """
+
+    rater: str
+    both_orders: int
+    one_order: int
+    contradictions: int
+    outcome: BiasOutcome
+    favours: Literal["first", "second"] | None
+    p: float | None
+    detectable: float | None
+
+
+class BiasRow(TypedDict):
+    """How much more a judge gives at the same human label, in one part of the items than the rest.
+
+    The part is a `category` of the column, or else its upper half. `effect` is in the share of
+    answers that are `label`, or without one in the scale's points. The `outcome` is unclear if one
+    human's noise could explain it. `detectable` is the smallest effect that had an 80% chance to
+    be found. `left_out` counts the items with a reference, but no value or no usable answer.
+    """
+
+    judge: str
+    column: str
+    category: str | None
+    label: str | None
+    effect: float | None
+    low: float | None
+    high: float | None
+    items: int
+    left_out: int
+    p_adjusted: float | None
+    outcome: BiasOutcome
+    detectable: float | None
 
 
 class GateRow(TypedDict):

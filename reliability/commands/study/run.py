@@ -8,7 +8,7 @@ from reliability.commands.study import caveats
 from reliability.commands.study.alternative import add_alt_test
 from reliability.commands.study.base_rates import criterion_column
 from reliability.commands.study.bias import add_bias, bias_caveats
-from reliability.commands.study.closeness import add_closeness, require_systems, scatters
+from reliability.commands.study.closeness import add_closeness, diagnoses, require_systems, scatters
 from reliability.commands.study.cross_check import cross_check as recompute
 from reliability.commands.study.decide import (
     ANSWERS_TOO_FEW,
@@ -16,26 +16,30 @@ from reliability.commands.study.decide import (
     other_policies,
     pooled_outcome,
 )
-from reliability.commands.study.diagnosis import diagnoses
 from reliability.commands.study.disagreements import (
     MOST_APART,
     disagreements,
     dispute_tables,
     disputed,
 )
-from reliability.commands.study.excerpts import Excerpts
 from reliability.commands.study.figures import add_checks, add_differences, add_figures
 from reliability.commands.study.gates import to_settle
-from reliability.commands.study.group_order import reversal_caveats
-from reliability.commands.study.groups import Group, Groups, kappas_by_group, shortfall_caveats
+from reliability.commands.study.groups import (
+    Group,
+    Groups,
+    kappas_by_group,
+    reversal_caveats,
+    shortfall_caveats,
+)
 from reliability.commands.study.juries import add_juries
 from reliability.commands.study.options import StudyEvaluation, StudyOptions
+from reliability.commands.study.pick import judge_prices
 from reliability.commands.study.preferences import add_orders, order_caveats
-from reliability.commands.study.prices import judge_prices
 from reliability.commands.study.reference_checks import adjudication_is_selective, reference_caveats
 from reliability.commands.study.result import (
     ConfusionRow,
     CrossCheckRow,
+    Excerpts,
     OtherVerdictRow,
     StudyResult,
     WeakestRow,

@@ -9,16 +9,19 @@ import numpy as np
 import polars as pl
 
 from reliability.commands.study.caveats import cross_check_caveats
-from reliability.commands.study.excerpts import Excerpts
 from reliability.commands.study.options import StudyOptions
-from reliability.commands.study.result import Decision, StudyResult, TestOutcome, VerdictRow
-from reliability.commands.study.run import run_study
-from reliability.commands.study.standing import CONFIRMED
-from reliability.commands.study.variable_rows import (
+from reliability.commands.study.result import (
+    Decision,
+    Excerpts,
     JudgeOnVariable,
     RaterOnVariable,
     StudiedVariable,
+    StudyResult,
+    TestOutcome,
+    VerdictRow,
 )
+from reliability.commands.study.run import run_study
+from reliability.commands.study.standing import CONFIRMED
 from reliability.core.errors import ReliabilityError, listing
 from reliability.core.judges import AUTO
 from reliability.core.notes import Note

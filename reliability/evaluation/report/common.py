@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from reliability.core.errors import listing, plural, quote
 from reliability.core.reading import Respelled
 from reliability.evaluation.consistency import ConsistencyRow
+from reliability.evaluation.design import DesignSummary
 from reliability.evaluation.report import words
 from reliability.pipeline.figures import Figure
 from reliability.pipeline.protocol import Protocol, RaterAccount
@@ -195,3 +196,12 @@ def panel_protocol(result: Result, who: str) -> Section:
         ),
     ]
     return Section("Protocol", [Facts(facts)], "report")
+
+
+def weighting(design: DesignSummary) -> str:
+    """How the labelled items stand for the rest."""
+    return (
+        f"Weighted: the {plural(design['returned'], 'labelled item')} stand for "
+        f"{design['population']:,}. In the figures, an item that was less likely to be drawn "
+        "counts for more."
+    )

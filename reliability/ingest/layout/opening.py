@@ -1,6 +1,8 @@
 """From what a caller names, a file or a data frame, to the tables to be read."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from os import PathLike
@@ -10,27 +12,33 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from reliability.core.errors import NeedsOptions, ReliabilityError, listing, plural, quote
-from reliability.core.names import as_names, fold, lookup, unknown
+from reliability.core.names import as_names, fold, lookup, matching, unknown
 from reliability.core.notes import Note
-from reliability.core.sheet import ITEM_KEY
+from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, SHEET_KEY
 from reliability.core.spelling import option_name
-from reliability.ingest.layout.exports import as_asked, require_joinable
 from reliability.ingest.layout.filled_sheets import FilledSheet, as_filled_sheet
-from reliability.ingest.layout.hidden import without_hidden
 from reliability.ingest.layout.nested import with_named_paths
 from reliability.ingest.layout.paths import named_paths
 from reliability.ingest.layout.raters_in_rows import oriented
-from reliability.ingest.layout.span_columns import require_whole_items
 from reliability.ingest.layout.table_layout import Layout
-from reliability.ingest.layout.tick_boxes import with_boxes_as_sets
 from reliability.ingest.options import ReadOptions, assignments
-from reliability.readers.exports.answers import item_key
+from reliability.ingest.vocabulary import GAPS, PASSES, label_key
+from reliability.readers.exports.answers import ExportTable, item_key
 from reliability.readers.exports.batch import UNKNOWN_MODEL
+from reliability.readers.exports.spans import END, START
 from reliability.readers.files import read_file
 from reliability.readers.frames import read_frame
 from reliability.readers.lazy import as_lazy
 from reliability.readers.request import Request
-from reliability.readers.table import Table
+from reliability.readers.table import CRITERION, ITEM_COLUMNS, Table
+
+# Columns that have a job without being named, such as ids that were hidden from the raters.
+_WITH_A_JOB = (*ITEM_COLUMNS, CRITERION, "rater", "label", FINAL_LABEL, "role", "status", "repeat")
+# People hide a sheet's keys to tidy it.
+_KEYS = (ITEM_KEY, SHEET_KEY)
+# Larger numbers are clock times, and no places in a text.
+_LARGEST_OFFSET = 10_000_000
+_TICKS = {**PASSES, "x": True, "\N{CHECK MARK}": True, "checked": True, "unchecked": False}
 
 
 class Opened(NamedTuple):
@@ -234,3 +242,122 @@ def _excluding(tables: list[Table], options: ReadOptions) -> list[Table]:
                 )
                 tables[i] = table.where(~drop).with_notes(note)
     return tables
+
+
+def as_asked(table: Table, options: ReadOptions) -> Table:
+    """Options that name an export's own columns get the plain table, and named scorers compete."""
+    if not isinstance(table, ExportTable):
+        return table
+    roles = (options.humans, options.judges, options.gold, options.adjudicator, options.raters)
+    patterns = [pattern for names in roles for pattern in as_names(names) if pattern != "*"]
+    raters = table.frame["rater"].drop_nulls().unique().to_list()
+    columns = [name for name in (options.rater, options.label) if name]
+    columns = [name for name in columns if lookup(name, table.own_columns) is None]
+    columns += [p for p in patterns if "*" not in p and not matching(p, raters)]
+    if table.plain is not None and columns:
+        with suppress(ReliabilityError):  # no table at all, so the names are another file's
+            plain = table.plain()
+            if any(lookup(name, plain.frame.columns) for name in columns):
+                return plain
+    named = [name for pattern in patterns for name in matching(pattern, table.scorers)]
+    return _as_rivals(table, named) if named and not options.criterion else table
+
+
+def require_joinable(tables: Sequence[Table], options: ReadOptions) -> None:
+    """Refuses to join another source on ids that a tool put in place of the user's."""
+    for table in tables:
+        if not isinstance(table, ExportTable) or table.ids_lost is None:
+            continue
+        keys = [name for name in as_names(options.item) if name not in ("id", "item")]
+        others = [other for other in tables if other.format != table.format]
+        if others and not any(lookup(name, table.frame.columns) for name in keys):
+            raise ReliabilityError(
+                f"{table.source} cannot be joined to {others[0].source}: {table.ids_lost} Or name "
+                f"a column that both files have with {option_name('item')}."
+            )
+
+
+def _as_rivals(table: ExportTable, named: Sequence[str]) -> Table:
+    """All scorers take one criterion. Others' answers follow only those that were named."""
+    rater, criterion = table.frame["rater"], table.frame[CRITERION]
+    scorer = rater.is_in(table.scorers)
+    chosen = criterion.filter(rater.is_in(named)).unique(maintain_order=True).to_list()
+    if not chosen:
+        return table
+    shared = pl.when(scorer | criterion.is_in(chosen)).then(pl.lit(chosen[0])).otherwise(criterion)
+    return replace(
+        table,
+        frame=table.frame.with_columns(shared.alias(CRITERION)),
+        notes=tuple(note for note in table.notes if note.code != "scorers_as_criteria"),
+    )
+
+
+def without_hidden(table: Table, request: Request) -> Table:
+    named = (*request.raters, *request.named, *_KEYS)
+    unnamed = [name for name in table.hidden if not lookup(name, named)]
+    left = [name for name in unnamed if fold(name) not in _WITH_A_JOB]
+    left = left if len(left) < table.frame.width else []
+    notes = []
+    if left:
+        text = (
+            f"{table.source}: hidden columns were not read: {listing(left)}. To read one, unhide "
+            "it or name it in an option such as --raters."
+        )
+        notes.append(Note("hidden_columns", text))
+    if read := [name for name in unnamed if name not in left]:
+        text = (
+            f"{table.source}: hidden columns were read, as the table needs them: {listing(read)}."
+        )
+        notes.append(Note("hidden_columns_read", text))
+    return replace(table, frame=table.frame.drop(left)).with_notes(*notes) if notes else table
+
+
+def require_whole_items(tables: Sequence[Table], options: ReadOptions) -> None:
+    """Refuse a table in which a rater's rows for one item have different offsets."""
+    if options.spans or options.repeats in ("first", "last", "majority"):
+        return
+    for table in tables:
+        columns = table.frame.columns
+        edges = [found for name in (START, END) if (found := lookup(name, columns))]
+        if len(edges) < 2 or table.export or options.request().names_any(edges):
+            continue
+        offsets = table.frame.select(pl.col(edges).cast(pl.Int64, strict=False)).drop_nulls()
+        if offsets.is_empty() or offsets.to_numpy().max() > _LARGEST_OFFSET:
+            continue
+        if (layout := Layout.of(table, options)).wide or not layout.item:
+            continue
+        parts = (layout.rater, lookup("repeat", columns), lookup(CRITERION, columns))
+        answer = list({*layout.item, *filter(None, parts)})
+        if table.frame.n_unique([*answer, *edges]) > table.frame.n_unique(answer):
+            raise ReliabilityError(
+                f"{table.source} looks like a table of spans: a rater has several rows for one "
+                f"item, each with its own start and end. Add {option_name('spans', True)}, which "
+                "compare, study, audit and preview take. If everyone labelled the same passages, "
+                f"add {option_name('item', ','.join([*layout.item, *edges]))}."
+            )
+
+
+def with_boxes_as_sets(table: Table, options: ReadOptions) -> Table:
+    """If sets are asked for and `label` names several yes/no columns, each of those is a tag."""
+    if not options.reads_sets or table.export:
+        return table
+    frame = table.frame
+    named = (name for p in as_names(options.label) for name in matching(p, frame.columns))
+    if len(boxes := list(dict.fromkeys(named))) < 2:
+        return table
+    keys = {cell: label_key(cell) for name in boxes for cell in frame[name].drop_nulls().unique()}
+    if not all(key in _TICKS or key in GAPS for key in keys.values()):
+        return table
+    meanings = {cell: _TICKS.get(key) for cell, key in keys.items()}
+    ticks = frame.select(pl.col(name) for name in boxes).select(
+        pl.all().replace_strict(meanings, return_dtype=pl.Boolean)
+    )
+    tags = [pl.when(ticks[name]).then(pl.lit(json.dumps(name))) for name in boxes]
+    blanks = ticks.select(pl.sum_horizontal(pl.all().is_null())).to_series()
+    sets = pl.format("[{}]", pl.concat_str(tags, separator=",", ignore_nulls=True))
+    label = pl.when(blanks < len(boxes)).then(sets).alias(str(options.label))
+    text = f"{table.source}: read the tick boxes {listing(boxes)} as one set of tags."
+    if partly := int(blanks.is_between(1, len(boxes) - 1).sum()):
+        text += f" In {plural(partly, 'row')}, a blank beside filled boxes counted as no tick."
+    frame = frame.with_columns(label).drop(boxes)
+    return replace(table, frame=frame).with_notes(Note("boxes_as_sets", text))

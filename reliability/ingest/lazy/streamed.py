@@ -1,5 +1,7 @@
 """From a lazy long table to `Ratings` whose rows are kinds of item, each with its count."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -18,6 +20,7 @@ from reliability.core.names import as_names, lookup
 from reliability.core.notes import Note
 from reliability.core.ratings import Crowd, Ratings, VersusRest
 from reliability.core.spelling import option_name
+from reliability.ingest.ids import tidy_ids
 from reliability.ingest.labels.scales import declared_range
 from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.layout.paths import named_paths
@@ -26,7 +29,6 @@ from reliability.ingest.layout.statuses import row_statuses
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.lazy.engine import OFFSET, Coding, Engine, cleaned
 from reliability.ingest.lazy.packing import Packing
-from reliability.ingest.lazy.spellings import with_tidy_ids, without_labels
 from reliability.ingest.merge.join import as_column
 from reliability.ingest.merge.tables import read_tables
 from reliability.ingest.options import ReadOptions
@@ -51,6 +53,9 @@ _NEEDS_ROWS = (
     "raters_in_rows",
     "jury",
 )
+# DuckDB and Spark get a table of respellings inside the query, which must stay small.
+_MOST_RESPELLED = 1_000
+_NOT_PLAIN = "[^ -~]"
 
 
 def streamed(sources: Sequence[Any], options: ReadOptions) -> Lazy | None:
@@ -366,3 +371,42 @@ def _crowd(
     return Crowd(
         tuple(small.raters[i] for i in pool), roles[-1], small.scale.labels, totals, versus_rest
     )
+
+
+def with_tidy_ids(lazy: Lazy, item: Sequence[str]) -> Lazy:
+    """The table with each item's id in the form that `tidy_ids` gives."""
+    schema = lazy.frame.collect_schema()
+    for name in item:
+        if not schema[name].is_numeric():
+            lazy = replace(lazy, frame=_tidied(lazy, name))
+    return lazy
+
+
+def without_labels(lazy: Lazy, label: str, status: str, missing: Sequence[str]) -> Lazy:
+    """The table with no label on the rows whose `status` is spelled as one of `missing`."""
+    marked = nw.col(status).cast(nw.String).is_in(missing).fill_null(False)
+    kept = nw.when(~marked).then(nw.col(label)).alias(label)
+    return replace(lazy, frame=lazy.frame.with_columns(kept))
+
+
+def _tidied(lazy: Lazy, name: str) -> nw.LazyFrame[Any]:
+    ids = nw.col(name).cast(nw.String)
+    unusual = lazy.frame.select(ids).filter(nw.col(name).str.contains(_NOT_PLAIN))
+    if lazy.frame.implementation.is_polars():
+        if lazy.counts(unusual.head(1), [name]).is_empty():
+            return lazy.frame
+        tidy = tidy_ids(pl.col(name).cast(pl.String))
+        return nw.from_native(lazy.frame.to_native().with_columns(tidy))
+    written = lazy.counts(unusual, [name])[name].cast(pl.String)
+    pairs = zip(written, tidy_ids(written), strict=True)
+    if not (respelled := {old: new for old, new in pairs if old != new}):
+        return lazy.frame
+    if len(respelled) > _MOST_RESPELLED:
+        raise ReliabilityError(
+            f"{lazy.source}: {len(respelled):,} ids in {quote(name)}, such as "
+            f"{min(respelled)!a}, have odd spaces or are not in Unicode's composed form "
+            f"(NFC). At most {_MOST_RESPELLED:,} are put right in this engine. Normalize the "
+            "column there, or read the table into memory."
+        )
+    replaced = ids.replace_strict(respelled, default=None, return_dtype=nw.String)
+    return lazy.frame.with_columns(nw.coalesce(replaced, ids).alias(name))

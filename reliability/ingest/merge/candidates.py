@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from enum import IntEnum
 
 import numpy as np
 
@@ -16,8 +17,37 @@ from reliability.ingest.labels.ties import TIE, TIE_WORDS
 from reliability.ingest.merge.normalize import Part
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.raw import RawLabels
-from reliability.ingest.replies.positions import POSITIONS, Position
+from reliability.ingest.replies.choices import Choices
 from reliability.ingest.vocabulary import GAPS, Key, Unusable, key_text, label_key
+
+
+class Position(IntEnum):
+    FIRST = 0
+    SECOND = 1
+    NEITHER = 2
+
+
+_NOUNS = ("answer", "assistant", "candidate", "model", "option", "output", "response")
+
+
+def _spellings(word: str, side: str, letter: str, number: int, other: str) -> list[Key]:
+    marks = (letter, f"({letter})", str(number))
+    return [
+        *(word, f"the {word}", side, letter, f"({letter})", float(number)),
+        *(f"{letter}>{other}", f"{letter}>>{other}"),
+        *(f"{noun} {mark}" for noun in _NOUNS for mark in marks),
+        *(f"{article}{word} {noun}" for noun in (*_NOUNS, "one") for article in ("", "the ")),
+    ]
+
+
+_MEANING: dict[Key, Position] = {
+    **dict.fromkeys(_spellings("first", "left", "a", 1, "b"), Position.FIRST),
+    **dict.fromkeys(_spellings("second", "right", "b", 2, "a"), Position.SECOND),
+    **dict.fromkeys((*sorted(TIE_WORDS), "c", "a=b"), Position.NEITHER),
+}
+# A reply that starts "First, ..." or "Response A: ..." has only begun to discuss it.
+POSITIONS = Choices(_MEANING, openers=frozenset({"a", "b", "tie"}))
+
 
 # Beside two candidates, these are the usual codes for a tie.
 _TIE_CODES = frozenset({0.0, 0.5, 1.5, 3.0, "c", "="})

@@ -1,7 +1,11 @@
-"""The note on a judge of whose replies many are invalid."""
+"""The note on a judge of whose replies many are invalid, with the option that would read them."""
 
+import json
+import re
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +16,22 @@ from reliability.core.errors import listing, plural, quote
 from reliability.core.notes import Note
 from reliability.core.scale import Scale
 from reliability.ingest.raw import RawLabels
-from reliability.ingest.replies.choices import Choices
-from reliability.ingest.vocabulary import Key, label_key
+from reliability.ingest.replies.choices import Choices, plain
+from reliability.ingest.replies.markers import marked
+from reliability.ingest.replies.objects import spans
+from reliability.ingest.replies.parse import cut_off
+from reliability.ingest.replies.thinking import without_thinking
+from reliability.ingest.vocabulary import Key, Unusable, label_key
 
 _TOLERATED_SHARE = 0.05
 _DIAGNOSED = 50
 _EXAMPLES = 2
 _WIDTH = 60
+_SHORT_VALUE = re.compile(
+    r"""[\s"\[]*+([-+]?\d+(?:\.\d+)?(?=/)|[\w.+-]{1,24}?(?: [\w-]{1,24}){0,2})"""
+    r"""(?:/\d+)?["\]]*\.?(?:$|\n|</)"""
+)
+_DEEPEST = 5
 
 
 class CodedReplies(NamedTuple):
@@ -34,7 +47,6 @@ def many_invalid_notes(
     """A note for each judge with over 5% of its replies invalid. A missing answer is no reply."""
     if not any(INVALID in source.codes for source in sources):
         return
-    from reliability.ingest.replies.remedies import remedy
 
     replies, invalid = _tally(sources)
     choices = Choices.of(codes, frozenset(map(label_key, scale.labels)))
@@ -76,3 +88,98 @@ def _ending(reply: Any) -> str:
     """A long reply is shown by its end, where a verdict is likeliest."""
     text = " ".join(str(reply).split())
     return quote(text if len(text) <= _WIDTH else f"...{text[3 - _WIDTH :]}", _WIDTH)
+
+
+class Fault(Enum):
+    UNFINISHED = auto()
+    UNKNOWN_KEY = auto()
+    OTHER_NUMBER = auto()
+    OTHER_WORD = auto()
+    UNKNOWN_FORM = auto()
+
+
+class _Diagnosis(NamedTuple):
+    """`detail` is the JSON key, or the word, that an option has to name."""
+
+    fault: Fault
+    detail: str = ""
+
+
+def remedy(uses: Mapping[Any, int], choices: Choices, scale: Scale) -> tuple[str, list[Any]]:
+    """Advice on the commonest fault among these replies, and the replies that have it."""
+    diagnoses = {reply: _diagnose(reply, choices) for reply in uses}
+    faults: Counter[Fault] = Counter()
+    for reply, diagnosis in diagnoses.items():
+        faults[diagnosis.fault] += uses[reply]
+    [(fault, _)] = faults.most_common(1)
+    examples = [reply for reply in uses if diagnoses[reply].fault is fault]
+    return _advice(diagnoses[examples[0]], scale), examples
+
+
+def _advice(diagnosis: _Diagnosis, scale: Scale) -> str:
+    match diagnosis.fault:
+        case Fault.UNFINISHED:
+            return "These were refused or cut off, so no flag can read them. Run them again."
+        case Fault.UNKNOWN_KEY:
+            return (
+                f"Name the key of the verdict, as in --verdict-key {shlex.quote(diagnosis.detail)}."
+            )
+        case Fault.OTHER_NUMBER if scale.pass_fail:
+            return "If these are scores, give the lowest that passes with --threshold."
+        case Fault.OTHER_NUMBER:
+            return (
+                "If these scores are allowed, declare the whole scale with --labels. A range such "
+                "as 1..5 allows any number within it."
+            )
+        case Fault.OTHER_WORD:
+            return (
+                f"If that means a label, use --map {shlex.quote(f'{diagnosis.detail}=LABEL')}, "
+                "or declare the whole scale with --labels."
+            )
+    return "If they hold a verdict, say where with --verdict-pattern."
+
+
+def _diagnose(reply: Any, choices: Choices) -> _Diagnosis:
+    answer = None if isinstance(reply, Unusable) else without_thinking(str(reply))
+    if answer is None or not answer.strip() or cut_off(answer):
+        return _Diagnosis(Fault.UNFINISHED)
+    for span in spans(answer, choices, None):
+        try:
+            members = dict(_members(json.loads(answer[span.start : span.end], strict=False)))
+        except (ValueError, RecursionError):
+            continue
+        for path, value in members.items():
+            if choices.exact(value) is not None:
+                return _Diagnosis(Fault.UNKNOWN_KEY, path)
+        values = [str(value) for value in members.values()] if span.decides else []
+        return _off_the_scale(values, choices) or _Diagnosis(Fault.UNKNOWN_KEY, "KEY")
+    prose = plain(answer)
+    values = [
+        prose[statement.start : statement.end].rpartition("[[")[2]
+        if prose.endswith("]]", 0, statement.end)
+        else prose[statement.end : statement.end + 100]
+        for statement in reversed(marked(prose, choices))
+    ]
+    return _off_the_scale([*values, prose], choices) or _Diagnosis(Fault.UNKNOWN_FORM)
+
+
+def _off_the_scale(values: list[str], choices: Choices) -> _Diagnosis | None:
+    """For the first value that is short enough to be a label, and is none."""
+    for value in values:
+        found = _SHORT_VALUE.match(value)
+        if not found or choices.leading(plain(value)) is not None:
+            continue
+        if isinstance(label_key(found[1]), float):
+            return _Diagnosis(Fault.OTHER_NUMBER)
+        if all(choices.exact(word) is None for word in found[1].split()):
+            return _Diagnosis(Fault.OTHER_WORD, found[1])
+    return None
+
+
+def _members(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Each plain value within JSON objects, under its dotted path."""
+    if isinstance(value, dict) and len(path) < _DEEPEST:
+        for name, member in value.items():
+            yield from _members(member, (*path, name))
+    elif path and isinstance(value, str | int | float):
+        yield ".".join(path), value

@@ -1,5 +1,6 @@
 """Puts every adapter's spellings on one scale, and keeps the account of what that changed."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +18,6 @@ from reliability.core.notes import Note
 from reliability.core.reading import InvalidExample
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
-from reliability.ingest.labels.failure_codes import failure_codes
 from reliability.ingest.labels.scales import (
     declared_labels,
     declared_range,
@@ -35,6 +35,7 @@ from reliability.ingest.vocabulary import GAPS, Key, Unusable, key_text, label_k
 
 _EXAMPLES = 5
 _SHORT = 40
+_NINES = re.compile(r"9+|9+[78]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -351,3 +352,20 @@ def _mapping_notes(account: Account, mapping: Mapping[Key, str]) -> Iterator[Not
     ]
     if synonyms:
         yield Note("synonyms_read", f"Read {listing(synonyms, 8)}.")
+
+
+def failure_codes(values: Collection[float], *, ordered: bool) -> list[float]:
+    """Pick out codes such as -1 among 0 and up, or 99 far above the rest.
+
+    On an ordered scale, -1, 0 and 1 are taken for a scale in their own right.
+
+    >>> failure_codes({-1, 1, 2, 5, 99}, ordered=True), failure_codes({-2, -1, 0}, ordered=False)
+    ([-1, 99], [])
+    """
+    nines = {value for value in values if _NINES.fullmatch(f"{abs(value):g}")}
+    rest = sorted(value for value in values if value not in nines and value != -1)
+    if len(rest) < 2 or (ordered and set(values) == {-1, 0, 1}):
+        return []
+    reach = max(rest[-1] - rest[0], 2)
+    below = [value for value in values if value < 0 <= rest[0]]
+    return sorted([*below, *(value for value in nines if value >= rest[-1] + reach)])

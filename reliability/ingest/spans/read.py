@@ -1,6 +1,6 @@
 """The way in for spans: files and frames, joined on the document."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import polars as pl
 
 from reliability.core import limits
 from reliability.core.cells import Sparse
-from reliability.core.errors import ReliabilityError, plural, quote, suggestion
+from reliability.core.errors import ReliabilityError, listing, plural, quote, suggestion
 from reliability.core.names import as_names, fold, lookup, natural, tidy, unknown
 from reliability.core.notes import Note
 from reliability.core.ratings import Column, Ratings
@@ -24,7 +24,6 @@ from reliability.ingest.layout.roles import assign_roles
 from reliability.ingest.layout.sources import describe
 from reliability.ingest.merge.rater_names import similar_rater_notes
 from reliability.ingest.options import ReadOptions, assignments
-from reliability.ingest.spans.gaps import absence_notes, isolation_notes
 from reliability.ingest.spans.tables import SpanTable, span_table
 from reliability.ingest.spans.texts import Place, aligned, documents_of
 from reliability.readers.exports.spans import END, START, TEXT, TEXT_LENGTH
@@ -36,6 +35,8 @@ HONOURED = (
     *("labels", "map", "repeats", "cluster", "by", "columns", "sheet", "criterion", "exclude"),
     "progress",
 )
+# A rater with fewer spans may share no label with the others by chance.
+_FEW_SPANS = 5
 
 
 def read_spans(sources: Sequence[Any], options: ReadOptions, text: str | None = None) -> Spans:
@@ -256,3 +257,47 @@ def _labelled(
     codes = {spelled: labels.index(name) for spelled, name in meant.items() if name}
     code = rows["label"].replace_strict(codes, default=None, return_dtype=pl.Int64)
     return rows.with_columns(code=code), Scale(labels, declared=bool(declared)), tuple(mapped)
+
+
+def isolation_notes(spans: Spans) -> Iterator[Note]:
+    """Raters who share no document or no label with anyone, as when files spell them otherwise."""
+    ratings, size = spans.ratings, len(spans.ratings.raters)
+    if size < 2:
+        return
+    names = np.array(ratings.raters, dtype=object)
+    shared = np.bincount(spans.answer_document)[spans.answer_document] > 1
+    met = np.bincount(spans.answer_rater, shared, size) > 0
+    if (alone := ~met & (np.bincount(spans.answer_rater, minlength=size) > 0)).any():
+        yield Note(
+            "no_shared_item",
+            f"Nobody else did any of the documents of {listing(names[alone], 5)}, so they are "
+            f"compared with no one. Make the ids match, or use {option_name('item_pattern')}.",
+        )
+    rater, label = np.unique(np.stack([spans.rater, spans.label]), axis=1)
+    in_common = np.bincount(rater, np.bincount(label)[label] > 1, size) > 0
+    apart = ~in_common & (np.bincount(spans.rater, minlength=size) >= _FEW_SPANS)
+    if apart.any() and len(set(rater)) > 1:
+        theirs = [ratings.scale.labels[code] for code in label[apart[rater]]]
+        yield Note(
+            "no_shared_label",
+            f"Nobody else uses the labels of {listing(names[apart], 5)} ({listing(theirs, 5)}). "
+            f"If they are other names for the same labels, use {option_name('map')}.",
+        )
+
+
+def absence_notes(rows: pl.DataFrame, tables: Sequence[SpanTable], spans: Spans) -> list[Note]:
+    """A table that lists only spans cannot tell an empty answer from none."""
+    ratings = spans.ratings
+    done = np.bincount(spans.answer_rater, minlength=len(ratings.raters))
+    lacking = rows.filter(done[rows["number"].to_numpy()] < ratings.n_items)["table"].unique()
+    silent = [
+        tables[number].layout.table.source
+        for number in lacking.sort()
+        if tables[number].only_marked
+    ]
+    said = (
+        f"No row of {listing(silent, 3)} says that a rater marked nothing, so a rater without a "
+        "row for a document is taken not to have seen it. If they saw it, the figures may be too "
+        "high: add a row with start, end and label blank."
+    )
+    return [Note("no_empty_answers", said)] if silent else []

@@ -5,8 +5,7 @@ import polars as pl
 from pytest import approx
 
 import reliability as rel
-from reliability.commands.study.group_order import _scores, reversal_caveats
-from reliability.commands.study.groups import Groups
+from reliability.commands.study.groups import Groups, _scores, reversal_caveats
 from reliability.commands.study.options import StudyEvaluation, StudyOptions
 
 

@@ -2,7 +2,8 @@
 
 import random
 
-from reliability.ingest.replies import marker_words, markers
+from reliability.ingest.replies import markers
+from reliability.ingest.replies import markers as marker_words
 from reliability.ingest.replies.choices import Choices
 
 LINKS = [":", " :", "=", " =", "->", " ->", "=>", " is", " is:", " -", " \u2013", " \u2014", "\n"]

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from reliability.commands.audit.consensus_ensemble import BWA, DAWID_SKENE, EBCC
-from reliability.commands.audit.consensus_rows import AdjudicateRow, ConsensusModel
-from reliability.commands.audit.result import AuditResult, ModelFit
+from reliability.commands.audit.consensus_labels import BWA, DAWID_SKENE, EBCC
+from reliability.commands.audit.result import AdjudicateRow, AuditResult, ConsensusModel, ModelFit
 from reliability.core.errors import plural
 from reliability.estimators.models.calibration import SHARED_ERROR
 from reliability.evaluation.report import words

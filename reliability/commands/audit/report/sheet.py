@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from reliability.commands.audit.annotators import FLAGGED, NOT_FLAGGED, TOO_LITTLE
 from reliability.commands.audit.report import build as build_pooled
 from reliability.commands.audit.report.answer import headline
-from reliability.commands.audit.result import AuditResult
-from reliability.commands.audit.variable_rows import AuditedVariable
+from reliability.commands.audit.result import AuditedVariable, AuditResult
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import interval_method

@@ -1,18 +1,22 @@
 """The report of a comparison of coefficients."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from reliability.commands.compare.report import charts, pairs, tags
-from reliability.commands.compare.result import CompareResult, DifferenceRow
+from reliability.commands.compare.pairs import MATRIX_LABELS
+from reliability.commands.compare.report import tags
+from reliability.commands.compare.result import CompareResult, DifferenceRow, LabelTable
 from reliability.commands.compare.tags import tag_group
 from reliability.core.bands import BANDS, band
 from reliability.core.errors import listing, plural
+from reliability.core.limits import NAMED_RATERS
 from reliability.estimators.agreement.registry import REGISTRY
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.report import words
 from reliability.evaluation.report.adjudication import adjudication_sections
 from reliability.evaluation.report.closing import closing, interval_method
 from reliability.evaluation.report.common import (
+    as_range,
+    confidence,
     interval_note,
     label_account,
     likely_range,
@@ -25,11 +29,14 @@ from reliability.evaluation.report.raters_needed import with_raters_needed
 from reliability.evaluation.report.teams import team_blocks, teams_sentence
 from reliability.evaluation.report.words import number, point, ranged
 from reliability.pipeline.figures import Figure
-from reliability.render.document import Block, Bullets, Document, Paragraph, Section, Table
+from reliability.render.charts.kinds import Forest, Lines, Series
+from reliability.render.document import Block, Bullets, Chart, Document, Paragraph, Section, Table
 
 _TITLES = {c.statistic: c.title for c in REGISTRY.values()}
 _BANDED = {c.statistic for c in REGISTRY.values() if c.banded}
 _ROWS = 40
+# Every pair of ten raters.
+_PAIR_ROWS = 45
 
 
 def title(statistic: str, variant: str | None) -> str:
@@ -67,26 +74,26 @@ def build(result: CompareResult) -> Document:
     methods = (
         f"We measured agreement among {raters} on {plural(chosen.n, 'item')} with {name}, chosen "
         f"because {result.recommendation['reason']}. It was {ranged(chosen)}{beside}. "
-        f"{used}{pairs.summary(result)}{interval_method(result)}"
+        f"{used}{summary(result)}{interval_method(result)}"
     )
     sections = [
         panel_protocol(result, raters),
         Section(
             "Coefficients",
             [
-                charts.coefficients(result, shown, name),
+                coefficients(result, shown, name),
                 _coefficients(result),
             ],
         ),
         Section("Why the coefficients differ", [*map(Paragraph, spread)]),
-        Section("Kappa for each pair of raters", [*pairs.kappas(result)]),
-        Section("Confusion matrix", [*pairs.matrices(result, most=1)], "terminal"),
-        Section("Confusion matrix", [*pairs.matrices(result, most=7)], "report"),
+        Section("Kappa for each pair of raters", [*kappas(result)]),
+        Section("Confusion matrix", [*matrices(result, most=1)], "terminal"),
+        Section("Confusion matrix", [*matrices(result, most=7)], "report"),
         Section("Coefficients not computed", [*_not_applicable(result)]),
         Section("Chance that the true coefficient lies in each band", [*_bands(result)]),
         Section("Agreement per label", [*_categories(result)]),
         Section("Common labels, and raters' leanings", [*_indices(result)]),
-        Section("If only the mix of labels changed", [*charts.curve(result), *_curve(result)]),
+        Section("If only the mix of labels changed", [*curve(result), *_curve(result)]),
         Section("By group", [*_groups(result)]),
         Section("Teams", [*team_blocks(result, result.teams, "team", 10)]),
         Section("Differences", [*difference_blocks(result)]),
@@ -310,3 +317,97 @@ def difference_blocks(result: CompareResult) -> Iterator[Block]:
             note.strip(),
             (0, 1),
         )
+
+
+def coefficients(result: CompareResult, figures: Mapping[str, Figure], chosen: str) -> Chart:
+    rows = [as_range(name, figure, name == chosen) for name, figure in figures.items()]
+    values = [row.value for row in rows if row.value is not None]
+    spread = f"They run from {min(values):z.2f} to {max(values):z.2f}. " if values else ""
+    return Chart(
+        "coefficients",
+        "How much does the choice of coefficient matter?",
+        f"{spread}{chosen}, in bold, is the one to report. Lines are {confidence(result)} "
+        "intervals.",
+        Forest(rows, "coefficient"),
+    )
+
+
+def curve(result: CompareResult) -> Iterator[Chart]:
+    if (mix := result.prevalence_curve) is None:
+        return
+    shares = [point["share"] for point in mix["points"]]
+    gwet = "Gwet's AC2" if weights_variant(result) else "Gwet's AC1"
+    points = mix["points"]
+    series = [
+        Series("kappa", shares, [point["kappa"] for point in points]),
+        Series(gwet, shares, [point["gwet_ac"] for point in points]),
+        Series("agreement", shares, [point["agreement"] for point in points]),
+    ]
+    kappas = [value for value in series[0].y if value is not None] or [0]
+    yield Chart(
+        "prevalence",
+        "What would the same raters score on another mix of items?",
+        f'As the share of "{mix["label"]}" moves from {shares[0]:.0%} to {shares[-1]:.0%}, kappa '
+        f"ranges from {min(kappas):z.2f} to {max(kappas):z.2f}.",
+        Lines(
+            series,
+            f'share of "{mix["label"]}"',
+            "coefficient",
+            x_share=True,
+            marked=("these items", mix["share"]),
+        ),
+    )
+
+
+def kappas(result: CompareResult) -> Iterator[Block]:
+    raters = len(result.protocol["raters"])
+    if raters > NAMED_RATERS:
+        yield Paragraph(f"Not computed for over {NAMED_RATERS} raters. Choose some with --raters.")
+    pairs = sorted(result.pairwise, key=lambda pair: 2 if pair["kappa"] is None else pair["kappa"])
+    rows = [
+        [
+            pair["first"],
+            pair["second"],
+            words.interval(pair["kappa"], pair["low"], pair["high"]),
+            words.percent(pair["agreement"]),
+            words.count(pair["n"]),
+        ]
+        for pair in pairs[:_PAIR_ROWS]
+    ]
+    if rows:
+        weights = weights_variant(result)
+        kappa = "Cohen's kappa" + (f" ({weights})" if weights else "")
+        notes = ["Lowest first."] if len(pairs) > 1 else []
+        if apart := raters * (raters - 1) // 2 - len(pairs):
+            notes.append(f"Pairs that share no item: {apart:,}.")
+        note = " ".join([*notes, words.more_rows(len(pairs), _PAIR_ROWS, "pairs")]).strip()
+        yield Table(["rater", "with", kappa, "agree", "shared items"], rows, note, left=(0, 1))
+
+
+def summary(result: CompareResult) -> str:
+    """The range of the pairs' kappas, as a sentence of the methods."""
+    known = [pair["kappa"] for pair in result.pairwise if pair["kappa"] is not None]
+    if len(known) < 2:
+        return ""
+    return f"Cohen's kappa for pairs of raters ran from {min(known):z.3f} to {max(known):z.3f}. "
+
+
+def matrices(result: CompareResult, most: int) -> Iterator[Block]:
+    """Every matrix if there are at most `most`, and otherwise only the whole panel's."""
+    tables = result.confusion
+    if not tables and result.explanation is not None:
+        yield Paragraph(f"Not computed for over {MATRIX_LABELS} labels.")
+    yield from map(_matrix, tables if len(tables) <= most else tables[-1:])
+    if len(tables) > most:
+        yield Paragraph("The JSON output has a matrix for each pair of raters.")
+
+
+def _matrix(table: LabelTable) -> Table:
+    rows = [
+        [label, *map(words.count, counts)]
+        for label, counts in zip(table["labels"], table["counts"], strict=True)
+    ]
+    note = f"Items, by the label of {table['first']} (down) and of {table['second']} (across)."
+    if table["first"] is None:
+        note = "Pairs of labels on one item, over all raters. Each pair counts in both orders."
+    return Table([table["first"] or "label", *table["labels"]], rows, note)

@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from reliability.commands.drift.report.answer import answer, finding, headline, outcome
-from reliability.commands.drift.report.listing import flip_listing
-from reliability.commands.drift.report.lookup import deciding_change, kappa
+from reliability.commands.drift.report.answer import (
+    answer,
+    deciding_change,
+    finding,
+    headline,
+    kappa,
+    outcome,
+)
 from reliability.commands.drift.result import DriftResult, DriftRow, GroupChangeRow
 from reliability.commands.drift.verdicts import EXIT_STATUS
 from reliability.estimators.judge.classifier import class_variant
@@ -16,10 +21,20 @@ from reliability.evaluation.report.common import (
     undefined_figures,
     weights_variant,
 )
+from reliability.evaluation.report.listings import IN_JSON, rows_of
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import HUMANS, REFERENCE
 from reliability.render.charts.kinds import Forest
-from reliability.render.document import Block, Chart, Document, Section, Table
+from reliability.render.document import (
+    Block,
+    Chart,
+    Column,
+    Document,
+    Listing,
+    Rows,
+    Section,
+    Table,
+)
 
 _RATES = {
     "percent_agreement": "agreement",
@@ -183,3 +198,32 @@ def _flips(result: DriftResult) -> Iterator[Block]:
         yield Table(
             ["item", "judge", "old", "new", "reference"], rows, note, range(5)
         ).without_empty_columns()
+
+
+def flip_listing(result: DriftResult) -> Listing:
+    def load() -> Rows:
+        flips = sorted(result.flips, key=lambda flip: flip["effect"] != "worse")
+        groups = flips[0].get("groups", {}) if flips else {}
+        names = ("judge", *groups, "old", "new", "reference", "effect")
+        cells = (
+            [
+                flip["item"],
+                flip["judge"],
+                *flip.get("groups", {}).values(),
+                flip["old"] or "(invalid)",
+                flip["new"] or "(invalid)",
+                " or ".join(flip["reference"]) or None,
+                flip["effect"],
+            ]
+            for flip in flips
+        )
+        columns = [Column("item"), *(Column(name, "category") for name in names)]
+        return rows_of(columns, cells, len(flips))
+
+    return Listing(
+        "flips",
+        load,
+        export=IN_JSON,
+        note="Those that got worse come first.",
+        empty="No judge changed its answer on an item that both versions answered.",
+    )

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from reliability.commands.drift.report.lookup import deciding_change, gap, kappa
-from reliability.commands.drift.result import DriftResult, DriftRow
+from reliability.commands.drift.result import DriftResult, DriftRow, GroupChangeRow
 from reliability.core.errors import listing, plural
-from reliability.evaluation.report.common import interval_meaning, meaning
+from reliability.evaluation.report.common import interval_meaning, meaning, weights_variant
 from reliability.evaluation.report.words import point, ranged
-from reliability.pipeline.figures import REFERENCE
+from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
 
 _CAUSES = {
     (): "Neither the judge's errors nor the mix of labels has changed measurably.",
@@ -139,3 +138,24 @@ def _agreement(result: DriftResult, verdict: DriftRow, margin: float) -> Iterato
         yield meanings[verdict["reason_code"]]
     if verdict["reason_code"] != "mix_may_explain":
         yield _CAUSES[tuple(verdict["changed"])]
+
+
+def kappa(
+    result: DriftResult, statistic: str, judge: str, group: str | None = None
+) -> Figure | None:
+    return result.find(statistic, judge, REFERENCE, weights_variant(result), group=group)
+
+
+def gap(result: DriftResult, statistic: str, judge: str, group: str | None = None) -> Figure | None:
+    return result.find(statistic, judge, HUMANS, weights_variant(result), group=group)
+
+
+def deciding_change(
+    result: DriftResult, row: DriftRow | GroupChangeRow, group: str | None = None
+) -> Figure | None:
+    """The change that a row's basis names."""
+    if row["basis"] == "human_gap":
+        return gap(result, "human_gap_change", row["judge"], group)
+    if row["basis"] == "shared_items":
+        return kappa(result, "kappa_change_on_shared_items", row["judge"], group)
+    return kappa(result, "kappa_change_from_judge", row["judge"], group)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from reliability.commands.rank.result import PairRow, RankResult
-from reliability.commands.sample.report.weighted import rank_design
 from reliability.core.errors import listing, plural
+from reliability.evaluation.report.common import weighting
 from reliability.evaluation.report.scores import ScoreWords
 
 # The caveats that the first line must carry, by code.
@@ -160,3 +160,16 @@ def _next_step(result: RankResult) -> Iterator[str]:
 def _rounded(count: int) -> str:
     """A rough count, to two significant figures."""
     return f"{float(f'{count:.2g}'):,.0f}"
+
+
+def rank_design(result: RankResult) -> Iterator[str]:
+    """The weighting, and who leads on the held-out labels alone."""
+    if result.design is None:
+        return
+    yield weighting(result.design)
+    items = plural(result.design["held_out"], "held-out item")
+    if (part := result.held_out) is not None:
+        lead = f"{part['winner']} wins" if part["winner"] else f"{part['leader']} leads, unsettled"
+        yield f"On the {items} alone, {lead}. If the judge's prompt was tuned, report that table."
+    elif result.design["held_out"]:
+        yield f"The {items} are too few for a ranking of their own."

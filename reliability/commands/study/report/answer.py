@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 
-from reliability.commands.sample.report.weighted import study_design
 from reliability.commands.study.caveats import may_be_misread
 from reliability.commands.study.decide import ANSWERS_TOO_FEW, RESTS_ON_SKIPPING
+from reliability.commands.study.figures import WITHOUT_SUSPECTS
 from reliability.commands.study.gates import NEAR_MISS, WEAK_HUMANS
 from reliability.commands.study.report import closeness
-from reliability.commands.study.report.bias import bias_paragraphs, bias_qualifiers
-from reliability.commands.study.report.certainty import certainty, human_gap
+from reliability.commands.study.report.bias import bias_paragraphs, bias_qualifiers, bias_steps
 from reliability.commands.study.report.juries import (
     cheapest_sentences,
     jury_qualifiers,
     jury_sentences,
 )
-from reliability.commands.study.report.next_steps import next_steps
 from reliability.commands.study.report.thresholds import (
     threshold_qualifiers,
     threshold_sentences,
@@ -22,9 +20,14 @@ from reliability.commands.study.report.thresholds import (
 )
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import StudyResult
+from reliability.commands.study.standing import WEAK_CLASS
+from reliability.commands.study.thresholds import FAR_THRESHOLD
 from reliability.core.errors import listing, plural
+from reliability.evaluation.design import HOLDOUT, TUNING
 from reliability.evaluation.report import words
-from reliability.evaluation.report.common import meaning
+from reliability.evaluation.report.common import likely_range, meaning, weighting, weights_variant
+from reliability.evaluation.report.words import ranged
+from reliability.pipeline.figures import REFERENCE, Figure
 
 # Whom a human matched, under the definitions of the floor that do not take all the others.
 _MATCHED = {
@@ -46,6 +49,15 @@ _QUALIFIERS = {
     "rare_class": "a class is barely tested",
     "no_floor": "no human floor",
 }
+_LEVELS = {
+    "pass": "That passes the human-level test, which allows {:g} below.",
+    "fail": "That fails the human-level test, which allows {:g} below.",
+    "inconclusive": "The human-level test is inconclusive: it may be more than {:g} below.",
+}
+# Kappas are shown to three decimals, so their difference can be this far out by rounding alone.
+_ROUNDING = 0.0015
+# A smaller adjustment for the choice is not worth a sentence.
+_LUCK = 0.02
 
 
 def headline(result: StudyResult, *more: str, why_none: str | None = None) -> str:
@@ -225,4 +237,120 @@ def _lead(view: StudyView) -> Iterator[str]:
         yield (
             f"The pick's {shares} is {clearly} closer to the reference's than that of the "
             f"runner-up, {other}."
+        )
+
+
+def certainty(view: StudyView, judge: str) -> Iterator[str]:
+    result, kappa = view.result, view.kappa(judge)
+    if kappa is not None and kappa.low is not None:
+        dropped = (
+            result.protocol["settings"]["ties"] == "drop" and result.protocol["reference"]["tied"]
+        )
+        where = "on the untied items " if dropped else ""
+        yield f"its true kappa {where}is likely {likely_range(result, kappa)}."
+    else:
+        yield f"there is no interval, as {(kappa and kappa.undefined) or 'the data are too few'}."
+    adjusted = view.get("adjusted_kappa", judge, variant=view.weights)
+    if kappa and adjusted and (kappa.estimate or 0) - (adjusted.estimate or 0) >= _LUCK:
+        yield (
+            f"The best of {len(view.judges)} judges is partly the luckiest, so on new items expect "
+            f"about {words.number(adjusted.estimate, 2)}."
+        )
+
+
+def human_gap(view: StudyView, judge: str) -> Iterator[str]:
+    """The human gap, its test, and why it is not the difference of the two kappas above it."""
+    result, level = view.result, view.verdicts()[judge]["human_level"]
+    trusted = view.get("human_gap", judge, variant=WITHOUT_SUSPECTS)
+    gap = trusted or view.get("human_gap", judge)
+    if not level or gap is None or gap.estimate is None:
+        return
+    gold = view.definition == "gold"
+    basis = "against gold" if gold else "against one human at a time"
+    if trusted:
+        basis += f", without {listing(result.suspect_humans, 3)}"
+    limits = "" if gap.low is None else f" (likely {words.span(gap, sign=True)})"
+    yield (
+        f"Human gap: {basis}, its kappa is {abs(gap.estimate):.3f} "
+        f"{'below' if gap.estimate < 0 else 'above'} a human's{limits}."
+    )
+    yield _LEVELS[level].format(result.protocol["settings"]["margin"])
+    if not trusted:
+        yield from _not_the_difference(gap, view.kappa(judge), view.floor(judge), gold=gold)
+
+
+def _not_the_difference(
+    gap: Figure, kappa: Figure | None, floor: Figure | None, *, gold: bool
+) -> Iterator[str]:
+    if not (kappa and floor) or kappa.estimate is None or floor.estimate is None:
+        return
+    if abs(kappa.estimate - floor.estimate - (gap.estimate or 0)) <= _ROUNDING:
+        return
+    causes = [] if gold else ["matching one person is not the same as matching a consensus"]
+    if gap.n != kappa.n:
+        causes.append(f"it rests on the {plural(gap.n, 'item')} on which humans can be scored")
+    if causes:
+        yield (
+            f"The gap is not {words.point(kappa)} less {words.point(floor)}, because "
+            f"{words.joined(causes)}."
+        )
+
+
+def next_steps(view: StudyView, judge: str) -> Iterator[str]:
+    result = view.result
+    verdict = next(row for row in result.verdicts if row["judge"] == judge)
+    if verdict["reason_code"] == WEAK_HUMANS:
+        yield (
+            "check how the labels were read, with `reliability preview`."
+            if may_be_misread(result.caveats)
+            else "make the rubric clearer, and have the humans label again."
+        )
+        return
+    if verdict["reason_code"] in (ANSWERS_TOO_FEW, RESTS_ON_SKIPPING):
+        yield f"run {judge} again on the items that it left unanswered."
+        return
+    if result.pick is None and any(note.code == FAR_THRESHOLD for note in result.caveats):
+        yield "run the study again with --threshold auto."
+        return
+    if result.pick and (steps := list(bias_steps(result, judge))):
+        yield from steps
+        return
+    if result.standing == "confirmed":
+        first = "weigh the caveats, then " if result.caveats else ""
+        yield f"{first}use {judge} on items like these, and check it again when it changes."
+        return
+    if result.pick is None and result.exit_status != 3:
+        yield f"keep humans on this task, and read where {judge} disagrees with them."
+    elif verdict["standing_code"] == WEAK_CLASS:
+        yield f"have humans check the labels that {judge} misses, before relying on it."
+    elif view.definition is None:
+        yield f"have two humans label the same items, before relying on {judge}."
+    else:
+        yield f"have the humans label more items, before relying on {judge}."
+    for forecast in (row for row in result.to_settle if row["judge"] == judge):
+        if forecast["more_items"] is None:
+            yield "These data give no size of study that is likely to settle the test."
+            continue
+        more = plural(forecast["more_items"], "more item")
+        if forecast["more_clusters"]:
+            questions = plural(forecast["more_clusters"], "more question")
+            more = f"{questions} ({forecast['more_items']:,} items)"
+        yield f"If the gap is as estimated, roughly {more} would likely settle the test."
+
+
+def study_design(result: StudyResult, judge: str) -> Iterator[str]:
+    """The weighting, and a judge's kappa on each part."""
+    if result.design is None:
+        return
+    yield f"{weighting(result.design)} So it does in the counts of errors."
+    held_out, tuning = (
+        result.find("cohen_kappa", judge, REFERENCE, weights_variant(result), group=part)
+        for part in (HOLDOUT, TUNING)
+    )
+    if held_out is not None:
+        rest = "" if tuning is None else f", against {ranged(tuning)} on the rest"
+        yield (
+            f"Held out: on {plural(result.design['held_out'], 'item')} the kappa of {judge} is "
+            f"{ranged(held_out)}{rest}. If its prompt was tuned, report the held-out figure. Those "
+            "items' disagreements are not listed."
         )

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from reliability.commands.study.bias_rows import BiasRow, OrderRow
 from reliability.commands.study.preferences import BALANCED
 from reliability.commands.study.report.view import StudyView
-from reliability.commands.study.result import StudyResult
+from reliability.commands.study.result import BiasRow, OrderRow, StudyResult
 from reliability.core.errors import listing, plural, quote
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import as_range, confidence

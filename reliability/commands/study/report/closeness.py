@@ -5,8 +5,7 @@ from math import floor, log10
 
 import numpy as np
 
-from reliability.commands.study.closeness import BIAS, HELD_OUT, SYSTEMS
-from reliability.commands.study.diagnosis import COSTLY, RECALIBRATED
+from reliability.commands.study.closeness import BIAS, COSTLY, HELD_OUT, RECALIBRATED, SYSTEMS
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import DiagnosisRow
 from reliability.core.errors import plural

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from reliability.commands.study.report import build as build_pooled
 from reliability.commands.study.report.answer import headline
-from reliability.commands.study.result import StudyResult
-from reliability.commands.study.variable_rows import JudgeOnVariable, StudiedVariable
+from reliability.commands.study.result import JudgeOnVariable, StudiedVariable, StudyResult
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import interval_method

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from reliability.commands.study.base_rates import WITHIN
 from reliability.commands.study.cross_check import TOLERANCE
-from reliability.commands.study.excerpts import Disputed
 from reliability.commands.study.report.view import FLOOR_PANELS, StudyView
-from reliability.commands.study.result import StudyResult
+from reliability.commands.study.result import Disputed, StudyResult
 from reliability.core.bands import band
 from reliability.core.errors import listing, plural
 from reliability.estimators.judge.classifier import class_variant

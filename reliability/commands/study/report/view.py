@@ -6,8 +6,7 @@ from functools import cached_property
 from math import inf, isnan
 
 from reliability.commands.study.closeness import BIAS
-from reliability.commands.study.excerpts import InGroup
-from reliability.commands.study.result import OtherVerdictRow, StudyResult
+from reliability.commands.study.result import InGroup, OtherVerdictRow, StudyResult
 from reliability.core.scale import SHORT_SCALE
 from reliability.evaluation.report.common import weights_variant
 from reliability.evaluation.report.words import or_last

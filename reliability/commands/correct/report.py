@@ -1,10 +1,11 @@
-"""The report of a corrected pass rate."""
+"""The report of a corrected pass rate or mean score."""
 
-from reliability.commands.correct.report.mean import build_mean
+from collections.abc import Iterator
+
 from reliability.commands.correct.result import CorrectResult
-from reliability.commands.sample.report.weighted import correct_design
 from reliability.core.errors import plural
 from reliability.estimators.judge.corrected_rate import METHODS, PPI, ROGAN_GLADEN, STRATIFIED
+from reliability.evaluation.design import HOLDOUT
 from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import closing
 from reliability.evaluation.report.common import (
@@ -14,6 +15,7 @@ from reliability.evaluation.report.common import (
     interval_note,
     likely_range,
     undefined_figures,
+    weighting,
 )
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import REFERENCE, Figure
@@ -36,6 +38,66 @@ _IF_SETS_DIFFER = {
     STRATIFIED: " if the sample was drawn by verdict",
 }
 _ROWS = 40
+
+
+def build_mean(result: CorrectResult) -> Document:
+    corrected = [f for f in result.figure_table if f.statistic == "corrected_score"]
+    main, shown = corrected[0], corrected[:_ROWS]
+
+    def beside(figure: Figure, statistic: str) -> Figure | None:
+        return result.find(statistic, None, REFERENCE, None, figure.unit, figure.group)
+
+    rows = [
+        [
+            f.group or "all",
+            words.count(f.n),
+            words.point(beside(f, "judge_score")),
+            words.count(humans.n if (humans := beside(f, "human_score")) else 0),
+            words.ranged(humans),
+            words.ranged(f),
+        ]
+        for f in shown
+    ]
+    header = ["mean of", f"{main.unit}s", "judge's own", "labelled", "humans alone", "corrected"]
+    note = f"{interval_note(result)} {words.more_rows(len(corrected), _ROWS, 'rows')}"
+    ranges = [
+        as_range(f.group or "all", f, f is main, estimate(beside(f, "judge_score"))) for f in shown
+    ]
+    chart = Chart(
+        "corrected",
+        "How far is the judge's own mean off?",
+        f"The corrected mean with its {confidence(result)} interval, beside the judge's own.",
+        Forest(ranges, "mean score", "the judge's own mean"),
+    )
+    labelled = plural(result.sets["calibration"], main.unit)
+    answer = [
+        f"The mean from {result.judge} is {words.point(beside(main, 'judge_score'))}. The humans "
+        f"gave {words.point(beside(main, 'human_score'))} on the {labelled} that they scored.",
+        *correct_design(result),
+        f"How sure: assuming that {result.assumption}, the true mean is likely "
+        f"{likely_range(result, main)}.",
+        "Next: check how the humans' items were drawn."
+        if result.sets_differ
+        else "Next: report this mean with its range, not the judge's own.",
+    ]
+    methods = (
+        f"Humans scored {labelled}, and {result.judge} scored {result.sets['judged']:,} more. We "
+        f"estimated the humans' mean as {words.ranged(main)} by power-tuned prediction-powered "
+        f"inference, assuming that {result.assumption}. Several judges are combined by "
+        f"cross-fitted ridge regression. The {confidence(result)} interval uses Student's t and a "
+        "jackknife."
+    )
+    doubt = " only if the sample were random, which is in doubt" if result.sets_differ else ""
+    return Document(
+        "Corrected mean score",
+        f"The humans' mean score would be {words.ranged(main)}{doubt}",
+        answer,
+        result.caveats,
+        [
+            Section("Mean scores", [chart, Table(header, rows, note.strip())]),
+            *closing(result, methods),
+        ],
+    )
 
 
 def build(result: CorrectResult) -> Document:
@@ -162,3 +224,22 @@ def _raw(result: CorrectResult, like: Figure) -> Figure | None:
 
 def _human(result: CorrectResult, like: Figure) -> Figure | None:
     return result.find("calibration_pass_rate", like.rater, REFERENCE, None, like.unit, like.group)
+
+
+def correct_design(result: CorrectResult) -> Iterator[str]:
+    """The weighting, and the figure from the held-out labels alone."""
+    if result.design is None:
+        return
+    yield f"{weighting(result.design)} The humans' figure above is weighted too."
+    share = result.score != "mean"
+    if share:
+        part = result.find(
+            "corrected_pass_rate", result.judge, REFERENCE, result.method, group=HOLDOUT
+        )
+    else:
+        part = result.find("corrected_score", None, REFERENCE, group=HOLDOUT)
+    if part is not None:
+        yield (
+            f"Held out: those {plural(result.design['held_out'], 'item')} alone give "
+            f"{ranged(part, share=share)}. If the prompt was tuned on the rest, report that."
+        )
