@@ -1,13 +1,16 @@
-"""Writes parameters.md from the public docstrings and the option declarations. Run `make docs`."""
+"""Writes parameters.md and codes.md from the docstrings and the declarations. Run `make docs`."""
 
 import inspect
+import pkgutil
 import re
 from dataclasses import MISSING
+from importlib import import_module
 from pathlib import Path
 
 import reliability as rel
 from reliability.cli.commands import COMMANDS
 from reliability.cli.options import OutputOptions
+from reliability.core.notes import NoteKind
 from reliability.core.options import declarations
 from reliability.core.spelling import flag
 from reliability.inference.options import IntervalOptions
@@ -21,6 +24,13 @@ OPENING = """\
 Only the names here, and `__version__`, are public. `help(rel.study)` adds an example, and
 `reliability study --help` lists a command's flags. The [bibliography](bibliography.md) has the
 works cited."""
+CODES = PAGE.with_name("codes.md")
+CODES_OPENING = """\
+# Codes of notes and reasons
+
+`make docs` writes this page from the declarations. A code stands in a result's `notes`, or beside a
+`reason`, and stays the same between versions. Some add words to the report's first line. Those
+marked "no pass" make `--check` exit with 3 where it would exit with 0."""
 SHARED = {
     "Reading options": ReadOptions,
     "Interval options": IntervalOptions,
@@ -119,6 +129,29 @@ def describe(name, documented, level="###"):
                 yield from describe(f"{name}.{method_name}", method, "####")
 
 
+def note_kinds():
+    """Every kind of note, from the modules that declare them."""
+    found = {}
+    for module in pkgutil.walk_packages(rel.__path__, "reliability."):
+        for value in vars(import_module(module.name)).values():
+            members = value.values() if isinstance(value, dict) else [value]
+            found |= {id(kind): kind for kind in members if isinstance(kind, NoteKind)}
+    return sorted(found.values())
+
+
+def codes_page():
+    def first_line(kind):
+        if kind.doubt:
+            return f"Check the input: {kind.doubt}"
+        return (kind.headline or "") + (f" (in `{kind.only_in}`)" if kind.only_in else "")
+
+    rows = [
+        [code([kind]), kind.meaning, first_line(kind), "no pass" if kind.blocks else ""]
+        for kind in note_kinds()
+    ]
+    return f"{CODES_OPENING}\n\n{table(['code', 'meaning', 'first line', '`--check`'], rows)}\n"
+
+
 def page():
     paragraphs = [OPENING]
     for title, kind in SHARED.items():
@@ -142,3 +175,4 @@ def page():
 
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
+    CODES.write_text(codes_page(), encoding="utf-8")

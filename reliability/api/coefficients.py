@@ -26,6 +26,7 @@ from reliability.estimators.agreement.set_overlap import SetDistance
 from reliability.inference.sample import Sample
 from reliability.ingest.measurements import as_measurements
 from reliability.pipeline.keywords import takes
+from reliability.pipeline.protocol import NUMBERS_UNORDERED
 from reliability.readers.table import cell_text
 
 
@@ -343,7 +344,7 @@ def _alpha_with_distance(arguments: AlphaArguments) -> Estimate:
                 "labels. Read them with multi_label=True."
             )
     estimate = coefficient("krippendorff_alpha", ratings, arguments, compute=compute)
-    settled = (WHOLE_SETS, "numbers_unordered")
+    settled = (WHOLE_SETS, NUMBERS_UNORDERED)
     return replace(estimate, notes=tuple(n for n in estimate.notes if n.code not in settled))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from reliability.adapters.base import RaterAdapter
 from reliability.core.errors import ReliabilityError
 from reliability.core.estimate import Estimate
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.weights import Weighting
 from reliability.estimators.agreement.null_test import with_null_test
@@ -24,6 +24,8 @@ from reliability.ingest.panel_choice import select_panel
 from reliability.ingest.raw import RawLabels
 from reliability.pipeline.protocol import scale_notes
 from reliability.readers.lazy import as_lazy
+
+ITEMS_UNUSED = NoteKind("items_unused", "Items without enough labels were not used.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ def with_unused(estimate: Estimate, items: int) -> Estimate:
     """The estimate, with a note if it rests on fewer than all the items."""
     if estimate.n >= items:
         return estimate
-    note = Note("items_unused", f"Used {estimate.n:,} of {items:,} items; the rest lack labels.")
+    note = Note(ITEMS_UNUSED, f"Used {estimate.n:,} of {items:,} items; the rest lack labels.")
     return replace(estimate, notes=(*estimate.notes, note))
 
 

@@ -15,7 +15,7 @@ from reliability.api.arguments import (
 from reliability.api.single_estimate import CountedRatings, everyone_in, pair_in, panel_in
 from reliability.core.errors import ReliabilityError, require_choice
 from reliability.core.estimate import Estimate, whole
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.estimators.agreement.category import per_category
 from reliability.estimators.agreement.cohen import cohen, overlapping
 from reliability.estimators.agreement.registry import NAMED
@@ -23,6 +23,8 @@ from reliability.estimators.judge.classifier import Key, classifier
 from reliability.estimators.judge.floor import HumanBaseline, floors_for
 from reliability.ingest.panel_choice import select_panel
 from reliability.pipeline.keywords import takes
+
+GOLD_LEFT_OUT = NoteKind("gold_left_out", "Gold plays no part in a floor outside a study.")
 
 
 @takes(PairwiseArguments)
@@ -133,7 +135,7 @@ def human_floor(arguments: FloorArguments) -> Estimate:
     floor = counts.noted(humans.floor(arguments.floor, arguments.floor_summary).kappa.estimate())
     if everyone.with_role("gold"):
         text = "Gold was left out. In a study, the floor is the humans' kappa against it."
-        return replace(floor, notes=(*floor.notes, Note("gold_left_out", text)))
+        return replace(floor, notes=(*floor.notes, Note(GOLD_LEFT_OUT, text)))
     return floor
 
 

@@ -1,7 +1,49 @@
-"""A sentence for people, with a code for programs."""
+"""A sentence for people, with a code for programs, and the declaration of each kind of them."""
 
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+
+class NoteKind(str):
+    """A kind of note. It equals its code, and is declared once, beside the rule that gives it.
+
+    Parameters
+    ----------
+    code : str
+        Its lasting name, in lower case with underscores.
+    meaning : str
+        A sentence for the manual's list of codes.
+    headline : str, optional
+        The few words that it adds to the first line of a study or a ranking.
+    only_in : str, optional
+        The one command whose first line gets those words.
+    doubt : str, optional
+        For a note on the input that changes what any answer means: the few words that every
+        command's first line gets, after "Check the input".
+    blocks : bool, default False
+        Whether it keeps `--check` from passing.
+    """
+
+    meaning: str
+    headline: str | None
+    only_in: str | None
+    doubt: str | None
+    blocks: bool
+
+    def __new__(
+        cls,
+        code: str,
+        meaning: str = "",
+        *,
+        headline: str | None = None,
+        only_in: str | None = None,
+        doubt: str | None = None,
+        blocks: bool = False,
+    ) -> Self:
+        kind = super().__new__(cls, code)
+        kind.meaning, kind.headline, kind.only_in = meaning, headline, only_in
+        kind.doubt, kind.blocks = doubt, blocks
+        return kind
 
 
 class Note(str):
@@ -26,12 +68,20 @@ class Note(str):
     """
 
     code: str
+    kind: NoteKind
     remedy: Mapping[str, object]
 
     def __new__(cls, code: str, text: str, remedy: Mapping[str, object] | None = None) -> Self:
         note = super().__new__(cls, text)
-        note.code, note.remedy = code, remedy or {}
+        note.kind = code if isinstance(code, NoteKind) else NoteKind(code)
+        note.code, note.remedy = str(code), remedy or {}
         return note
 
-    def __reduce__(self) -> tuple[type[Self], tuple[str, str, Mapping[str, object]]]:
-        return type(self), (self.code, str(self), self.remedy)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.kind, str(self), self.remedy)
+
+
+def headline_phrases(notes: Iterable[Note], command: str) -> list[str]:
+    """What some notes add to a command's first line."""
+    kinds = dict.fromkeys(note.kind for note in notes)
+    return [kind.headline for kind in kinds if kind.headline and kind.only_in in (None, command)]

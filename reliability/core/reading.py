@@ -5,11 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.sheet import SheetKey
 
+UNWEIGHTED = NoteKind(
+    "design_ignored",
+    "A sample's figures lack its weights.",
+    doubt="a study's sampling weights are not used here",
+)
+
 # The code of the note that says that a sample's figures lack its weights.
-UNWEIGHTED = "design_ignored"
 # `as` and `from` are Python keywords, so these two cannot be written as classes.
 Source = TypedDict(
     "Source",

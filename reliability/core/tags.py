@@ -10,12 +10,17 @@ import numpy as np
 from reliability.core import limits
 from reliability.core.arrays import Matrix
 from reliability.core.errors import ReliabilityError, listing
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 
+WHOLE_SETS = NoteKind(
+    "sets_as_labels",
+    "Each set of tags counts as one label.",
+    doubt="sets of tags agree only if they are identical",
+)
+
 # The code of the note that every set of ratings on such a scale carries.
-WHOLE_SETS = "sets_as_labels"
 # The answers to one tag.
 TICKED = Scale(("no", "yes"), positive=1)
 

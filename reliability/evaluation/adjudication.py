@@ -6,9 +6,12 @@ from math import prod
 import numpy as np
 
 from reliability.core.errors import listing
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
+from reliability.core.spelling import option_name
 from reliability.counts.patterns import count
+
+TIE_BREAKER = NoteKind("tie_breaker", "A human of disputed items counts as an adjudicator.")
 
 # A human is a tie-breaker if an ordinary one would meet nothing but disputes less often than this.
 _BY_CHANCE = 0.001
@@ -44,9 +47,9 @@ def with_tie_breakers(ratings: Ratings) -> Ratings:
     if not breakers:
         return ratings
     note = Note(
-        "tie_breaker",
-        f"{listing(ratings.raters[i] for i in breakers)} labelled only items that the other humans "
-        "disputed, and so counts as an adjudicator (--adjudicator). The humans' agreement rests on "
-        "the others' labels.",
+        TIE_BREAKER,
+        f"{listing(ratings.raters[i] for i in breakers)} labelled only items that the other "
+        f"humans disputed, and so counts as an adjudicator ({option_name('adjudicator')}). The "
+        "humans' agreement rests on the others' labels.",
     )
     return ratings.with_roles(breakers, "adjudicator").with_notes(note)

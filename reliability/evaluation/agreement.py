@@ -5,7 +5,7 @@ from typing import Any
 
 from reliability.core.cells import INVALID
 from reliability.core.errors import ReliabilityError, plural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.weights import weights_for
 from reliability.counts.patterns import count
@@ -15,7 +15,12 @@ from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.percent import percent
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
+from reliability.ingest.merge.join import NO_SHARED_ITEM
 from reliability.pipeline.figures import Figures
+from reliability.readers.exports.answers import SCORERS_AS_CRITERIA
+
+SINGLE_LABELS = NoteKind("single_labels", "Some items have only one label.")
+INVALID_LEFT_OUT = NoteKind("invalid_left_out", "Invalid answers were left out.")
 
 
 def counted(
@@ -36,7 +41,7 @@ def require_pairs(ratings: Ratings, panel: Panel) -> None:
         )
     if panel.labels_per_row.max(initial=0) < 2:
         causes = (
-            n for n in ratings.reading.notes if n.code in ("no_shared_item", "scorers_as_criteria")
+            n for n in ratings.reading.notes if n.code in (NO_SHARED_ITEM, SCORERS_AS_CRITERIA)
         )
         raise ReliabilityError(
             f"{ratings.source}: no item has two ratings, so there is no overlap to measure. "
@@ -56,7 +61,7 @@ def invalid_notes(ratings: Ratings) -> Iterator[Note]:
             if ratings.frequency_weights is None
             else ratings.frequency_weights[rows].sum()
         )
-        yield Note("invalid_left_out", f"Left out: {plural(number, 'invalid answer')}.")
+        yield Note(INVALID_LEFT_OUT, f"Left out: {plural(number, 'invalid answer')}.")
 
 
 def add_agreement(figures: Figures, panel: Panel, name: str) -> None:

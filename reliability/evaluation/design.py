@@ -12,7 +12,7 @@ import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.options import Options, option
 from reliability.core.ratings import Column, Ratings
 from reliability.core.reading import UNWEIGHTED, Origin
@@ -21,6 +21,56 @@ from reliability.counts.matrices import reciprocal
 from reliability.estimators.scores.sums import Draw
 from reliability.evaluation.saved_design import Design, numbered_file, open_design
 from reliability.ingest.options import ReadOptions
+
+POPULATION_INCOMPLETE = NoteKind(
+    "population_incomplete",
+    "The files lack some of the design's items.",
+    doubt="some of the design's items are absent",
+)
+ROWS_MAY_HAVE_MOVED = NoteKind(
+    "rows_may_have_moved",
+    "Items known by row may be other items now.",
+    doubt="a file without ids has changed since the draw",
+    blocks=True,
+)
+LABELS_NOT_DRAWN = NoteKind(
+    "labels_not_drawn",
+    "Humans labelled items that were not drawn.",
+    doubt="labels of items that were not drawn are left out",
+)
+ITEMS_OUTSIDE_DESIGN = NoteKind(
+    "items_outside_design",
+    "Items were added after the draw.",
+    doubt="items that the design does not know are left out",
+)
+STRATUM_UNLABELLED = NoteKind(
+    "stratum_unlabelled",
+    "No label came back from a stratum.",
+    doubt="a whole stratum has no label and is left out",
+    blocks=True,
+)
+HOLDOUT_UNLABELLED = NoteKind(
+    "holdout_unlabelled",
+    "No held-out item has a label.",
+    doubt="no held-out item came back",
+    blocks=True,
+)
+PART_LACKS_STRATA = NoteKind(
+    "part_lacks_strata",
+    "One part has no label from some strata.",
+    doubt="the tuning or held-out part lacks a stratum",
+)
+MANY_UNRETURNED = NoteKind(
+    "many_unreturned",
+    "Unlabelled rows stand for over a tenth of all items.",
+    doubt="much of the sheet did not come back",
+    blocks=True,
+)
+ROWS_UNRETURNED = NoteKind(
+    "rows_unreturned",
+    "Some drawn items have no label.",
+    doubt="some of the sheet did not come back",
+)
 
 # The groups under which a sample's two parts are reported.
 TUNING, HOLDOUT = "part=tuning", "part=holdout"
@@ -199,7 +249,7 @@ class Selection:
         """A further caveat for a figure that needs the judge's labels on the whole population."""
         if absent := self.design.frame.height - int((self.stratum >= 0).sum()):
             yield Note(
-                "population_incomplete",
+                POPULATION_INCOMPLETE,
                 f"These files lack {absent:,} of the {self.design.frame.height:,} items that the "
                 "sample was drawn from. The figures describe the rest, and hold only if the absent "
                 "ones are a random part. Give the judge's labels on all of them.",
@@ -235,21 +285,21 @@ class Selection:
         files = {self.design.numbered, numbered_file(sources)}
         if len(files - {None}) > 1 and any("filled_in" in source for source in sources):
             yield Note(
-                "rows_may_have_moved",
+                ROWS_MAY_HAVE_MOVED,
                 "The items have no ids, so the sheet names them by row, and their file has changed "
                 "since the sample was drawn. Give the original, or add a column item with each "
                 "row's original number, from 0.",
             )
         if self.not_drawn.any():
             yield Note(
-                "labels_not_drawn",
+                LABELS_NOT_DRAWN,
                 f"Left out: the human labels of {_items(self.ratings, self.not_drawn)}, which "
                 f"{self.design.name} did not draw. The figures rest on the drawn items alone. If a "
                 "later round drew these, give that round's design.",
             )
         if (outside := (self.stratum < 0) & ~self.not_drawn).any():
             yield Note(
-                "items_outside_design",
+                ITEMS_OUTSIDE_DESIGN,
                 f"Left out: {_items(self.ratings, outside)}, which were not there when the sample "
                 f"was drawn. The figures describe the {self.design.frame.height:,} that were.",
             )
@@ -261,7 +311,7 @@ class Selection:
         if (empty := returned == 0).any():
             names = listing(quote(self.design.strata[i]) for i in np.flatnonzero(empty))
             yield Note(
-                "stratum_unlabelled",
+                STRATUM_UNLABELLED,
                 f"No label came back from the items under {names}. The figures describe only the "
                 f"other {size[~empty].sum():,} of {plural(size.sum(), 'item')}, and may be far "
                 "from those of all. Have the rest of the sheet labelled.",
@@ -271,7 +321,7 @@ class Selection:
             back = item_ids(self.ratings).filter(self.labelled).implode()
             owed = self.design.frame.filter(pl.col("round") > 0, ~pl.col("item").is_in(back))
             yield Note(
-                "many_unreturned" if share > MOST_UNRETURNED + 1e-9 else "rows_unreturned",
+                MANY_UNRETURNED if share > MOST_UNRETURNED + 1e-9 else ROWS_UNRETURNED,
                 f"No human label came back for {owed.height:,} of the {drawn.sum():,} items drawn "
                 f"({listing(map(quote, owed['item']), 3)}). The figures hold if those are like the "
                 "returned items of their strata. If hard items were skipped, agreement is too "
@@ -280,12 +330,12 @@ class Selection:
 
     def _thin_parts(self) -> Iterator[Note]:
         if self.design.frame["holdout"].any() and not self.parts():
-            yield Note("holdout_unlabelled", "No held-out item came back, so nothing tests tuning.")
+            yield Note(HOLDOUT_UNLABELLED, "No held-out item came back, so nothing tests tuning.")
         size = self.design.frame["stratum"].to_numpy()
         for name, part in self.parts().items():
             if (covered := np.isin(size, self.stratum[part]).mean()) < 0.99:
                 yield Note(
-                    "part_lacks_strata",
+                    PART_LACKS_STRATA,
                     f"The figures under {name} describe only {covered:.0%} of the items, as that "
                     "part has no label from some strata.",
                 )

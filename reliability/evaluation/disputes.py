@@ -10,6 +10,7 @@ import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.names import lookup
+from reliability.core.notes import NoteKind
 from reliability.core.ratings import Ratings, spelled
 from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, ItemKey
 from reliability.counts.consensus import consensus
@@ -18,12 +19,17 @@ from reliability.counts.votes import as_held
 from reliability.pipeline.result import deferred
 from reliability.readers.table import CRITERION
 
+NEEDS_ROWS_NOTE = NoteKind(
+    "needs_rows", "Part of the answer needs rows, and only counts were read."
+)
+
 # The names of the tables in `Result.to_frame`.
 SHEET, SETTLED, RULINGS = "adjudication", "settled", "rulings"
 # A column that describes items has this before its name, so that it cannot clash with ours.
 GROUP = "group: "
 BY_PANEL, BY_JUDGE = "the raters", "a judge only"
 _CELLS_AT_ONCE = 2_000_000
+KAPPA_CHANGES = "kappa_changes"
 
 
 def group_columns(ratings: Ratings) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from reliability.core.arrays import Array, Matrix
 from reliability.core.cells import INVALID, MISSING
 from reliability.core.errors import ReliabilityError, plural, quote
+from reliability.core.notes import NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.core.weights import PairWeights, pair_weights
@@ -26,6 +27,16 @@ from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic
 from reliability.ingest.labels.scales import label_code
 from reliability.pipeline.protocol import Protocol, protocol, rater_accounts
+
+NO_BETTER_THAN_CHANCE = NoteKind("no_better_than_chance", "The judge is no better than chance.")
+UNANSWERED_LEFT_OUT = NoteKind("unanswered_left_out", "Items without an answer are left out.")
+NO_FLOOR = NoteKind(
+    "no_floor", "The humans give no floor to hold a judge to.", headline="no human floor"
+)
+WEAK_HUMANS = NoteKind("weak_floor", "The humans barely agree.")
+PASSES_HUMAN_LEVEL = NoteKind("passes_human_level", "The judge passes the human-level test.")
+FAILS_HUMAN_LEVEL = NoteKind("fails_human_level", "The judge fails the human-level test.")
+HUMAN_LEVEL_UNDECIDED = NoteKind("human_level_undecided", "The human-level test does not decide.")
 
 # The role of a column that holds a reference worked out beforehand, as per response.
 SETTLED = "reference"

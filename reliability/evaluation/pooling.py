@@ -4,8 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import isnan
 
 from reliability.core.errors import listing
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.pipeline.figures import HUMANS, Figure
+
+POOLING_INFLATES = NoteKind(
+    "pooling_inflates", "Kappa over all items is above that in every group."
+)
 
 THE_HUMANS = "the humans"
 
@@ -37,7 +41,7 @@ def inflation_caveats(
             inflated.append(f"{who} {pooled:.2f} against at most {max(defined):.2f}")
     if inflated:
         yield Note(
-            "pooling_inflates",
+            POOLING_INFLATES,
             f"Pooling inflates agreement: kappa over all items is above that in every {column} "
             f"({listing(inflated, 3)}). Part of it comes from telling the groups apart.",
         )

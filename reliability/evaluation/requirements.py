@@ -5,11 +5,17 @@ import numpy as np
 from reliability.core.cells import MISSING
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.judges import AUTO
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.evaluation.adjudication import with_tie_breakers
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
+from reliability.ingest.merge.join import NO_SHARED_ITEM
+from reliability.pipeline.protocol import UNCUT_PROBABILITIES
+
+NO_REFERENCE = NoteKind("no_reference", "Some or all items have no human label.")
+NO_OVERLAP_NOTE = NoteKind("no_overlap", "No item has the labels that a comparison needs.")
+NO_ROLE = NoteKind("no_role", "Raters without a role were left out.")
 
 
 def giving_probabilities(ratings: Ratings) -> list[str]:
@@ -40,7 +46,7 @@ def require_roles(ratings: Ratings) -> Ratings:
         )
         if not ratings.scale.in_categories:
             raise ReliabilityError(f"{ratings.source}: {text}")
-        ratings = ratings.with_notes(Note("uncut_probabilities", text))
+        ratings = ratings.with_notes(Note(UNCUT_PROBABILITIES, text))
     if not ratings.scale.continuous:
         ratings.scale.require_categories(ratings.scale.most_categories)
     elif ratings.scale.positive is not None:
@@ -52,7 +58,7 @@ def require_roles(ratings: Ratings) -> Ratings:
     ratings = with_tie_breakers(ratings)
     if idle := [ratings.raters[i] for i in ratings.with_role(None)]:
         return ratings.with_notes(
-            Note("no_role", f"Left out of the study, having no role: {listing(idle)}.")
+            Note(NO_ROLE, f"Left out of the study, having no role: {listing(idle)}.")
         )
     return ratings
 
@@ -76,7 +82,7 @@ def require_overlap(evaluation: JudgeEvaluation) -> None:
     answered = [evaluation.patterns.column(judge) != MISSING for judge in evaluation.judges]
     if not any((rows & evaluation.seen).any() for rows in answered):
         for note in ratings.reading.notes:
-            if note.code == "no_shared_item":
+            if note.code == NO_SHARED_ITEM:
                 raise ReliabilityError(f"There is no overlap. {note}")
         sides = [evaluation.seen, np.sum(answered, axis=0) > 0]
         examples = [rows[evaluation.patterns.of_item].nonzero()[0][:3] for rows in sides]

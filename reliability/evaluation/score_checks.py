@@ -6,12 +6,24 @@ import numpy as np
 
 from reliability.core.errors import listing, plural
 from reliability.core.estimate import Estimate
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.estimators.scores.contrast import FEWEST_CLUSTERS, Contrasts
 from reliability.evaluation.unit_scores import UnitScores
 from reliability.inference.multiple import adjusted
 
-TOO_FEW = Note("few_labelled_clusters", f"it has scores in fewer than {FEWEST_CLUSTERS} clusters")
+SETS_DIFFER = NoteKind(
+    "sets_differ",
+    "The humans' items do not look like a random sample.",
+    headline="the humans' sample does not look random",
+    only_in="rank",
+)
+ONE_PASSING_LABEL = NoteKind("one_passing_label", "Only one of several labels counts as a pass.")
+FEW_LABELLED_CLUSTERS = NoteKind(
+    "few_labelled_clusters", "A score rests on too few labelled clusters."
+)
+JUDGE_GAPS = NoteKind("judge_gaps", "A judge gave no score for some items.")
+
+TOO_FEW = Note(FEW_LABELLED_CLUSTERS, f"it has scores in fewer than {FEWEST_CLUSTERS} clusters")
 _SURPRISING = 0.01
 
 
@@ -39,7 +51,7 @@ def gap_notes(scores: UnitScores) -> Iterator[Note]:
     gaps = {name: float(counts @ np.isnan(values)) for name, values in scores.judges.items()}
     if lacking := [f"{name} on {plural(n, scores.unit)}" for name, n in gaps.items() if n]:
         yield Note(
-            "judge_gaps",
+            JUDGE_GAPS,
             f"A missing or invalid answer left no score from {listing(lacking, 4)}. A judge's own "
             "score leaves those out, and the humans' labels on them still count. Run the judge "
             "again on them.",

@@ -9,7 +9,7 @@ import numpy as np
 from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
 from reliability.core.errors import ReliabilityError, listing, plural, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
@@ -18,6 +18,14 @@ from reliability.evaluation.responses import response_column
 from reliability.evaluation.score_options import ScoreOptions
 from reliability.evaluation.unit_scores import UnitScores
 from reliability.ingest.vocabulary import label_key
+
+TIES_LEFT_OUT = NoteKind("ties_left_out", "Items on which the humans tied are left out.")
+PARTLY_LABELLED_RESPONSES = NoteKind(
+    "partly_labelled_responses",
+    "Humans labelled part of a response.",
+    headline="partly labelled responses left out",
+    only_in="rank",
+)
 
 
 def unit_scores(
@@ -119,7 +127,7 @@ def _reference(
 def _tie_notes(tied: float) -> Iterator[Note]:
     if tied:
         text = f"The humans tied on {plural(tied, 'item')}, which count as unlabelled."
-        yield Note("ties_left_out", text)
+        yield Note(TIES_LEFT_OUT, text)
 
 
 def _per_response(
@@ -161,7 +169,7 @@ def _per_response(
             "stopped because of what they saw, such as a first fail, the scores are biased. Label "
             "the remaining items."
         )
-        notes = (*notes, Note("partly_labelled_responses", text))
+        notes = (*notes, Note(PARTLY_LABELLED_RESPONSES, text))
     return UnitScores(
         unit="response",
         first_item=first,

@@ -10,7 +10,7 @@ from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
 from reliability.core.errors import listing
 from reliability.core.names import natural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.weights import Weights
 from reliability.counts.matrices import dense, gather, reciprocal
@@ -20,6 +20,9 @@ from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
 from reliability.pipeline.figures import Figures, finite
 from reliability.pipeline.protocol import label_counts
+
+ONE_TEAM = NoteKind("one_team", "There is only one team.")
+NO_TEAM = NoteKind("no_team", "Some raters are in no team.")
 
 OTHER_TEAMS = "other teams"
 _DIVIDING, _PAIRED_TEAMS = 25, 6
@@ -63,9 +66,9 @@ def team_notes(ratings: Ratings) -> Iterator[Note]:
     if not ratings.rater_groups:
         return
     if len(names := Teams.of(ratings).names) == 1:
-        yield Note("one_team", f"The only team is {names[0]}, so there is none to compare it with.")
+        yield Note(ONE_TEAM, f"The only team is {names[0]}, so there is none to compare it with.")
     if alone := [name for name in ratings.raters if name not in ratings.rater_groups]:
-        yield Note("no_team", f"In no team, so counted only among the others: {listing(alone)}.")
+        yield Note(NO_TEAM, f"In no team, so counted only among the others: {listing(alone)}.")
 
 
 def votes_of(labels: Sparse, raters: Array, size: int) -> Array:

@@ -12,12 +12,13 @@ from reliability.core.errors import listing
 from reliability.core.names import Names
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
-from reliability.core.shell import shell_word
+from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet, naming_variable
 from reliability.evaluation.disputes import GROUP, RULINGS, SHEET, item_keys
+from reliability.ingest.layout.extract import NO_RULINGS
 from reliability.ingest.panel_choice import chosen_raters
 from reliability.pipeline.figures import Figure, FigureTable
-from reliability.pipeline.protocol import Protocol, RaterAccount
+from reliability.pipeline.protocol import NUMBERS_UNORDERED, Protocol, RaterAccount
 from reliability.pipeline.result import Result, deferred
 from reliability.readers.table import CRITERION
 
@@ -106,12 +107,12 @@ class Parts(Generic[R]):
                     holders.setdefault(note, []).append(name)
         for note, names in holders.items():
             everywhere = len(names) == len(self.sheet.variables)
-            if note.code == "no_rulings" and not everywhere:
+            if note.code == NO_RULINGS and not everywhere:
                 continue
-            if note.code == "numbers_unordered":
+            if note.code == NUMBERS_UNORDERED:
                 yield _unordered(names)
             else:
-                yield note if everywhere else Note(note.code, f"In {listing(names)}: {note}")
+                yield note if everywhere else Note(note.kind, f"In {listing(names)}: {note}")
 
     def _protocol(self) -> Protocol:
         """It has no scale. A setting that each variable settled for itself stays unset."""
@@ -168,9 +169,9 @@ class Parts(Generic[R]):
 
 def _unordered(names: list[str]) -> Note:
     return Note(
-        "numbers_unordered",
+        NUMBERS_UNORDERED,
         f"In {listing(names)}, the labels are numbers but were treated as unordered, so a near "
-        f"miss counts like any other. If they are scores, add --level "
-        f"{shell_word(f'{names[0]}=ordinal')} (or interval). If they are names of classes, say "
-        "nominal.",
+        "miss counts like any other. If they are scores, add "
+        f"{option_name('level', f'{names[0]}=ordinal')} (or interval). If they are names of "
+        "classes, say nominal.",
     )

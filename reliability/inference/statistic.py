@@ -11,7 +11,7 @@ from scipy.special import stdtr
 
 from reliability.core.arrays import Array
 from reliability.core.estimate import Estimate, whole
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.counts.contributions import PSEUDO_ITEMS
 from reliability.inference.intervals import (
     arcsine_interval,
@@ -26,12 +26,14 @@ from reliability.inference.intervals import (
 )
 from reliability.inference.resampling import Resampler, jackknife_variance
 
+ONE_CLUSTER_NOTE = NoteKind("one_cluster", "One cluster or item gives no interval.")
+
 KAPPA = (-1.0, 1.0)
 SHARE = (0.0, 1.0)
 # Pseudo-items give this share of two raters' disagreements when there are about five real ones.
 _FEW_EVENTS = 0.15
 ONE_CLUSTER = Note(
-    "one_cluster", "There is no interval, since the figure rests on a single cluster or item."
+    ONE_CLUSTER_NOTE, "There is no interval, since the figure rests on a single cluster or item."
 )
 
 

@@ -13,7 +13,7 @@ from reliability.core.arrays import Array
 from reliability.core.cells import Dense, code_type, spread
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import fold
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.options import names_of
 from reliability.core.ratings import Ratings
 from reliability.core.reading import Reading
@@ -28,6 +28,8 @@ from reliability.ingest.options import ReadOptions, ScaleOptions
 from reliability.ingest.vocabulary import Key, label_key
 from reliability.readers.frames import is_table
 from reliability.readers.table import ITEM_COLUMNS, UNNAMED
+
+ID_COLUMN_SKIPPED = NoteKind("id_column_skipped", "A column of ids was not read as counts.")
 
 _MOST_LABELS = 100_000_000
 _TOTALS = ("total", "sum", "all")
@@ -102,7 +104,7 @@ def _counts(
             for name in id_columns(frame[columns], list(declared_labels(options)), source):
                 columns.remove(name)
                 text = f"{source}: skipped column {quote(name)}, which holds item ids."
-                notes.append(Note("id_column_skipped", text))
+                notes.append(Note(ID_COLUMN_SKIPPED, text))
         cells = np.array(frame.select(frame[name] for name in columns).rows(), dtype=object)
         sources.append(describe(Layout(table, (), None, None, ()), Path(path) if path else None))
         sources[0]["layout"] = "contingency table" if named_rows else "counts"

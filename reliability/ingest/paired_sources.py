@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 from reliability.core.errors import listing
 from reliability.core.judges import AUTO
 from reliability.core.names import as_names, lookup, matching
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.options import names_of
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
+from reliability.core.spelling import option_name
 from reliability.ingest.entry import as_ratings
 from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.layout.roles import assign_roles
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import COLUMN_OPTIONS, ReadOptions, assignments
+
+OPTION_UNUSED = NoteKind("option_unused", "An option names nothing in one of two sets.")
 
 # These say which part of one particular file to read, or how.
 _NOT_INHERITED = ("sheet", "stream", "raters")
@@ -75,9 +78,9 @@ def read_paired(sources: Sequence[Any], options: ReadOptions, scale: Scale | Non
         fitted = replace(fitted, labels=scale.labels, level=scale.level, positive=passing)
     ratings = as_ratings(*opened, options=fitted)
     dropped = [f for f in ("cluster", "by", "exclude", "threshold") if getattr(fitted, f) is None]
-    if flags := [f"--{flag}" for flag in dropped if flag in options.given()]:
+    if flags := [option_name(flag) for flag in dropped if flag in options.given()]:
         ratings = ratings.with_notes(
-            Note("option_unused", f"{ratings.source} has nothing that {listing(flags)} names.")
+            Note(OPTION_UNUSED, f"{ratings.source} has nothing that {listing(flags)} names.")
         )
     return replace(ratings, reading=replace(ratings.reading, settings=options.given()))
 

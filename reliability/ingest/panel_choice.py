@@ -11,13 +11,20 @@ from reliability.core.arrays import Array
 from reliability.core.cells import MISSING
 from reliability.core.errors import listing
 from reliability.core.names import Names, as_names, matching, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import SETTLING_ROLES, Ratings
 from reliability.core.scale import Scale
 from reliability.ingest.entry import are_unread, as_ratings
 from reliability.ingest.layout.opening import Opened
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import known_pair, label_key
+
+OUTSIDE_PANEL = NoteKind("outside_panel", "Some raters are no part of the panel.")
+JURY_WITH_MEMBERS = NoteKind(
+    "jury_with_members",
+    "A panel has a jury and its members.",
+    doubt="a jury is compared with its own members",
+)
 
 
 def read_for_panels(sources: Sequence[Any], options: ReadOptions, versus: Names = None) -> Ratings:
@@ -62,12 +69,12 @@ def select_panel(ratings: Ratings, raters: Names = None) -> tuple[Ratings, str]:
         left = sorted(set(range(len(ratings.raters))) - set(chosen))
         if others := [ratings.raters[i] for i in left if ratings.roles[i] != "gold"]:
             panel = panel.with_notes(
-                Note("outside_panel", f"Not part of this panel: {listing(others)}.")
+                Note(OUTSIDE_PANEL, f"Not part of this panel: {listing(others)}.")
             )
     for name, jury in ratings.juries.items():
         if name in panel.raters and set(jury.members) & set(panel.raters):
             text = f"{name} is made from others in this panel, so their agreement is too high."
-            panel = panel.with_notes(Note("jury_with_members", text))
+            panel = panel.with_notes(Note(JURY_WITH_MEMBERS, text))
     return panel, "judges" if set(panel.roles) == {"judge"} else "humans"
 
 

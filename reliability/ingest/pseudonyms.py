@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from reliability.core.arrays import Array
-from reliability.core.doubts import DOUBTS
 from reliability.core.names import Names, as_names, fold, lookup, matching, natural
 from reliability.core.notes import Note
 from reliability.core.ratings import Column, Crowd, Ratings, VersusRest
@@ -162,11 +161,11 @@ class Pseudonyms:
         files = [source["path"] or source["name"] for source in reading.sources]
         names = (rf"(?<!\w){re.escape(name)}(?!\w)" for name in self.key if name in note)
         if not any(file in note for file in files) and not any(re.search(n, note) for n in names):
-            return Note(note.code, self.in_text(note))
-        topic = DOUBTS[note.code].phrase if note.code in DOUBTS else note.code.replace("_", " ")
+            return Note(note.kind, self.in_text(note))
+        topic = note.kind.meaning.removesuffix(".")
         return Note(
-            note.code,
-            f"{topic.capitalize()}: the details may name someone, so they are given only without "
+            note.kind,
+            f"{topic}. The details may name someone, so they are given only without "
             f"{option_name('anonymize')}.",
         )
 

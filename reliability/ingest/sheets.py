@@ -11,7 +11,7 @@ import polars as pl
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import as_names, fold, lookup
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.reading import Reading
 from reliability.core.variables import Sheet, naming_variable
@@ -19,14 +19,18 @@ from reliability.ingest.entry import are_unread, as_ratings
 from reliability.ingest.layout import variables as layout
 from reliability.ingest.layout.criteria import MixedScales, chosen_criteria, criteria_of
 from reliability.ingest.layout.opening import LastUse, Opened, open_sources
+from reliability.ingest.layout.raters_in_rows import QUESTIONS_LEFT_OUT
 from reliability.ingest.layout.sources import describe
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.lazy.streamed import streamed
+from reliability.ingest.merge.combine import CRITERIA_AS_GROUPS
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.panel_choice import on_own_labels
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.vocabulary import PASSES, Key, label_key
 from reliability.readers.table import CRITERION, Table
+
+CRITERIA_POOLED = NoteKind("criteria_pooled", "The criteria have no rows of their own.")
 
 # How an analysis reads the sources of one variable.
 Reader = Callable[[Sequence[Any], ReadOptions], Ratings]
@@ -138,8 +142,8 @@ def _split(whole: Ratings, options: SheetOptions, read: Reader) -> Ratings:
             f"The {plural(len(groups), 'criterion', 'criteria')} are pooled and have no rows of "
             f"their own, as {why}. Part of the agreement may come from telling them apart."
         )
-        return whole if len(groups) < 2 else whole.with_notes(Note("criteria_pooled", text))
-    notes = tuple(note for note in whole.reading.notes if note.code != "criteria_as_groups")
+        return whole if len(groups) < 2 else whole.with_notes(Note(CRITERIA_POOLED, text))
+    notes = tuple(note for note in whole.reading.notes if note.code != CRITERIA_AS_GROUPS)
     plain = replace(
         whole,
         by=tuple(name for name in whole.by if fold(name) != CRITERION),
@@ -221,7 +225,7 @@ def _separately(
         settings["level"] = given[kept[0]].level
     reading = replace(ratings.reading, sources=tuple(described), settings=settings)
     text = f"Left out, being blank or free text: {listing(left_out)}."
-    notes = [Note("questions_left_out", text)] if left_out else []
+    notes = [Note(QUESTIONS_LEFT_OUT, text)] if left_out else []
     return replace(ratings, reading=reading).with_notes(*notes)
 
 

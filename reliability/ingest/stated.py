@@ -5,10 +5,12 @@ from dataclasses import replace
 from itertools import pairwise
 
 from reliability.core.errors import listing
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.raw import RawLabels
 from reliability.ingest.vocabulary import GAPS, known_pair, label_key
+
+MATCHED_BY_INDEX = NoteKind("matched_by_index", "Rows were matched by their frames' indexes.")
 
 # At the foot of an ordered scale, "none" is a category.
 _NO_CATEGORY = GAPS - {"none"} | {""}
@@ -54,5 +56,5 @@ def index_notes(parts: Sequence[RawLabels]) -> list[Note]:
                 f"{'are in different orders' if same else 'differ'}, and rows were matched by "
                 "index. To match them by position, pass each one's .to_numpy()."
             )
-            return [Note("matched_by_index", text)]
+            return [Note(MATCHED_BY_INDEX, text)]
     return []

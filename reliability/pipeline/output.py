@@ -9,7 +9,6 @@ from itertools import count
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from reliability.core.doubts import DOUBTS
 from reliability.core.errors import ReliabilityError, listing, require_choice
 from reliability.core.spelling import option_name
 from reliability.evaluation.disputes import SHEET
@@ -53,10 +52,10 @@ def document(result: Result) -> Document:
 
 def _with_doubts(report: Document, result: Result) -> Document:
     """Name the doubts about the input in the first line, and explain them right under it."""
-    doubts = [note for note in result.caveats if note.code in DOUBTS]
+    doubts = [note for note in result.caveats if note.kind.doubt]
     if not doubts:
         return report
-    phrases = dict.fromkeys(DOUBTS[note.code].phrase for note in doubts)
+    phrases = dict.fromkeys(str(note.kind.doubt) for note in doubts)
     return replace(
         report,
         headline=f"{report.headline}. Check the input: {'; '.join(phrases)}",

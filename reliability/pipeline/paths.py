@@ -60,7 +60,7 @@ def _unused(name: str, taken: Iterable[str]) -> str:
 def _edited(value: Any, edit: Callable[[str], str]) -> Any:
     """A field with every text in it edited."""
     if isinstance(value, Note):
-        return Note(value.code, edit(value), value.remedy)
+        return Note(value.kind, edit(value), value.remedy)
     if isinstance(value, str):
         return edit(value)
     if isinstance(value, dict):

@@ -10,13 +10,34 @@ from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, Sparse
 from reliability.core.errors import plural
 from reliability.core.estimate import whole
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.reading import InvalidExample, Respelled, Source
 from reliability.core.scale import SHORT_SCALE, Scale
+from reliability.core.spelling import option_name
 from reliability.core.tags import TagScale
 from reliability.core.version import __version__
 from reliability.inference.options import FEW_CLUSTERS, IntervalOptions
+
+FEW_CLUSTERS_NOTE = NoteKind(
+    "few_clusters",
+    "There are too few clusters or items for good intervals.",
+    headline="from very few labels",
+    only_in="rank",
+)
+UNCUT_PROBABILITIES = NoteKind(
+    "uncut_probabilities",
+    "A judge's answers need a threshold.",
+    doubt="a judge seems to give probabilities",
+)
+NUMBERS_UNORDERED = NoteKind(
+    "numbers_unordered",
+    "Numbers were read as names of classes.",
+    doubt="numbers taken as unordered",
+)
+NO_INTERVALS = NoteKind("no_intervals", "One cluster or item gives no intervals.")
+NARROW_BOOTSTRAP = NoteKind("narrow_bootstrap", "The bootstrap runs narrow on so few units.")
+UNUSED_SCORES = NoteKind("unused_scores", "Nobody used some scores of the scale.")
 
 
 class ScaleRecord(TypedDict):
@@ -160,16 +181,16 @@ def interval_notes(items: int, clusters: int | None, options: IntervalOptions) -
     units = clusters or items
     counted = plural(units, "cluster" if clusters else "item")
     if units < 2:
-        remedy = " Check what --cluster names." if clusters else ""
-        yield Note("no_intervals", f"With {counted} there are no intervals.{remedy}")
+        remedy = f" Check what {option_name('cluster')} names." if clusters else ""
+        yield Note(NO_INTERVALS, f"With {counted} there are no intervals.{remedy}")
     elif units < FEW_CLUSTERS:
         yield Note(
-            "few_clusters",
+            FEW_CLUSTERS_NOTE,
             f"With only {counted}, the intervals are rough; {FEW_CLUSTERS} or more are advised.",
         )
     if options.bootstrap and units < 50:
         yield Note(
-            "narrow_bootstrap",
+            NARROW_BOOTSTRAP,
             f"With {counted}, bootstrap intervals run too narrow. The default interval is safer.",
         )
 
@@ -179,24 +200,25 @@ def scale_notes(ratings: Ratings, weighted: bool) -> Iterator[Note]:
     scale = ratings.scale
     if scale.values is None or len(scale) < 3:
         return
-    said = any(note.code == "uncut_probabilities" for note in ratings.reading.notes)
+    said = any(note.code == UNCUT_PROBABILITIES for note in ratings.reading.notes)
     if not (scale.ordered or weighted or said or ratings.reading.settings.get("level")):
         yield Note(
-            "numbers_unordered",
+            NUMBERS_UNORDERED,
             "The labels are numbers but were treated as unordered, so a near miss counts like any "
-            "other. If they are scores, add --level ordinal or --level interval (in Python, "
-            "level= or weights=). If they are names of classes, add --level nominal.",
+            f"other. If they are scores, add {option_name('level', 'ordinal')} or "
+            f"{option_name('level', 'interval')}. If they are names of classes, add "
+            f"{option_name('level', 'nominal')}.",
         )
     whole_numbers = all(value.is_integer() for value in scale.values)
     low, high = min(scale.values), max(scale.values)
     if not (scale.declared or scale.bounds) and whole_numbers and len(scale) <= high - low <= 100:
         unused = [f"{v:g}" for v in range(int(low), int(high)) if v not in scale.values]
         yield Note(
-            "unused_scores",
+            UNUSED_SCORES,
             f"Nobody used {', '.join(unused[:8])}{', ...' if len(unused) > 8 else ''} on the scale "
             f"from {low:g} to {high:g}. Distances come from the values, so the gap stays open, but "
             f"only the {len(scale)} labels in use count as categories. Declare others with "
-            "--labels.",
+            f"{option_name('labels')}.",
         )
 
 

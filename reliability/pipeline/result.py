@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypedDict, TypeV
 
 import polars as pl
 
-from reliability.core.doubts import DOUBTS, misread
 from reliability.core.errors import ReliabilityError, require_choice
 from reliability.core.notes import Note
 from reliability.core.version import SCHEMA
@@ -118,13 +117,13 @@ class Result:
     _copies_fields: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        """Doubts about the input come before all other caveats, and a misread passes no check."""
+        """Doubts about the input come before all other caveats, and some notes pass no check."""
         notes = (*self.caveats, *self.remarks)
-        doubts = tuple(note for note in notes if note.code in DOUBTS)
+        doubts = tuple(note for note in notes if note.kind.doubt)
         for name, first in (("caveats", doubts), ("remarks", ())):
-            rest = (note for note in getattr(self, name) if note.code not in DOUBTS)
+            rest = (note for note in getattr(self, name) if not note.kind.doubt)
             object.__setattr__(self, name, (*first, *rest))
-        if self.decides and self.exit_status == 0 and misread(doubts):
+        if self.decides and self.exit_status == 0 and any(note.kind.blocks for note in notes):
             object.__setattr__(self, "exit_status", INCONCLUSIVE)
 
     if not TYPE_CHECKING:  # a type checker would take this to allow any attribute

@@ -5,11 +5,14 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from reliability.core.errors import ReliabilityError, quote
+from reliability.core.notes import NoteKind
 from reliability.readers.content import load
-from reliability.readers.exports.answers import Answer, ExportTable
-from reliability.readers.exports.spans import HoldsSpans, Span, SpanExport
+from reliability.readers.exports.answers import OTHER_ANSWERS_LEFT_OUT, Answer, ExportTable
+from reliability.readers.exports.spans import EMPTY_TAKEN_AS_READ, HoldsSpans, Span, SpanExport
 from reliability.readers.request import Request
 from reliability.readers.table import Table, text_frame
+
+FRAGMENTS_AS_SPANS = NoteKind("fragments_as_spans", "Each fragment of a span counts as a span.")
 
 FORMAT = "brat"
 _TEXT_BOUND = re.compile(r"T[^\t]*\t(\S+) (-?\d+ -?\d+(?:;-?\d+ -?\d+)*)(?:\t(.*))?")
@@ -45,7 +48,7 @@ def read_brat(path: Path, request: Request) -> Table:
         lines += [line for line, _ in spans] or [1]
         if not spans:
             export.note(
-                "empty_taken_as_read",
+                EMPTY_TAKEN_AS_READ,
                 "a file without a span was taken to mean that the rater read the text and marked "
                 "nothing. brat also keeps one for a text that they never opened: delete those.",
             )
@@ -73,14 +76,10 @@ def _spans(file: Path, export: SpanExport) -> list[tuple[int, Span]]:
             label, offsets, words = found.groups()
             if len(fragments := [part.split() for part in offsets.split(";")]) > 1:
                 words = None
-                export.note(
-                    "fragments_as_spans", "each fragment of a broken span counts as a span."
-                )
+                export.note(FRAGMENTS_AS_SPANS, "each fragment of a broken span counts as a span.")
             spans += [(number, Span(start, end, label, words)) for start, end in fragments]
         elif _OTHER.fullmatch(line):
-            export.note(
-                "other_answers_left_out", "left out relations, events, attributes and notes."
-            )
+            export.note(OTHER_ANSWERS_LEFT_OUT, "left out relations, events, attributes and notes.")
         elif line.strip():
             raise ReliabilityError(
                 f"{file}, row {number}: {quote(line)} is no brat annotation. A span is an id, a "

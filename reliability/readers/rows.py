@@ -12,7 +12,7 @@ import polars as pl
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.core.names import fold
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.spelling import option_name
 from reliability.core.threads import in_threads
 from reliability.readers.blocks import Block, Row, blocks_of, column_numbers
@@ -26,6 +26,10 @@ from reliability.readers.table import (
     joined_numbers,
     require_room,
 )
+
+TITLE_ROWS = NoteKind("title_rows", "Rows above the header were read as a title.")
+FIRST_ROW_AS_LABELS = NoteKind("first_row_as_labels", "The first row was read as labels.")
+REPEATED_HEADER = NoteKind("repeated_header", "A row that repeats the header was skipped.")
 
 _HEAD_ROWS = 40
 
@@ -67,12 +71,12 @@ def from_blocks(
             f"{source}: row {head[start][0]} was read as the header, and the "
             f"{plural(start, 'row')} of text above it as a title."
         )
-        notes.append(Note("title_rows", text))
+        notes.append(Note(TITLE_ROWS, text))
     names, body = column_names(source, header), _from_row(blocks, head[start][0] + 1)
     if not is_data:  # raters called 1, 2 and 3 may well give the labels 1, 2 and 3
         repeats = list(in_threads(partial(_repeats_header, header), body))
         notes += [
-            Note("repeated_header", f"{source}, row {number} repeats the header and was skipped.")
+            Note(REPEATED_HEADER, f"{source}, row {number} repeats the header and was skipped.")
             for block, same in zip(body, repeats, strict=True)
             for number in (block.numbers[row] for row in np.flatnonzero(same))
         ]
@@ -109,7 +113,7 @@ def _numbered(blank: Table, head: list[Row], blocks: Sequence[Block]) -> Table:
     if not start:
         return table
     text = f"{table.source}: the text above row {head[start][0]} was read as a title."
-    return table.with_notes(Note("title_rows", text))
+    return table.with_notes(Note(TITLE_ROWS, text))
 
 
 def _named(table: Table, names: Sequence[str], *, is_data: bool) -> Table:
@@ -130,8 +134,11 @@ def _named(table: Table, names: Sequence[str], *, is_data: bool) -> Table:
     if is_data:
         return table
     first = quote(", ".join(cell or "" for cell in frame.row(0)))
-    text = f"{table.place(0)} ({first}) was read as labels. If it is a header, drop --columns."
-    return table.with_notes(Note("first_row_as_labels", text))
+    text = (
+        f"{table.place(0)} ({first}) was read as labels. If it is a header, drop "
+        f"{option_name('columns')}."
+    )
+    return table.with_notes(Note(FIRST_ROW_AS_LABELS, text))
 
 
 def _filled(blank: Table, names: list[str], blocks: Sequence[Block]) -> Table:

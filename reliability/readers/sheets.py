@@ -6,8 +6,13 @@ from datetime import datetime, time
 from typing import Any, NamedTuple
 
 from reliability.core.errors import ReliabilityError, listing, plural, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
+from reliability.core.spelling import option_name
 from reliability.readers.table import cell_text
+
+MERGED_CELLS = NoteKind("merged_cells", "A merged cell counts for each of its rows.")
+ROUNDED_NUMBERS = NoteKind("rounded_numbers", "A spreadsheet may have rounded long numbers.")
+HIDDEN_ROWS = NoteKind("hidden_rows", "Hidden rows were read.")
 
 _EXACT_DIGITS = 15
 
@@ -48,19 +53,19 @@ class Sheet:
         notes = []
         if self.merged:
             cells = plural(len(self.merged), "merged cell")
-            notes.append(Note("merged_cells", f"{source}: {cells} counted for each row spanned."))
+            notes.append(Note(MERGED_CELLS, f"{source}: {cells} counted for each row spanned."))
         if self.rounded:
             text = (
                 f"{source}: a spreadsheet keeps {_EXACT_DIGITS} digits of a number, so "
                 f"{listing(self.rounded, 3)} may be rounded. Store long ids as text."
             )
-            notes.append(Note("rounded_numbers", text))
+            notes.append(Note(ROUNDED_NUMBERS, text))
         if hidden := sorted(self.hidden_rows & self.grid.keys()):
             text = (
                 f"{source}: hidden rows were read like the others: {listing(hidden, 6)}. To leave "
-                "them out, delete them or use --exclude."
+                f"them out, delete them or use {option_name('exclude')}."
             )
-            notes.append(Note("hidden_rows", text))
+            notes.append(Note(HIDDEN_ROWS, text))
         return notes
 
 

@@ -7,9 +7,16 @@ from typing import Any, Literal
 from reliability.core import limits
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import fold
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
+from reliability.core.spelling import option_name
 from reliability.readers.content import Content
 from reliability.readers.table import Table, blanks_as_null, cell_text, column_names, text_frame
+
+VALUE_LABELS_UNUSED = NoteKind(
+    "value_labels_unused", "Codes were read, and not their value labels."
+)
+VALUE_LABELS = NoteKind("value_labels", "Codes were read as their value labels.")
+DECLARED_MISSING = NoteKind("declared_missing", "Codes that are declared missing count so.")
 
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata"}
 
@@ -39,7 +46,7 @@ def read_statistical(content: Content, kind: Literal["sav", "dta"]) -> Table:
             f"{content}: {plural(sum(declared.values()), 'answer')} read as missing, having a code "
             f"that the file declares missing: {listing(sorted(declared))}."
         )
-        notes.append(Note("declared_missing", text))
+        notes.append(Note(DECLARED_MISSING, text))
     orders: dict[str, Sequence[str]] = {}
     for labelled, members in alike.items():
         labels = dict(labelled)
@@ -110,12 +117,12 @@ def _labels_note(
     where = f"{content}: the codes in {listing(columns, 4)}"
     if usable:
         return Note(
-            "value_labels",
+            VALUE_LABELS,
             f"{where} were read as their value labels ({meanings}). If one means no answer, add "
-            "--map LABEL= for it.",
+            f"{option_name('map', 'LABEL=')} for it.",
         )
     return Note(
-        "value_labels_unused",
+        VALUE_LABELS_UNUSED,
         f"{where} were read as they are, since not each has a value label of its own "
-        f"({meanings}). If one means no answer, add --map CODE= for it.",
+        f"({meanings}). If one means no answer, add {option_name('map', 'CODE=')} for it.",
     )

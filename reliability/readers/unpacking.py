@@ -10,10 +10,12 @@ from pathlib import PurePath, PurePosixPath
 from reliability.core import limits
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import natural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.readers.archive import open_archive, read_member
 from reliability.readers.content import Content, read_at_most
 from reliability.readers.kinds import kind_of
+
+MEMBERS_LEFT_OUT = NoteKind("members_left_out", "Some files of an archive were not read.")
 
 _GZIP = b"\x1f\x8b"
 # Endings that follow a file's own extension. Bedrock adds `.out` to its results.
@@ -73,7 +75,7 @@ class Unpacked:
             ]
             if left:
                 text = f"{content}: files left out, being empty or no tables: {listing(left)}."
-                self.notes.append(Note("members_left_out", text))
+                self.notes.append(Note(MEMBERS_LEFT_OUT, text))
             self.size += sum(member.file_size for member in tables)
             names = _short_names([member.filename for member in tables])
             return [

@@ -11,7 +11,7 @@ from typing import Any
 from reliability.core import limits
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import matching, tidy, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.sheet import ITEM_KEY, TAB
 from reliability.readers.archive import open_archive
 from reliability.readers.content import Content
@@ -20,6 +20,8 @@ from reliability.readers.request import Request
 from reliability.readers.rows import from_rows
 from reliability.readers.sheets import Book, Sheet, unreadable
 from reliability.readers.table import Table
+
+SHEETS_LEFT_OUT = NoteKind("sheets_left_out", "Some sheets of a workbook were not read.")
 
 # How the format writes line breaks that XML would lose.
 _ESCAPED_BREAK = re.compile("_x000([ABD])_", re.IGNORECASE)
@@ -51,7 +53,7 @@ def read_workbook(content: Content, kind: str, request: Request) -> list[Table]:
     left = [title for title in book.titles if title not in book.visible or title in problems]
     if left and not request.sheets:
         text = f"{content}: sheets left out, being hidden or without a table: {listing(left)}."
-        tables[0] = tables[0].with_notes(Note("sheets_left_out", text))
+        tables[0] = tables[0].with_notes(Note(SHEETS_LEFT_OUT, text))
     return tables
 
 

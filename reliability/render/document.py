@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal, NamedTuple, TypeAlias
 
 from reliability.render.charts.kinds import Plot
@@ -289,3 +290,35 @@ def visible_lines(text: str) -> str:
     return "\n".join(
         " " * (len(line) - len(line.lstrip())) + visible(line.lstrip()) for line in lines
     )
+
+
+def shortened(text: str, width: int) -> str:
+    excerpt = Excerpt(text if len(text) <= width else text[: width - 3] + "...")
+    excerpt.whole = text
+    return excerpt
+
+
+def abridged(name: str, width: int) -> str:
+    """A name without its middle, since names often differ only at one end."""
+    tail = (width - 1) // 3
+    return (
+        name
+        if len(name) <= width
+        else f"{name[: width - 1 - tail]}\N{HORIZONTAL ELLIPSIS}{name[-tail:]}"
+    )
+
+
+def unique_abbreviations(names: Sequence[str], width: int) -> list[str]:
+    """Abridged names. Those that would read the same keep the part where they first differ."""
+    short = [abridged(name, width) for name in names]
+    for abridgement in set(short):
+        alike = [i for i, other in enumerate(short) if other == abridgement]
+        if len({names[i] for i in alike}) > 1:
+            letters = zip(*(names[i] for i in alike), strict=False)
+            shared = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, letters))
+            start = max(shared - width // 3, 0)
+            for i in alike:
+                short[i] = abridged(
+                    "\N{HORIZONTAL ELLIPSIS}" * (start > 0) + names[i][start:], width
+                )
+    return short

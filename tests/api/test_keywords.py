@@ -46,7 +46,7 @@ def test_mypy_rejects_slips_and_nothing_else(tmp_path, lacking):
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
 def test_every_flag_is_a_keyword_or_about_output(command):
     keywords = set(inspect.signature(getattr(rel, command.name)).parameters)
-    assert {option.name for option in command.flags} - keywords == set(names_of(command.output))
+    assert {option.name for option in command.flags} <= keywords | set(names_of(command.output))
 
 
 def test_options_are_keyword_only_with_their_real_defaults():

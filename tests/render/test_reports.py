@@ -15,8 +15,7 @@ from helpers import TOY, TOY_ROLES, noisy
 from markdown_it import MarkdownIt
 
 import reliability as rel
-from reliability.evaluation.report.words import unique_abbreviations
-from reliability.render.document import Code, Document, Section
+from reliability.render.document import Code, Document, Section, unique_abbreviations
 from reliability.render.renderers.text import render_text
 
 HUMANS = ["=SUM(A1:A9)", "a|b*c*_d_ [x](y) `z`", "Zo\u00eb \u4e2d\u6587 \u03ba \U0001f600"]

@@ -10,9 +10,24 @@ from reliability.commands.audit.flags import DRIFT
 from reliability.commands.audit.result import PoolSummary
 from reliability.commands.audit.screening import Pool, Screening
 from reliability.core.errors import listing, plural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
+from reliability.evaluation.agreement import SINGLE_LABELS
 from reliability.evaluation.consistency import ConsistencyRow
+
+NEAR_IDENTICAL = NoteKind("near_identical", "Some annotators give nearly the same answers.")
+FAR_FASTER = NoteKind("far_faster", "Some annotators are far faster than the rest.")
+DISPUTED_PAIRS = NoteKind("disputed_pairs", "Two annotators differ, and either may be wrong.")
+ONE_CLASS_QUEUE = NoteKind("one_class_queue", "An annotator's items nearly all have one label.")
+ISLANDS_NOTE = NoteKind("islands", "Parts of the pool share no items.")
+NO_THIRD_LABEL = NoteKind("no_third_label", "No item has three labels.")
+FEW_ANNOTATORS = NoteKind("few_annotators", "Under three annotators have enough labels.")
+FIRST_ANSWER_STANDS = NoteKind("first_answer_stands", "Repeats count only for consistency.")
+ALPHA_WITHOUT_SKIPPED = NoteKind(
+    "alpha_without_skipped", "Not every annotator was left out in turn."
+)
+SCORES_IN_BANDS = NoteKind("scores_in_bands", "Continuous scores were cut into bands.")
+POOL_DECLINES = NoteKind("pool_declines", "Most annotators agree less in their later half.")
 
 # A queue of one class: the others' share of one label, and how far it is above the pool's.
 _QUEUE, _QUEUE_EXCESS, _QUEUE_ITEMS = 0.8, 0.2, 100
@@ -22,7 +37,7 @@ def finding_caveats(pool: Pool, findings: Findings, paces: Mapping[int, Pace]) -
     screening, names = findings.screening, pool.ratings.raters
     for alike in findings.alike:
         yield Note(
-            "near_identical",
+            NEAR_IDENTICAL,
             f"{listing(alike['raters'], 6)} give near-identical answers: {alike['agreement']:.0%} "
             f"the same, on {plural(alike['items'], 'shared item')} or more. That may be one "
             "account, copying, or all of them being right. Gold would tell whether they are right.",
@@ -31,13 +46,13 @@ def finding_caveats(pool: Pool, findings: Findings, paces: Mapping[int, Pace]) -
         f"{names[i]} ({pace.relative:.0%})" for i, pace in sorted(paces.items()) if pace.fast
     ]:
         yield Note(
-            "far_faster",
+            FAR_FASTER,
             f"Far faster than the others on the same items, by share of their time: "
             f"{listing(fast, 8)}. Speed alone flags nobody, since experts are fast too.",
         )
     if disputes := findings.disputes:
         yield Note(
-            "disputed_pairs",
+            DISPUTED_PAIRS,
             "These pairs differ enough for a flag, but nothing shows which of the two is wrong: "
             f"{listing(f'{a} and {b}' for a, b in disputes)}. Have a third annotator label "
             "some of their items.",
@@ -48,7 +63,7 @@ def finding_caveats(pool: Pool, findings: Findings, paces: Mapping[int, Pace]) -
         )
         if early - late >= max(DRIFT, 2 * se):
             yield Note(
-                "pool_declines",
+                POOL_DECLINES,
                 f"Most annotators agree less in their later half: typically {late:.0%}, down from "
                 f"{early:.0%}. "
                 "The items, the instructions or an annotator may have changed.",
@@ -68,7 +83,7 @@ def _queue_caveats(pool: Pool, screening: Screening) -> Iterator[Note]:
     ]
     if queued:
         yield Note(
-            "one_class_queue",
+            ONE_CLASS_QUEUE,
             f"The items of {listing(queued, 4)} nearly all have one label, unlike the pool's. That "
             "shows little of their skill, and there the majority is safer than the consensus.",
         )
@@ -78,25 +93,25 @@ def design_caveats(pool: Pool, summary: PoolSummary, screening: Screening) -> It
     sizes, parts = summary["labels_per_item"], pool.islands
     if len(parts) > 1:
         yield Note(
-            "islands",
+            ISLANDS_NOTE,
             f"The annotators form {len(parts):,} islands that share no items (sizes "
             f"{listing(map(len, parts), 6)}; the smallest holds {listing(parts[-1], 3)}). Nothing "
             "shows whether they use the labels alike. Give them some items in common.",
         )
     if once := sizes.get("1"):
         yield Note(
-            "single_labels",
+            SINGLE_LABELS,
             f"Of {summary['items']:,} items, {once:,} have one label, which nobody can check.",
         )
     if max(map(int, sizes)) < 3:
         yield Note(
-            "no_third_label",
+            NO_THIRD_LABEL,
             "No item has three labels, so hard items cannot be told from a weak annotator. Check "
             "what a flagged annotator was given.",
         )
     if 0 < len(screening.compared) < 3:
         yield Note(
-            "few_annotators",
+            FEW_ANNOTATORS,
             "Fewer than three annotators have enough labels, so nobody is compared with the pool.",
         )
 
@@ -104,13 +119,13 @@ def design_caveats(pool: Pool, summary: PoolSummary, screening: Screening) -> It
 def audit_notes(repeats: Sequence[ConsistencyRow], screening: Screening) -> Iterator[Note]:
     if repeats:
         yield Note(
-            "first_answer_stands",
+            FIRST_ANSWER_STANDS,
             f"{plural(sum(row['repeats'] for row in repeats), 'repeated answer')} count towards "
             "consistency only. Elsewhere an annotator's first answer stands.",
         )
     if screening.without_alpha:
         yield Note(
-            "alpha_without_skipped",
+            ALPHA_WITHOUT_SKIPPED,
             f"Alpha without the annotator is left out for the {screening.without_alpha:,} with the "
             "fewest labels, since it would take too long on a pool this varied.",
         )
@@ -119,7 +134,7 @@ def audit_notes(repeats: Sequence[ConsistencyRow], screening: Screening) -> Iter
 def band_notes(given: Scale, tested: Scale) -> Iterator[Note]:
     if given is not tested:
         yield Note(
-            "scores_in_bands",
+            SCORES_IN_BANDS,
             f"The {len(given):,} different scores were cut into {len(tested)} bands for the flags, "
             "the camps and each annotator's figures. The pool's alpha uses the scores themselves.",
         )

@@ -16,7 +16,7 @@ from reliability.commands.audit.result import AdjudicateRow, ConsensusModel
 from reliability.commands.audit.screening import Pool
 from reliability.core.arrays import Array
 from reliability.core.errors import plural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.progress import Progress, silent
 from reliability.counts.consensus import consensus
 from reliability.estimators.models.bwa import bwa
@@ -24,6 +24,10 @@ from reliability.estimators.models.calibration import Verdicts, cross_fitted
 from reliability.estimators.models.ebcc import SUBTYPES, ebcc
 from reliability.pipeline.figures import Figures
 from reliability.pipeline.result import deferred
+
+SIMPLER_CONSENSUS = NoteKind("simpler_consensus", "The pool is too large for the full model.")
+UNANIMITY_OVERRULED = NoteKind("unanimity_overruled", "The consensus overrules unanimous votes.")
+NOT_CONVERGED = NoteKind("not_converged", "The consensus model did not converge.")
 
 # From this many labels the models are fitted at once, while their progress can still be shown.
 _SLOW = 100_000
@@ -70,7 +74,7 @@ def calibrated_consensus(
     if EBCC not in names:
         caveats.append(
             Note(
-                "simpler_consensus",
+                SIMPLER_CONSENSUS,
                 "For a pool with this many items, annotators and classes the consensus uses a "
                 "simpler model: Dawid-Skene and BWA, without EBCC.",
             )
@@ -100,13 +104,13 @@ def _caveats(pool: Pool, verdicts: Callable[[], Verdicts]) -> Iterator[Note]:
     count = overruled(fit.evidence.argmax(axis=0)) and overruled(verdicts().code)
     if count > len(unanimous) / 100:
         yield Note(
-            "unanimity_overruled",
+            UNANIMITY_OVERRULED,
             f"The consensus overrules a unanimous vote on {plural(count, 'item')}. Compare it "
             "with the majority before relying on it.",
         )
     if not fit.converged:
         yield Note(
-            "not_converged",
+            NOT_CONVERGED,
             f"Dawid-Skene had not converged after {fit.rounds} rounds, so "
             "its labels may still move.",
         )

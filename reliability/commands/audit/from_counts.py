@@ -14,12 +14,13 @@ from reliability.core.progress import Progress
 from reliability.core.ratings import Ratings
 from reliability.counts.matrices import dense
 from reliability.estimators.agreement.panel import Panel
+from reliability.evaluation.disputes import NEEDS_ROWS_NOTE
 from reliability.ingest.panel_choice import agreed_codes
 from reliability.pipeline.figures import Figures
 
 NOT_TESTED = "not tested"
 NEEDS_ROWS = Note(
-    "needs_rows",
+    NEEDS_ROWS_NOTE,
     "Nobody was tested for flags. Flags, Dawid-Skene, consensus labels, islands and alpha without "
     "an annotator need the rows, and this table was only counted. For those, audit a part of it "
     "that fits in memory.",

@@ -20,7 +20,7 @@ from reliability.core.bands import BANDS
 from reliability.core.errors import ReliabilityError, listing, plural
 from reliability.core.estimate import Estimate
 from reliability.core.names import Names, as_names
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.core.weights import default_weights
@@ -29,7 +29,7 @@ from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.registry import COMPLETE, REGISTRY
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.adjudication import with_tie_breakers
-from reliability.evaluation.agreement import counted, invalid_notes, require_pairs
+from reliability.evaluation.agreement import SINGLE_LABELS, counted, invalid_notes, require_pairs
 from reliability.evaluation.confusions import most_confused
 from reliability.evaluation.disputes import SHEET, Disputes
 from reliability.evaluation.pooling import pooling_caveats
@@ -52,6 +52,8 @@ from reliability.pipeline.protocol import (
     rater_accounts,
     scale_notes,
 )
+
+COMPLETE_ITEMS_ONLY = NoteKind("complete_items_only", "A coefficient uses only complete items.")
 
 
 def run_compare(everyone: Ratings, options: CompareOptions, *, raters: Names) -> CompareResult:
@@ -233,7 +235,7 @@ def _item_notes(panel: Panel, estimates: dict[str, Estimate]) -> list[Note]:
     if once := float(weight @ (panel.labels_per_row == 1)):
         notes.append(
             Note(
-                "single_labels",
+                SINGLE_LABELS,
                 f"{plural(once, 'item')} with one label add to label shares but not to agreement.",
             )
         )
@@ -243,7 +245,7 @@ def _item_notes(panel: Panel, estimates: dict[str, Estimate]) -> list[Note]:
         whole = plural(float(weight @ panel.complete_rows), "item")
         notes.append(
             Note(
-                "complete_items_only",
+                COMPLETE_ITEMS_ONLY,
                 f"Only the {whole} that every rater scored count in {listing(partial)}.",
             )
         )

@@ -13,11 +13,14 @@ from reliability.commands.compare.result import (
 )
 from reliability.commands.compare.run import run_compare
 from reliability.core.names import Names
+from reliability.core.notes import NoteKind
 from reliability.core.variables import Sheet
 from reliability.evaluation.disputes import SHEET
 from reliability.evaluation.variables import NO_OVERLAP, Parts, has_pairs, variable_group
 from reliability.pipeline.figures import Figure
 from reliability.pipeline.protocol import label_counts
+
+PER_VARIABLE = NoteKind("per_variable", "Each variable has a recommendation of its own.")
 
 # From the variables that most need a look to those that least do.
 _ORDER: tuple[VariableStatus, ...] = ("needs_work", "undefined", "uncertain", "reliable")
@@ -60,7 +63,7 @@ def compare_variables(sheet: Sheet, options: CompareOptions, *, raters: Names) -
             statistic=weakest.recommendation["statistic"],
             variant=weakest.recommendation["variant"],
             reason=f"each variable has a coefficient of its own, and this is that of {name}",
-            reason_code="per_variable",
+            reason_code=PER_VARIABLE,
         ),
         not_applicable=[],
         bands=[],

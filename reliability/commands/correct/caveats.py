@@ -6,13 +6,22 @@ import polars as pl
 
 from reliability.commands.correct.sets import two_sets
 from reliability.core.errors import listing, plural, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
+from reliability.core.spelling import option_name
 from reliability.estimators.judge.corrected_rate import PPI, ROGAN_GLADEN, STRATIFIED, TwoSets
 from reliability.evaluation.design import HOLDOUT, TUNING
+from reliability.evaluation.score_checks import ONE_PASSING_LABEL, SETS_DIFFER
 from reliability.pipeline.figures import REFERENCE, Figure, Figures
 
-FEW_CALIBRATION_ITEMS = "few_calibration_items"
+RATE_CUT_OFF = NoteKind("rate_cut_off", "A corrected rate was cut off at 0 or 100%.")
+INVALID_NOT_PASSING = NoteKind("invalid_not_passing", "Invalid answers count as not passing.")
+ONE_SIDED_CALIBRATION = NoteKind("one_sided_calibration", "The humans gave only one label.")
+UNSAMPLED_VERDICT = NoteKind("unsampled_verdict", "No human labelled an item with one verdict.")
+SHARED_ERROR_RATES = NoteKind("shared_error_rates", "The groups share one pair of error rates.")
+JUDGE_ADDS_LITTLE = NoteKind("judge_adds_little", "The judge is not shown to beat chance.")
+FEW_CALIBRATION_ITEMS = NoteKind("few_calibration_items", "The humans labelled too few items.")
+
 _SURPRISING = 0.01
 
 
@@ -41,32 +50,35 @@ def caveats(
         if bare := [f.group for f in few if f.group]:
             remedy = "Label some"
             if method == PPI and not unlike:
-                remedy += ", or assume the same error rates everywhere with --method rogan-gladen"
+                remedy += (
+                    ", or assume the same error rates everywhere with "
+                    f"{option_name('method', 'rogan-gladen')}"
+                )
             yield Note(
                 FEW_CALIBRATION_ITEMS,
                 f"Too few calibration items for {listing(bare, 4)}. {remedy}.",
             )
     elif any(f.group not in (None, TUNING, HOLDOUT) for f in corrected):
         yield Note(
-            "shared_error_rates",
+            SHARED_ERROR_RATES,
             "The groups share one pair of error rates, so a bias for one is not corrected.",
         )
     if any(_cut_off(figures, f) for f in corrected):
         yield Note(
-            "rate_cut_off",
+            RATE_CUT_OFF,
             "A corrected rate reached 0 or 100%, and is cut off there. The method's assumption may "
             "not hold.",
         )
     if len(scale) > 2 and scale.positive is not None:
         yield Note(
-            "one_passing_label",
+            ONE_PASSING_LABEL,
             f"Of the labels {listing(scale.labels)}, only {quote(scale.labels[scale.positive])} "
-            "counts as a pass. To pass several, join them with --map.",
+            f"counts as a pass. To pass several, join them with {option_name('map')}.",
         )
     if invalid := int(items[f"invalid:{judge}"].sum()):
         shift = two_sets(items, f"invalid:{judge}", sets.sample.method)[0].shift()
         yield Note(
-            "invalid_not_passing",
+            INVALID_NOT_PASSING,
             f"{plural(invalid, 'invalid answer')} counted as not passing. "
             + (
                 f"Their share is {100 * shift.value:+.0f} points on the judged set, which biases "
@@ -84,15 +96,18 @@ def _two_causes(figures: Figures, sets: TwoSets, judge: str) -> Note:
         rate = figures.find("corrected_pass_rate", "item", judge, REFERENCE, None, method)
         assert rate is not None
         if rate.estimate is None:
-            return f"--method {method} would apply, but its figure is undefined: {rate.undefined}"
-        text = f"--method {method} gives {rate.estimate:.1%}"
+            return (
+                f"{option_name('method', method)} would apply, but its figure is undefined: "
+                f"{rate.undefined}"
+            )
+        text = f"{option_name('method', method)} gives {rate.estimate:.1%}"
         if rate.low is None or rate.high is None:
             return text
         return f"{text} [{100 * rate.low:.0f}, {100 * rate.high:.0f}]"
 
     labelled, judged = (sets.judges_rate(rows).value for rows in (sets.calibration, sets.judged))
     return Note(
-        "sets_differ",
+        SETS_DIFFER,
         f"The calibration set does not look like a random sample: {judge} passes {labelled:.0%} of "
         f"it, and {judged:.0%} of the judged set. The data cannot tell which of two causes is at "
         f"work. If the sample was drawn by the judge's verdict, {outcome(STRATIFIED)}. If the "
@@ -106,20 +121,20 @@ def _thin_calibration(sets: TwoSets, judge: str, method: str) -> Iterator[Note]:
     youden = sets.youden()
     if youden.undefined:
         yield Note(
-            "one_sided_calibration",
+            ONE_SIDED_CALIBRATION,
             f"The humans {'passed' if sets.humans_rate().value else 'failed'} every calibration "
             "item, so the judge adds nothing to the estimate. Report the interval.",
         )
     elif not youden.low > 0:
         yield Note(
-            "judge_adds_little",
+            JUDGE_ADDS_LITTLE,
             f"The calibration set does not show that {judge} is better than chance. This method "
             "does not need that, but the figure rests mostly on the humans' labels.",
         )
     if method == STRATIFIED and (share := sets.unsampled_share()):
         verdict = "failed" if sets.judges_rate(sets.calibration).value else "passed"
         yield Note(
-            "unsampled_verdict",
+            UNSAMPLED_VERDICT,
             f"The humans labelled none of the items that {judge} {verdict}, which are {share:.0%} "
             "of all. Label some of them.",
         )

@@ -6,9 +6,16 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from reliability.commands.correct.caveats import FEW_CALIBRATION_ITEMS
 from reliability.commands.correct.options import CorrectOptions
 from reliability.commands.correct.result import CorrectResult, SetSizes
-from reliability.commands.correct.sets import ASSUMPTION, BLANK, groupings
+from reliability.commands.correct.sets import (
+    ASSUMPTION,
+    BLANK,
+    ITEMS_IN_BOTH_SETS,
+    JUDGED_HUMANS_UNUSED,
+    groupings,
+)
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.estimate import Estimate
@@ -25,11 +32,17 @@ from reliability.estimators.scores.systems import system_scores
 from reliability.evaluation.adjudication import with_tie_breakers
 from reliability.evaluation.design import HOLDOUT, Selection, selection
 from reliability.evaluation.requirements import require_judge_and_reference
-from reliability.evaluation.score_checks import as_estimates, gap_notes, unlike_the_rest
+from reliability.evaluation.score_checks import (
+    SETS_DIFFER,
+    as_estimates,
+    gap_notes,
+    unlike_the_rest,
+)
 from reliability.evaluation.score_options import ScoreOptions
 from reliability.evaluation.scored_items import item_frame
 from reliability.evaluation.scoring import unit_scores
 from reliability.evaluation.unit_scores import UnitScores
+from reliability.ingest.merge.join import UNMATCHED_ITEMS
 from reliability.ingest.merge.repeats import without_copies
 from reliability.pipeline.figures import REFERENCE, Figures, finite
 from reliability.pipeline.protocol import interval_notes, protocol, rater_accounts
@@ -93,7 +106,7 @@ def run_mean(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) 
         record["inputs"] += judged.reading.sources
     record["clusters"] = record["clusters"] and int(overall.clusters[0])
     for source in filter(None, (ratings, judged)):
-        notes += [note for note in source.reading.notes if note.code != "unmatched_items"]
+        notes += [note for note in source.reading.notes if note.code != UNMATCHED_ITEMS]
     labelled = round(float(sums.humans.size.sum()))
     return CorrectResult(
         protocol=record,
@@ -172,7 +185,7 @@ def _with_judged(
     notes = []
     if more["humans"].count():
         text = "The human labels in the judged set were not used."
-        notes.append(Note("judged_humans_unused", text))
+        notes.append(Note(JUDGED_HUMANS_UNUSED, text))
     answers = {f"said:{name}": f"said:{judge}" for judge, name in names.items()}
     more = more.select("id", "cluster", *groupings(more), **answers)
     if not named:
@@ -187,7 +200,7 @@ def _with_judged(
             )
     if both.height:
         text = f"{plural(both.height, scores.unit)} in both sets counted once, for calibration."
-        notes.append(Note("items_in_both_sets", text))
+        notes.append(Note(ITEMS_IN_BOTH_SETS, text))
     filled = pl.concat([table, more.clear()], how="diagonal").update(more, "id").update(table, "id")
     return pl.concat([filled, more.join(table, "id", how="anti")], how="diagonal"), notes
 
@@ -218,11 +231,11 @@ def _add_means(
 def _sample_caveats(overall: Contrasts, figures: Figures) -> Iterator[Note]:
     if unlike_the_rest(overall):
         yield Note(
-            "sets_differ",
+            SETS_DIFFER,
             "The calibration set does not look like a random sample: the judge scores it "
             "differently from the rest. The corrected mean is then biased. Label a random sample.",
         )
     corrected = (f for f in figures.rows if f.statistic == "corrected_score")
     if bare := [f.group for f in corrected if f.undefined]:
         text = f"Too few calibration items for {listing(bare, 4)}. Label some."
-        yield Note("few_calibration_items", text)
+        yield Note(FEW_CALIBRATION_ITEMS, text)

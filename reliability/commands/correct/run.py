@@ -5,7 +5,12 @@ from math import inf, nan
 
 import polars as pl
 
-from reliability.commands.correct.caveats import FEW_CALIBRATION_ITEMS, caveats, differ
+from reliability.commands.correct.caveats import (
+    FEW_CALIBRATION_ITEMS,
+    ONE_SIDED_CALIBRATION,
+    caveats,
+    differ,
+)
 from reliability.commands.correct.options import CorrectOptions
 from reliability.commands.correct.result import CorrectResult, RefusedRow, SetSizes
 from reliability.commands.correct.sets import (
@@ -20,7 +25,7 @@ from reliability.commands.correct.sets import (
 from reliability.core.errors import ReliabilityError, listing, plural
 from reliability.core.estimate import Estimate
 from reliability.core.names import natural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.estimators.judge.corrected_rate import (
@@ -31,15 +36,24 @@ from reliability.estimators.judge.corrected_rate import (
     TwoSets,
 )
 from reliability.evaluation.design import selection
-from reliability.evaluation.judge_evaluation import JudgeEvaluation
+from reliability.evaluation.judge_evaluation import (
+    NO_BETTER_THAN_CHANCE,
+    UNANSWERED_LEFT_OUT,
+    JudgeEvaluation,
+)
 from reliability.evaluation.options import EvaluationOptions
 from reliability.evaluation.requirements import require_overlap, require_roles
 from reliability.evaluation.scored_items import ScoredItems
+from reliability.evaluation.scoring import TIES_LEFT_OUT
 from reliability.inference.options import IntervalOptions
+from reliability.ingest.merge.join import UNMATCHED_ITEMS
 from reliability.ingest.merge.repeats import without_copies
 from reliability.pipeline.figures import REFERENCE, Figures
 from reliability.pipeline.protocol import interval_notes
 from reliability.pipeline.rerun import given_files
+
+NO_JUDGED_ITEMS = NoteKind("no_judged_items", "The judge labelled nothing that the humans did not.")
+NOT_CORRECTED = NoteKind("not_corrected", "A judge or a group could not be corrected.")
 
 ASSUMPTIONS = {
     PPI: "the calibration set is a random sample of the same population as the judged set",
@@ -81,7 +95,7 @@ def run_correct(ratings: Ratings, judged: Ratings | None, options: CorrectOption
     if len(tied):
         notes.append(
             Note(
-                "ties_left_out",
+                TIES_LEFT_OUT,
                 f"Left out of both sets, as the humans tied: {plural(len(tied), 'item')}.",
             )
         )
@@ -135,17 +149,17 @@ def run_correct(ratings: Ratings, judged: Ratings | None, options: CorrectOption
     record["clusters"] = record["clusters"] and sets.shift().estimate().clusters
     for source in filter(None, (ratings, judged)):
         # Most items are in one set only, so that is no news.
-        notes += [note for note in source.reading.notes if note.code != "unmatched_items"]
+        notes += [note for note in source.reading.notes if note.code != UNMATCHED_ITEMS]
     if (unanswered := items[f"said:{lead}"].null_count() - len(tied)) > 0:
         text = f"Left out, having no answer from {lead}: {plural(unanswered, 'item')}."
-        notes.append(Note("unanswered_left_out", text))
+        notes.append(Note(UNANSWERED_LEFT_OUT, text))
     return CorrectResult(
         protocol=record,
         figure_table=figures.table(),
         caveats=(
             *caveats(figures, items, sets, lead, method, ratings.scale),
             *(
-                Note("not_corrected", f"{judge} was not corrected: {why}.")
+                Note(NOT_CORRECTED, f"{judge} was not corrected: {why}.")
                 for judge, why in refused.items()
             ),
             *interval_notes(sizes["calibration"], calibration_clusters, options),
@@ -171,7 +185,7 @@ def _obstacle(sets: TwoSets, youden: Estimate, method: str) -> Note | None:
     """Why a judge cannot be corrected. Only Rogan-Gladen needs one that is better than chance."""
     if not sets.judged.any():
         return Note(
-            "no_judged_items", "it labelled no item that the humans did not. Add the larger set"
+            NO_JUDGED_ITEMS, "it labelled no item that the humans did not. Add the larger set"
         )
     if youden.low > 0:
         return None
@@ -184,9 +198,9 @@ def _obstacle(sets: TwoSets, youden: Estimate, method: str) -> Note | None:
         return None
     instead = f"If the calibration set is a random sample, use {option_name('method', PPI)}"
     if youden.undefined:
-        return Note("one_sided_calibration", f"{youden.undefined}. Label more items. {instead}")
+        return Note(ONE_SIDED_CALIBRATION, f"{youden.undefined}. Label more items. {instead}")
     return Note(
-        "no_better_than_chance",
+        NO_BETTER_THAN_CHANCE,
         f"it is no better than chance, as far as the calibration set shows (sensitivity + "
         f"specificity - 1 is {youden}). Label more items, or use another judge. {instead}",
     )

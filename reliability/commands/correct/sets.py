@@ -6,7 +6,7 @@ import polars as pl
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import lookup
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.spelling import option_name
 from reliability.counts.distinct import distinct_rows
 from reliability.counts.matrices import reciprocal
@@ -16,6 +16,10 @@ from reliability.evaluation.scored_items import ScoredItems
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
 from reliability.ingest.labels.scales import codes_on
+
+JUDGED_HUMANS_UNUSED = NoteKind("judged_humans_unused", "The judged set's human labels are unused.")
+ITEMS_IN_BOTH_SETS = NoteKind("items_in_both_sets", "Items in both sets count once.")
+JUDGED_UNCLUSTERED = NoteKind("judged_unclustered", "The judged set has no clusters.")
 
 BLANK = "(blank)"
 # The column of sampling weights, which is there only under a design.
@@ -53,7 +57,7 @@ def item_table(
         )
     if more["truth"].count():
         notes.append(
-            Note("judged_humans_unused", "The human labels in the judged set were not used.")
+            Note(JUDGED_HUMANS_UNUSED, "The human labels in the judged set were not used.")
         )
     answers = {
         f"{kind}:{name}": pl.col(f"{kind}:{judge}")
@@ -69,7 +73,7 @@ def item_table(
     if table["cluster"].count() and not more["cluster"].count():
         notes.append(
             Note(
-                "judged_unclustered",
+                JUDGED_UNCLUSTERED,
                 "The judged set has no cluster column, so its items count as independent.",
             )
         )
@@ -80,7 +84,7 @@ def item_table(
     if shared := table.join(more, "item", how="semi").height:
         notes.append(
             Note(
-                "items_in_both_sets",
+                ITEMS_IN_BOTH_SETS,
                 f"{plural(shared, 'item')} in both sets counted once, for calibration.",
             )
         )

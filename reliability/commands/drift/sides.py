@@ -13,7 +13,7 @@ from reliability.core.arrays import Array, Matrix
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.judges import AUTO, reading_cut
 from reliability.core.names import Names, as_names, lookup, matching, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.reading import Source
 from reliability.core.scale import Level, Scale
@@ -30,6 +30,8 @@ from reliability.pipeline.protocol import Protocol, ScaleRecord
 from reliability.pipeline.result import Result
 from reliability.readers.content import checksum
 from reliability.readers.files import json_document
+
+PAIRED_BY_ROW = NoteKind("paired_by_row", "Items without ids were paired by row.")
 
 # Answers, once lined up: to an item that a side has, and to one that it lacks.
 UNANSWERED, ABSENT = -1, -2
@@ -150,9 +152,7 @@ def side_of(source: Side | Ratings, options: EvaluationOptions) -> Side:
     record = evaluation.protocol(options.values(EvaluationOptions))
     notes = source.reading.notes
     if source.items is None and _named(record):
-        notes += (
-            Note("paired_by_row", "Labels without item ids were paired by their row numbers."),
-        )
+        notes += (Note(PAIRED_BY_ROW, "Labels without item ids were paired by their row numbers."),)
     return Side(source.source, ScoredItems.of(evaluation), record, _named(record), notes)
 
 

@@ -10,21 +10,46 @@ from reliability.commands.drift.result import DriftRow, DriftVerdict
 from reliability.commands.drift.sides import ReferenceKind
 from reliability.core.errors import listing, quote
 from reliability.core.estimate import Estimate
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.inference.multiple import adjusted
 from reliability.inference.statistic import ResampledStatistic
+
+ANSWERS_LESS_NOTE = NoteKind("answers_less", "The judge answers fewer items than it did.")
+CHANGE_UNDEFINED = NoteKind("change_undefined", "The change in kappa is undefined.")
+MIX_MAY_EXPLAIN_NOTE = NoteKind(
+    "mix_may_explain", "Agreement fell, but the mix of labels may explain it."
+)
+AGREEMENT_FELL = NoteKind("agreement_fell", "Agreement fell by more than the margin.")
+AGREEMENT_UNDECIDED = NoteKind("agreement_undecided", "Agreement may have fallen by the margin.")
+AGREEMENT_HELD = NoteKind("agreement_held", "Agreement has not fallen by the margin.")
+AGREEMENT_ROSE = NoteKind("agreement_rose", "Agreement rose.")
+GROUP_FELL = NoteKind("group_fell", "The judge got worse in a group.")
+GROUP_UNDECIDED = NoteKind("group_undecided", "The judge may have got worse in a group.")
+MIX_CHANGED = NoteKind("mix_changed", "A changed mix of labels hides the answer.")
+VOTES_NOT_SAVED = NoteKind("votes_not_saved", "A saved result lacks the votes that are needed.")
 
 STABLE: DriftVerdict = "stable"
 INCONCLUSIVE: DriftVerdict = "inconclusive"
 REGRESSED: DriftVerdict = "regressed"
 # From the worst verdict to the best.
 EXIT_STATUS = {REGRESSED: 1, INCONCLUSIVE: 3, STABLE: 0}
-UNDEFINED = Note("change_undefined", "its change in kappa is undefined")
-ANSWERS_LESS = Note("answers_less", "it leaves more items unanswered, which could hide a fall")
+UNDEFINED = Note(CHANGE_UNDEFINED, "its change in kappa is undefined")
+ANSWERS_LESS = Note(ANSWERS_LESS_NOTE, "it leaves more items unanswered, which could hide a fall")
 MIX_MAY_EXPLAIN = Note(
-    "mix_may_explain", "its agreement fell, but the mix of labels may explain that"
+    MIX_MAY_EXPLAIN_NOTE, "its agreement fell, but the mix of labels may explain that"
 )
 _SCOPES = {"gold": " against gold at the old mix", "shared_items": " on the shared items"}
+# By error rate, the reasons for a judge that has regressed and for one that may have.
+_ROSE = {
+    "false_pass_rate": NoteKind("false_pass_rate_rose", "The judge passes more failures."),
+    "false_fail_rate": NoteKind("false_fail_rate_rose", "The judge fails more passes."),
+    "miss_rate": NoteKind("miss_rate_rose", "The judge misses more of a class."),
+}
+_MAY_HAVE_RISEN = {
+    "false_pass_rate": NoteKind("false_pass_rate_undecided", "It may pass more failures."),
+    "false_fail_rate": NoteKind("false_fail_rate_undecided", "It may fail more passes."),
+    "miss_rate": NoteKind("miss_rate_undecided", "It may miss more of a class."),
+}
 _RATES = {"false_pass_rate": "false-pass rate", "false_fail_rate": "false-fail rate"}
 
 
@@ -141,46 +166,46 @@ def _rates_in_doubt(basis: Basis, margin: float) -> list[tuple[str, str | None]]
 
 
 def fell(basis: Basis, margin: float) -> Note:
-    return Note("agreement_fell", f"{_measure(basis)} fell by more than {margin:g}")
+    return Note(AGREEMENT_FELL, f"{_measure(basis)} fell by more than {margin:g}")
 
 
 def may_have_fallen(basis: Basis, margin: float) -> Note:
-    return Note("agreement_undecided", f"{_measure(basis)} may have fallen by {margin:g}")
+    return Note(AGREEMENT_UNDECIDED, f"{_measure(basis)} may have fallen by {margin:g}")
 
 
 def held(basis: Basis, margin: float) -> Note:
     text = f"{_measure(basis)} has not fallen by {margin:g}"
-    return Note("agreement_held", text + _left_out(basis))
+    return Note(AGREEMENT_HELD, text + _left_out(basis))
 
 
 def rose(basis: Basis) -> Note:
     text = f"{_measure(basis)} rose by {basis.agreement.value:.3f}"
-    return Note("agreement_rose", text + _left_out(basis))
+    return Note(AGREEMENT_ROSE, text + _left_out(basis))
 
 
 def rate_rose(basis: Basis, key: tuple[str, str | None]) -> Note:
     old, new = (side.value for side in basis.error_rates[key])
-    return Note(f"{key[0]}_rose", f"{_rate(basis, key)} rose from {old:.1%} to {new:.1%}")
+    return Note(_ROSE[key[0]], f"{_rate(basis, key)} rose from {old:.1%} to {new:.1%}")
 
 
 def rate_may_have_risen(basis: Basis, key: tuple[str, str | None], margin: float) -> Note:
     text = f"{_rate(basis, key)} may have risen by {100 * margin:g} points"
-    return Note(f"{key[0]}_undecided", text)
+    return Note(_MAY_HAVE_RISEN[key[0]], text)
 
 
 def groups_fell(groups: Sequence[str]) -> Note:
-    return Note("group_fell", f"it got worse in {listing(groups, 3)}")
+    return Note(GROUP_FELL, f"it got worse in {listing(groups, 3)}")
 
 
 def groups_may_have_fallen(groups: Sequence[str]) -> Note:
-    return Note("group_undecided", f"it may have got worse in {listing(groups, 3)}")
+    return Note(GROUP_UNDECIDED, f"it may have got worse in {listing(groups, 3)}")
 
 
 def mix_changed(reference: ReferenceKind) -> Note:
     if reference == "unsaved":
         text = "the mix of labels changed, and a saved result lacks the humans' votes"
-        return Note("votes_not_saved", text)
-    return Note("mix_changed", "the mix of labels changed, which can look like a changed judge")
+        return Note(VOTES_NOT_SAVED, text)
+    return Note(MIX_CHANGED, "the mix of labels changed, which can look like a changed judge")
 
 
 def _measure(basis: Basis) -> str:

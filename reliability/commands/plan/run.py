@@ -13,7 +13,7 @@ from reliability.commands.plan.result import Assumptions, Pilot, PlanPoint, Plan
 from reliability.commands.plan.simulation import Model
 from reliability.core.errors import ReliabilityError, listing
 from reliability.core.estimate import Estimate
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.core.version import __version__
@@ -26,7 +26,18 @@ from reliability.inference.statistic import ResampledStatistic
 from reliability.ingest.merge.combine import assemble
 from reliability.ingest.options import ReadOptions
 from reliability.pipeline.figures import REFERENCE, Figures
-from reliability.pipeline.protocol import Protocol, interval_notes, protocol, rater_accounts
+from reliability.pipeline.protocol import (
+    FEW_CLUSTERS_NOTE,
+    Protocol,
+    interval_notes,
+    protocol,
+    rater_accounts,
+)
+
+WIDTHS_ONLY = NoteKind("widths_only", "With one human per item, only widths are planned.")
+SIMULATED_PLAN = NoteKind("simulated_plan", "The sizes come from a simulated study.")
+SMALL_PILOT = NoteKind("small_pilot", "The sizes allow for a pilot's uncertain variance.")
+INDEPENDENT_ITEMS = NoteKind("independent_items", "The plan takes items as independent.")
 
 _MARGINS, _WIDTHS = (0.1, 0.05), (0.2, 0.1)
 _SIMULATED_ITEMS, _SIMULATED_QUESTIONS = 400_000, 2_000
@@ -169,29 +180,30 @@ def _simulated(assumed: Assumptions, seed: int) -> Ratings:
 def _caveats(plan: PlanResult, test: Precision | None) -> Iterator[Note]:
     if test is None:
         yield Note(
-            "widths_only",
+            WIDTHS_ONLY,
             "The human-level test needs two humans on the same items, so only widths are planned.",
         )
     if plan.pilot is None:
         yield Note(
-            "simulated_plan",
+            SIMULATED_PLAN,
             "These sizes come from a simulated study. A pilot on your own items is a better guide.",
         )
     else:
         spread = 2 * (2 / (plan.pilot["questions"] - 1)) ** 0.5
         yield Note(
-            "small_pilot",
+            SMALL_PILOT,
             f"A pilot of this size leaves the variance uncertain by about {spread:.0%}. So these "
             f"sizes use its upper {_VARIANCE_LIMIT:.0%} confidence limit, and a larger pilot may "
             "lower them.",
         )
     if plan.unit == "item":
         yield Note(
-            "independent_items",
-            "Items were taken as independent. If several share a question, name it with --cluster.",
+            INDEPENDENT_ITEMS,
+            "Items were taken as independent. If several share a question, name it with "
+            f"{option_name('cluster')}.",
         )
     if plan.questions < FEW_CLUSTERS:
         yield Note(
-            "few_clusters",
+            FEW_CLUSTERS_NOTE,
             f"Intervals are rough below {FEW_CLUSTERS} questions, so use at least that many.",
         )

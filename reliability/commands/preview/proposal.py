@@ -10,7 +10,7 @@ from reliability.commands.preview.layouts import Guess, guesses
 from reliability.commands.preview.profiles import profile
 from reliability.core.errors import NeedsOptions, ReliabilityError
 from reliability.core.names import as_names, lookup, matching
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.variables import Sheet, unless_pooled
 from reliability.ingest.entry import are_unread, as_ratings, keeping_repeats
@@ -18,11 +18,16 @@ from reliability.ingest.layout.criteria import MixedScales
 from reliability.ingest.layout.nested import paths_in, with_named_paths
 from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.layout.table_layout import Layout
+from reliability.ingest.merge.vocabularies import NO_SHARED_LABEL
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.sheets import read_variables
 from reliability.readers.request import Request
 from reliability.readers.table import Table
+
+LAYOUT_UNLIKELY = NoteKind("layout_unlikely", "The layout as read looks wrong.")
+REFUSED_NOTE = NoteKind("refused", "The labels cannot be read without a further option.")
+MIXED_SCALES = NoteKind("mixed_scales", "The criteria are on different scales.")
 
 Remedy = Mapping[str, Any]
 
@@ -66,7 +71,7 @@ class Attempt:
         """Whether nothing suggests that a column was given the wrong job."""
         if self.ratings is None:
             return isinstance(self.error, NeedsOptions)
-        apart = any(note.code == "no_shared_label" for note in self.notes)
+        apart = any(note.code == NO_SHARED_LABEL for note in self.notes)
         return self.compares and not apart and not self.repeats_error
 
 
@@ -97,7 +102,7 @@ def propose(sources: Sequence[Any], given: SheetOptions) -> Proposal:
         if wrong_option or (isinstance(attempt.error, NeedsOptions) and attempt.error.stopgap):
             proposal.faults.append(problem)
     if (error := proposal.attempt.error) is not None:
-        proposal.problems.append(Note("refused", str(error)))
+        proposal.problems.append(Note(REFUSED_NOTE, str(error)))
         proposal.faults.append(proposal.problems[-1])
     return proposal
 
@@ -121,7 +126,7 @@ def _step(sources: Sequence[Any], attempt: Attempt) -> tuple[Note, Attempt] | No
     error, options = attempt.error, attempt.options
     remedies = [(note, note.remedy) for note in attempt.notes if note.remedy]
     if isinstance(error, NeedsOptions):
-        code = "mixed_scales" if isinstance(error, MixedScales) else "refused"
+        code = MIXED_SCALES if isinstance(error, MixedScales) else REFUSED_NOTE
         remedies = [(Note(code, str(error)), error.remedy)]
     for problem, remedy in remedies:
         if (changed := _with(options, remedy)).given() != options.given():
@@ -148,11 +153,11 @@ def _with(options: SheetOptions, remedy: Remedy) -> SheetOptions:
 
 def _layout_problem(attempt: Attempt) -> Note:
     if attempt.ratings is None:
-        return Note("refused", str(attempt.error))
+        return Note(REFUSED_NOTE, str(attempt.error))
     if attempt.repeats_error:
-        return Note("refused", attempt.repeats_error)
+        return Note(REFUSED_NOTE, attempt.repeats_error)
     found = "some raters share no label" if attempt.compares else "no item has two labels"
-    return Note("layout_unlikely", f"With the options as given, {found}.")
+    return Note(LAYOUT_UNLIKELY, f"With the options as given, {found}.")
 
 
 def _layout_remedies(attempt: Attempt) -> Iterator[Remedy]:

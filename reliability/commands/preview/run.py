@@ -18,12 +18,13 @@ from reliability.core import limits
 from reliability.core.cells import INVALID, Sparse
 from reliability.core.errors import ReliabilityError, listing, plural
 from reliability.core.names import as_names, lookup
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.reading import UNWEIGHTED
 from reliability.core.variables import Sheet
 from reliability.core.version import __version__
 from reliability.evaluation.consistency import add_consistency, rounds_of
+from reliability.evaluation.requirements import NO_OVERLAP_NOTE
 from reliability.inference.options import IntervalOptions
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.sheet_options import SheetOptions
@@ -32,6 +33,11 @@ from reliability.pipeline.protocol import RaterAccount, protocol, rater_accounts
 from reliability.pipeline.result import Refused, deferred
 from reliability.readers.exports.spans import HoldsSpans
 from reliability.readers.table import Table
+
+SETTLED_NOTE = NoteKind("settled", "A proposed option settles this problem.")
+ONE_RATER = NoteKind("one_rater", "Only one rater gave labels.")
+REPEATS_UNSETTLED = NoteKind("repeats_unsettled", "Nobody has said which repeated answer counts.")
+TOO_MANY_LABELS = NoteKind("too_many_labels", "There are too many different labels.")
 
 _EXAMPLES = 3
 _JOBS = ("cluster", "response", "by", "time", "duration", "rater_group", "shown_first")
@@ -100,7 +106,7 @@ def _described(ratings: Ratings, proposal: Proposal, command: str) -> PreviewRes
     problems, policy = proposal.problems, attempt.options.repeats
     if ratings.repeats_error and command != "audit":
         text = f"{ratings.repeats_error} This preview counts the first."
-        problems, policy = [*problems, Note("repeats_unsettled", text)], "first"
+        problems, policy = [*problems, Note(REPEATS_UNSETTLED, text)], "first"
     figures = Figures()
     repeats = [
         add_consistency(figures, ratings.raters[rater], repeated, IntervalOptions(), "identity")
@@ -108,7 +114,7 @@ def _described(ratings: Ratings, proposal: Proposal, command: str) -> PreviewRes
         if len(ratings.scale) <= limits.CATEGORIES
     ]
     # A doubt that the proposal settles is a doubt no more.
-    settled = (Note("settled", note) if note.remedy else note for note in problems)
+    settled = (Note(SETTLED_NOTE, note) if note.remedy else note for note in problems)
     return PreviewResult(
         protocol=protocol(ratings, {"repeats": policy}, _accounts(ratings, cells)),
         figure_table=figures.table(),
@@ -135,20 +141,20 @@ def _lacking(ratings: Ratings, attempt: Attempt) -> Iterator[Note]:
     roles = set(ratings.roles)
     if len(ratings.raters) == 1:
         yield Note(
-            "one_rater",
+            ONE_RATER,
             f"Only {listing(ratings.raters)} gave labels, and agreement needs two raters. Add "
             "another rater's file, with the same item ids.",
         )
     elif "judge" in roles and roles & {"human", "gold"} and not judged_items(ratings):
         yield Note(
-            "no_overlap",
+            NO_OVERLAP_NOTE,
             "No item has both a judge's answer and a reference. Make the item ids match.",
         )
     elif not attempt.compares:
-        yield Note("no_overlap", "No item has two usable labels. Give raters the same items.")
+        yield Note(NO_OVERLAP_NOTE, "No item has two usable labels. Give raters the same items.")
     elif suited(attempt) == "preview":
         yield Note(
-            "too_many_labels",
+            TOO_MANY_LABELS,
             f"There are {plural(len(ratings.scale), 'label')}, and the limit is "
             f"{limits.CATEGORIES:,}. Check that the labels' column is the right one.",
         )

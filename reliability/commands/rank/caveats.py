@@ -7,14 +7,38 @@ import numpy as np
 from reliability.commands.rank.board import Board
 from reliability.commands.rank.result import HeldOut
 from reliability.core.errors import listing, plural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.estimators.scores.contrast import FEWEST_CLUSTERS
-from reliability.evaluation.score_checks import unlike_the_rest
+from reliability.evaluation.requirements import NO_ROLE
+from reliability.evaluation.score_checks import ONE_PASSING_LABEL, SETS_DIFFER, unlike_the_rest
 from reliability.inference.options import FEW_CLUSTERS
+from reliability.ingest.layout.roles import ROLE_ASSUMED
+from reliability.ingest.merge.join import UNMATCHED_ITEMS
+from reliability.pipeline.protocol import FEW_CLUSTERS_NOTE
 
-_ASSUMED = "role_assumed"
+UNCORRECTED_NOTE = NoteKind("uncorrected", "The scores are the judge's own.")
+SYSTEM_NOT_SCORED = NoteKind("system_not_scored", "A system has too few labels for a score.")
+OTHER_LEADER_ON_HOLDOUT = NoteKind(
+    "other_leader_on_holdout",
+    "Another system leads on the held-out labels.",
+    headline="another system leads on the held-out part",
+)
+UNPAIRED_NOTE = NoteKind("unpaired", "The systems are compared as independent samples.")
+CLUSTERS_PARTLY_SHARED = NoteKind("clusters_partly_shared", "Two systems share only some clusters.")
+GROUPS_POOLED = NoteKind("groups_pooled", "The scores pool several groups.")
+LABELS_AS_POSITIONS = NoteKind("labels_as_positions", "Ordered labels count as 1, 2, 3 and so on.")
+UNSAMPLED_STRATUM = NoteKind(
+    "unsampled_stratum",
+    "A stratum has no human label.",
+    headline="part of the design has no human labels",
+)
+NO_SHARED_CLUSTERS = NoteKind(
+    "no_shared_clusters",
+    "Two systems share too few labelled clusters.",
+    headline="not all compared on the same prompts",
+)
 
 
 def sample_caveats(board: Board, systems: Sequence[str], noun: str) -> Iterator[Note]:
@@ -27,14 +51,14 @@ def sample_caveats(board: Board, systems: Sequence[str], noun: str) -> Iterator[
             else "There are no human scores"
         )
         yield Note(
-            "uncorrected",
+            UNCORRECTED_NOTE,
             f"{lack}, so these are the judge's own scores. The intervals do not allow for its "
             "errors, and the humans may put the systems in another order.",
         )
     if bare := [systems[i] for i in np.flatnonzero(~scored).tolist()]:
         whose = "human labels" if board.corrected else "the judge's scores"
         yield Note(
-            "system_not_scored",
+            SYSTEM_NOT_SCORED,
             f"No score or rank can be given for {listing(bare, 6)}, with {whose} on fewer than "
             f"{FEWEST_CLUSTERS} {noun}s. A judge's error on one system says little of its error on "
             f"another. The other systems can still be compared. Label {FEW_CLUSTERS} or more "
@@ -43,13 +67,13 @@ def sample_caveats(board: Board, systems: Sequence[str], noun: str) -> Iterator[
     if thin := [systems[i] for i in np.flatnonzero(scored & (labelled < FEW_CLUSTERS)).tolist()]:
         unused = ", and the judge cannot narrow them" if board.corrected else ""
         yield Note(
-            "few_clusters",
+            FEW_CLUSTERS_NOTE,
             f"With fewer than {FEW_CLUSTERS} labelled {noun}s, the intervals of {listing(thin, 6)} "
             f"are rough{unused}.",
         )
     if unlike := [systems[i] for i in unlike_the_rest(board.scores)]:
         yield Note(
-            "sets_differ",
+            SETS_DIFFER,
             f"The humans' sample of {listing(unlike, 6)} does not look random: the judge scores it "
             "differently from the rest. If it was drawn by the judge's verdict, or from other "
             "prompts, the corrected scores are biased. Give the design that it was drawn by, or "
@@ -60,7 +84,7 @@ def sample_caveats(board: Board, systems: Sequence[str], noun: str) -> Iterator[
         stratum = sums.draw.stratum[: len(sums.labelled_clusters)]
         if missed := int((np.bincount(stratum, sums.labelled_clusters)[stratum] == 0).sum()):
             yield Note(
-                "unsampled_stratum",
+                UNSAMPLED_STRATUM,
                 f"The humans labelled nothing in strata that hold {plural(missed, noun)}, so the "
                 "scores may be biased. Label some in every stratum.",
             )
@@ -70,7 +94,7 @@ def holdout_caveats(winner: str | None, held_out: HeldOut | None) -> Iterator[No
     """A judge that was tuned on labelled items looks better there than it is on the rest."""
     if winner is not None and held_out is not None and held_out["leader"] != winner:
         yield Note(
-            "other_leader_on_holdout",
+            OTHER_LEADER_ON_HOLDOUT,
             f"On the held-out labels alone {held_out['leader']} leads, and not {winner}. If the "
             "judge's prompt was tuned on the other labels, trust that part. If not, the part may "
             "be too small to tell.",
@@ -83,7 +107,7 @@ def pairing_caveats(board: Board, systems: Sequence[str], ratings: Ratings) -> I
     apart = np.flatnonzero(~paired & ~np.isnan(contrasts.value))
     if len(apart) and not ratings.cluster:
         yield Note(
-            "unpaired",
+            UNPAIRED_NOTE,
             "The systems are compared as independent samples. If they answered the same prompts, "
             f"name that column with {option_name('cluster')}: the comparison is then fairer, and "
             "usually sharper.",
@@ -91,7 +115,7 @@ def pairing_caveats(board: Board, systems: Sequence[str], ratings: Ratings) -> I
     elif len(apart):
         names = [f"{systems[first[i]]} and {systems[second[i]]}" for i in apart]
         yield Note(
-            "no_shared_clusters",
+            NO_SHARED_CLUSTERS,
             f"These systems share fewer than {FEWEST_CLUSTERS} labelled clusters "
             f"({listing(ratings.cluster)}): {listing(names, 3)}. Each score holds for its system's "
             "own clusters. Their difference is fair only if those are equally hard, as when they "
@@ -102,7 +126,7 @@ def pairing_caveats(board: Board, systems: Sequence[str], ratings: Ratings) -> I
         (paired & (contrasts.clusters < np.maximum(clusters[first], clusters[second]))).sum()
     ):
         yield Note(
-            "clusters_partly_shared",
+            CLUSTERS_PARTLY_SHARED,
             f"In {plural(partly, 'pair')}, one system has clusters that the other lacks. A "
             "difference uses only the shared ones, so it is fairer than the two scores' gap.",
         )
@@ -110,17 +134,17 @@ def pairing_caveats(board: Board, systems: Sequence[str], ratings: Ratings) -> I
 
 def role_caveats(ratings: Ratings) -> Iterator[Note]:
     """A column that was only guessed to be a human's would correct every score."""
-    return (note for note in ratings.reading.notes if note.code == _ASSUMED)
+    return (note for note in ratings.reading.notes if note.code == ROLE_ASSUMED)
 
 
 def input_notes(ratings: Ratings) -> Iterator[Note]:
     """What was read, and not used."""
     # Most items have only the judge's label, so that is no news.
     yield from (
-        note for note in ratings.reading.notes if note.code not in ("unmatched_items", _ASSUMED)
+        note for note in ratings.reading.notes if note.code not in (UNMATCHED_ITEMS, ROLE_ASSUMED)
     )
     if idle := [ratings.raters[i] for i in ratings.with_role(None)]:
-        yield Note("no_role", f"Left out of the ranking, having no role: {listing(idle)}.")
+        yield Note(NO_ROLE, f"Left out of the ranking, having no role: {listing(idle)}.")
 
 
 def scale_caveats(ratings: Ratings, score: str, system: str | None) -> Iterator[Note]:
@@ -128,18 +152,18 @@ def scale_caveats(ratings: Ratings, score: str, system: str | None) -> Iterator[
     scale = ratings.scale
     if pooled := [name for name in ratings.by if name != system]:
         yield Note(
-            "groups_pooled",
+            GROUPS_POOLED,
             f"The scores pool every {listing(pooled)}. To rank on one, choose it with "
             f"{option_name('criterion')} or {option_name('exclude')}.",
         )
     if score != "mean" and len(scale) > 2 and scale.positive is not None:
         yield Note(
-            "one_passing_label",
+            ONE_PASSING_LABEL,
             f"Of the labels {listing(scale.labels)}, only {scale.labels[scale.positive]} counts as "
             f"a pass. To pass several, join them with {option_name('map')}.",
         )
     if score == "mean" and scale.values is None and not scale.pass_fail:
         yield Note(
-            "labels_as_positions",
+            LABELS_AS_POSITIONS,
             f"The labels {listing(scale.labels)} count as 1 to {len(scale)}, in that order.",
         )

@@ -7,13 +7,15 @@ import numpy as np
 from reliability.commands.rank.options import SYSTEM, RankOptions
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import lookup
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 from reliability.ingest.labels.scales import label_code
 from reliability.ingest.labels.ties import TIE, TIE_WORDS, tie_code
 from reliability.ingest.vocabulary import label_key
+
+WINS_READ = NoteKind("wins_read", "How verdicts on pairs became wins.")
 
 WIN_RATE = "win-rate"
 _OUTCOMES = Scale(("loss", TIE, "win"), (0.0, 0.5, 1.0), "interval", declared=True)
@@ -51,7 +53,7 @@ def as_win_rates(ratings: Ratings, options: RankOptions) -> tuple[Ratings, RankO
         f"Read {quote(scale.labels[baseline])} as a loss to the baseline, and "
         f"{listing((quote(scale.labels[k]) for k in winners), 4)} as a win. A tie is half a win."
     )
-    scored = ratings.recoded(outcomes, _OUTCOMES).with_notes(Note("wins_read", text))
+    scored = ratings.recoded(outcomes, _OUTCOMES).with_notes(Note(WINS_READ, text))
     return scored, replace(options, score="mean")
 
 

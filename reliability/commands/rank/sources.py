@@ -10,6 +10,7 @@ from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.ingest.described import read_described
 from reliability.ingest.entry import are_tables, sources_in
+from reliability.ingest.layout.roles import ROLE_ASSUMED
 from reliability.ingest.options import ReadOptions
 
 
@@ -27,7 +28,7 @@ def read_systems(data: Any, reading: ReadOptions, options: RankOptions) -> Ratin
     columns = {"system": options.system, "points": options.points}
     usual = SYSTEM if options.system is None else None
     ratings = read_described(data, reading, columns, usual)
-    guessed = any(note.code == "role_assumed" for note in ratings.reading.notes)
+    guessed = any(note.code == ROLE_ASSUMED for note in ratings.reading.notes)
     if not (guessed and reading.judges and are_tables(sources_in(data))):
         return ratings
     cells = ratings.cells.sparse()

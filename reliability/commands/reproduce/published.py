@@ -5,7 +5,11 @@ They are quoted second-hand: we have not seen the paper, and found no release of
 
 from typing import Final, NamedTuple
 
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
+
+SECOND_HAND_NOTE = NoteKind("second_hand", "The published figures are quoted second-hand.")
+NO_REPLICATION_NOTE = NoteKind("no_replication", "The labels are a reconstruction.")
+PER_ANSWER_NOTE = NoteKind("per_answer", "As published, the pick is below the floor per response.")
 
 GPT, GEMINI, SONNET = "GPT-5.4", "Gemini 3.1 Pro Preview", "Claude Sonnet 4.6"
 # How each judge is recognised among the raters of a user's file.
@@ -65,17 +69,17 @@ LOPSIDED = {GEMINI: "Gemini", SONNET: "Sonnet"}
 ABOUT_THREE = (2.5, 3.5)
 
 SECOND_HAND = Note(
-    "second_hand", "The published figures are quoted second-hand: we have not seen the paper."
+    SECOND_HAND_NOTE, "The published figures are quoted second-hand: we have not seen the paper."
 )
 NO_REPLICATION = Note(
-    "no_replication",
+    NO_REPLICATION_NOTE,
     "These labels are a reconstruction, made to meet the published figures, since we found no "
     "release of the real ones. A match shows that those figures are consistent and that this "
     "pipeline computes them. It is no independent replication. Every interval, and every figure "
     "that was not published or implied, depends on the reconstruction.",
 )
 PER_ANSWER = Note(
-    "per_answer",
+    PER_ANSWER_NOTE,
     "As published, GPT-5.4 is slightly below the attorneys' floor per response (kappa 0.710 "
     "against 0.735). In the study, only single items decide the pick.",
 )

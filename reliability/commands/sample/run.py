@@ -14,7 +14,7 @@ from reliability.commands.sample.sheet import blind_sheet, shown_columns
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import lookup
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.sheet import SheetKey
 from reliability.core.spelling import option_name
@@ -23,9 +23,16 @@ from reliability.evaluation.design import PASSED_IN_PYTHON, item_ids
 from reliability.evaluation.saved_design import Design, open_design
 from reliability.evaluation.variables import AS_GIVEN
 from reliability.inference.options import FEW_CLUSTERS
+from reliability.ingest.layout.roles import ROLE_ASSUMED
 from reliability.pipeline.figures import FigureTable
-from reliability.pipeline.protocol import protocol, rater_accounts
+from reliability.pipeline.protocol import FEW_CLUSTERS_NOTE, protocol, rater_accounts
 from reliability.pipeline.result import deferred
+
+LABELS_UNUSED = NoteKind("labels_unused", "Some raters' labels played no part in the draw.")
+ALL_DRAWN = NoteKind("all_drawn", "Every item was drawn.")
+NOT_STRATIFIED = NoteKind("not_stratified", "The draw has no strata.")
+NOT_CONNECTED = NoteKind("not_connected", "A human shares no item with another.")
+SIZE_DIFFERS = NoteKind("size_differs", "Whole clusters gave another size than was asked for.")
 
 
 def run_sample(verdicts: Ratings, options: SampleOptions, design_file: str | None) -> SampleResult:
@@ -109,7 +116,7 @@ def _with_judges(ratings: Ratings, options: SampleOptions) -> Ratings:
         )
     if not ratings.with_role("judge") and (unknown := ratings.with_role(None)):
         names = listing(ratings.raters[i] for i in unknown)
-        note = Note("role_assumed", f"Taken as judges, having no other role: {names}.")
+        note = Note(ROLE_ASSUMED, f"Taken as judges, having no other role: {names}.")
         ratings = ratings.with_roles(unknown, "judge").with_notes(note)
     if not (judges := [ratings.raters[i] for i in ratings.with_role("judge")]):
         raise ReliabilityError(
@@ -120,7 +127,7 @@ def _with_judges(ratings: Ratings, options: SampleOptions) -> Ratings:
         raise ReliabilityError(f"{option_name('assign')}: {quote(taken[0])} is a judge's name.")
     if people := [name for name in ratings.raters if name not in judges]:
         text = f"The labels of {listing(people)} played no part in the draw."
-        return ratings.with_notes(Note("labels_unused", text))
+        return ratings.with_notes(Note(LABELS_UNUSED, text))
     return ratings
 
 
@@ -162,17 +169,17 @@ def _caveats(
     drawn = design.frame.filter(pl.col("round") > 0)
     if drawn.height == design.frame.height:
         yield Note(
-            "all_drawn", f"All {plural(drawn.height, 'item')} are drawn, as there are no more."
+            ALL_DRAWN, f"All {plural(drawn.height, 'item')} are drawn, as there are no more."
         )
     elif abs(items - options.size) > 0.2 * options.size:
         yield Note(
-            "size_differs",
+            SIZE_DIFFERS,
             f"{options.size:,} items were asked for, but {plural(units, 'whole ' + noun)} hold "
             f"{items:,}.",
         )
     if design.strata == ["all items"]:
         yield Note(
-            "not_stratified",
+            NOT_STRATIFIED,
             "The draw is at random from all items, as there are too few verdicts or too small a "
             f"size for two {noun}s from each stratum.",
         )
@@ -180,13 +187,13 @@ def _caveats(
         count = part["unit"].n_unique()
         if count < FEW_CLUSTERS and (name == "sample" or options.holdout):
             yield Note(
-                "few_clusters",
+                FEW_CLUSTERS_NOTE,
                 f"The {name} has only {plural(count, noun)}, so its intervals will be rough; "
                 f"{FEW_CLUSTERS} or more are advised.",
             )
     if len(workload) > 1 and (alone := [row["rater"] for row in workload if not row["shared"]]):
         yield Note(
-            "not_connected",
+            NOT_CONNECTED,
             f"No item is shared with another human by {listing(alone)}, so their agreement cannot "
             "be measured. Raise the overlap or the size.",
         )

@@ -25,6 +25,7 @@ from reliability.core.sheet import (
 )
 from reliability.core.spelling import option_name
 from reliability.evaluation.design import item_ids
+from reliability.ingest.merge.combine import CRITERIA_AS_GROUPS
 from reliability.readers.table import CRITERION
 
 # In a path, this stands for each human's name.
@@ -99,7 +100,7 @@ def blind_sheet(
 def _criteria(ratings: Ratings, items: Array, ids: pl.Series) -> pl.Series | None:
     """Each item's criterion, if reading put that at the end of its id."""
     column = lookup(CRITERION, ratings.columns)
-    if column is None or all(note.code != "criteria_as_groups" for note in ratings.reading.notes):
+    if column is None or all(note.code != CRITERIA_AS_GROUPS for note in ratings.reading.notes):
         return None
     criteria = ratings.columns[column].texts(items).alias(CRITERION)
     return criteria if ids.str.ends_with(pl.lit("/" + criteria)).fill_null(False).all() else None

@@ -13,7 +13,7 @@ from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.estimate import Estimate
 from reliability.core.names import as_names
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
@@ -26,7 +26,12 @@ from reliability.ingest.labels.ties import tie_code
 from reliability.ingest.vocabulary import GAPS, label_key
 from reliability.pipeline.figures import REFERENCE, Figures, finite
 
-BIASED, MAYBE_BIASED, BIAS_UNTESTED = "biased", "maybe_biased", "bias_untested"
+BIASED = NoteKind("biased", "The pick's errors move with a column.", blocks=True)
+MAYBE_BIASED = NoteKind(
+    "maybe_biased", "The pick's errors seem to move with a column.", blocks=True
+)
+BIAS_UNTESTED = NoteKind("bias_untested", "The pick could not be tested for bias.", blocks=True)
+
 # An effect counts if it is significant, and at least this share of the scale.
 _LARGE = 0.05
 # Each side of a comparison needs this many items, in this many clusters.

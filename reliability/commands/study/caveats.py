@@ -11,12 +11,49 @@ from reliability.commands.study.gates import NEAR_MISS, WEAK_FLOOR, weak_floor
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import CrossCheckRow, Decision, OtherVerdictRow, PolicyRow
 from reliability.core.cells import INVALID, MISSING
-from reliability.core.doubts import misread
 from reliability.core.errors import listing, plural, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
+from reliability.core.spelling import option_name
+from reliability.evaluation.judge_evaluation import NO_FLOOR, WEAK_HUMANS
+from reliability.evaluation.requirements import NO_REFERENCE
 from reliability.evaluation.responses import ResponseSummary
 from reliability.inference.statistic import ResampledStatistic
-from reliability.pipeline.protocol import scale_notes
+from reliability.ingest.merge.normalize import FAILURE_CODE
+from reliability.pipeline.protocol import NUMBERS_UNORDERED, scale_notes
+
+SUSPECT_HUMAN = NoteKind("suspect_human", "One human agrees far less than the others.")
+RARE_CLASS = NoteKind(
+    "rare_class", "The reference has few items of a class.", headline="a class is barely tested"
+)
+GROUP_BASE_RATES = NoteKind(
+    "group_base_rates", "The pick's kappa is low within groups.", headline="weak within groups"
+)
+CRITERIA_UNTESTED = NoteKind("criteria_untested", "Agreement within criteria could not be tested.")
+MANY_INVALID = NoteKind("many_invalid", "Many of a judge's answers are no label.")
+GOLD_FLOOR = NoteKind("gold_floor", "Against gold, the floor is a coin toss for a good judge.")
+TWO_HUMANS = NoteKind("two_humans", "With two humans, the floor is a coin toss for a good judge.")
+FLOOR_DEFINITION_MATTERS = NoteKind(
+    "floor_definition_matters", "The pick misses another kind of floor."
+)
+PARTLY_SCORED = NoteKind("partly_scored", "The pick was scored on only some items.")
+FEW_SHARED_ITEMS = NoteKind("few_shared_items", "The admitted judges share few items.")
+INCOMPLETE_RESPONSES = NoteKind("incomplete_responses", "Some responses lack an answer.")
+ADJUDICATED_NOTE = NoteKind("adjudicated", "An adjudicator's labels are the reference.")
+TIED_REFERENCE = NoteKind("tied_reference", "The reference is tied on some items.")
+GATE_SPLITS_TIES = NoteKind("gate_splits_ties", "The gate splits ties that the figures drop.")
+POOLED_FLOOR = NoteKind("pooled_floor", "The floor comes from one pooled table.")
+UNCLUSTERED_RESPONSES = NoteKind(
+    "unclustered_responses", "Items of a response count as independent."
+)
+CROSS_CHECK_DIFFERS = NoteKind(
+    "cross_check_differs",
+    "Another library gives other figures.",
+    headline="the cross-check disagrees",
+)
+SHORT_PER_RESPONSE = NoteKind("short_per_response", "The pick falls short per response.")
+UNUSABLE_ANSWERS = NoteKind("unusable_answers", "Some answers were missing or invalid.")
+ADJUDICATOR_UNUSED = NoteKind("adjudicator_unused", "Gold makes the adjudicator needless.")
+POLICY_MATTERS = NoteKind("policy_matters", "The treatment of unusable answers changes the answer.")
 
 _MANY_INVALID = 0.05
 # A class is rare with fewer items than this, if that is also under one item in this many.
@@ -29,7 +66,7 @@ def suspect_caveats(
     """Names each human whom the judges had to hold up without."""
     for human in suspects:
         yield Note(
-            "suspect_human",
+            SUSPECT_HUMAN,
             f"{evaluation.name(human)}'s kappa is {-gaps[human].value:.2f} below the other "
             "humans'. That lowers the floor and makes any judge look good, so each judge was also "
             "tested without them. Read a sample of their labels: they may be careless, or may read "
@@ -47,7 +84,7 @@ def class_caveats(evaluation: StudyEvaluation) -> Iterator[Note]:
             for k in rare
         )
         yield Note(
-            "rare_class",
+            RARE_CLASS,
             f"The reference has few items of {listing(classes, 4)}. A judge could miss such a "
             "class altogether and still be admitted, and the means over classes are unsteady. "
             "Label more of them.",
@@ -60,7 +97,7 @@ def base_rate_caveats(evaluation: StudyEvaluation, column: str, judge: int) -> I
         return
     if (test := within_test(evaluation, strata, judge)).fails(evaluation.options.margin):
         yield Note(
-            "group_base_rates",
+            GROUP_BASE_RATES,
             f"Within each {column}, the kappa of {evaluation.name(judge)} is only "
             f"{test.kappa.value:z.3f}. It may merely know each group's usual label.",
         )
@@ -70,7 +107,7 @@ def criterion_notes(outcome: Outcome) -> Iterator[Note]:
     """Says so if criteria are known but could not be used."""
     if criterion_column(outcome.evaluation.ratings) and not outcome.within:
         yield Note(
-            "criteria_untested",
+            CRITERIA_UNTESTED,
             "The criteria have too few items, or a reference that barely varies. So nothing shows "
             "whether a judge does more than give each criterion its usual label.",
         )
@@ -78,7 +115,10 @@ def criterion_notes(outcome: Outcome) -> Iterator[Note]:
 
 def may_be_misread(notes: Sequence[Note]) -> bool:
     """Whether the way that the labels were read could be why the humans seem to disagree."""
-    return misread(notes) or any(n.code in ("numbers_unordered", "failure_code") for n in notes)
+    return any(
+        (note.kind.doubt and note.kind.blocks) or note.code in (NUMBERS_UNORDERED, FAILURE_CODE)
+        for note in notes
+    )
 
 
 def design_caveats(outcome: Outcome) -> Iterator[Note]:
@@ -92,9 +132,12 @@ def design_caveats(outcome: Outcome) -> Iterator[Note]:
             if len(evaluation.humans) == 1
             else "No two humans labelled the same item"
         )
-        gate = f" The gate is a conventional bar of kappa {options.bar:g} (--min-kappa)."
+        gate = (
+            f" The gate is a conventional bar of kappa {options.bar:g} "
+            f"({option_name('min_kappa')})."
+        )
         yield Note(
-            "no_floor",
+            NO_FLOOR,
             f"{cause}, so there is no human floor and no human-level test."
             + (gate if options.gate != "human-level" else "")
             + " Have two humans label some of the same items to get both.",
@@ -107,7 +150,7 @@ def design_caveats(outcome: Outcome) -> Iterator[Note]:
         ):
             first = "Settle how the labels are to be read"
         yield Note(
-            "weak_floor",
+            WEAK_HUMANS,
             f"The humans barely agree (floor {weak:.3f}, below {WEAK_FLOOR}). {first} before "
             "choosing a judge.",
         )
@@ -120,22 +163,22 @@ def design_caveats(outcome: Outcome) -> Iterator[Note]:
         many := [f"{n} {s:.0%}" for n, s in shares.items() if s >= _MANY_INVALID]
     ):
         yield Note(
-            "many_invalid",
+            MANY_INVALID,
             f"Many answers are no label ({listing(many, 4)}), and each counts as a false pass or a "
             "false fail.",
         )
     close = any(verdict.reason.code == NEAR_MISS for verdict in outcome.verdicts.values())
     if evaluation.against_gold and close:
         yield Note(
-            "gold_floor",
+            GOLD_FLOOR,
             "Against gold, a judge exactly as good as the humans clears the floor only half the "
-            "time. Rely on the human-level test (--gate confirmed).",
+            f"time. Rely on the human-level test ({option_name('gate', 'confirmed')}).",
         )
     if evaluation.definitions and evaluation.two_humans_decide and not outcome.suspects:
         yield Note(
-            "two_humans",
+            TWO_HUMANS,
             "With two humans per item, a judge exactly as good as they are clears the floor only "
-            "half the time. Rely on the human-level test (--gate confirmed).",
+            f"half the time. Rely on the human-level test ({option_name('gate', 'confirmed')}).",
         )
 
 
@@ -153,25 +196,25 @@ def pick_caveats(
     for verdict in chosen:
         if verdict["unit"] == "response":
             yield Note(
-                "short_per_response",
+                SHORT_PER_RESPONSE,
                 f"Per response, {pick} falls short: {verdict['reason']}. Only single items "
                 "decide the pick.",
             )
     if floors := [v["floor"] for v in short if v["unit"] == "item" and not v["group"]]:
         yield Note(
-            "floor_definition_matters",
+            FLOOR_DEFINITION_MATTERS,
             f"Under {len(floors)} of {len(evaluation.definitions)} ways to measure the humans' own "
             f"agreement, {pick} would fall short.",
         )
     scored = evaluation.items(evaluation.scored(evaluation.ratings.raters.index(pick)))
     if scored < 0.95 * (total := evaluation.items(evaluation.referenced)):
         yield Note(
-            "partly_scored",
+            PARTLY_SCORED,
             f"{pick} was scored on only {scored:,} of {total:,} items; the rest may be harder.",
         )
     if decision["runner_up"] and decision["compared_on"] < 0.9 * scored:
         yield Note(
-            "few_shared_items",
+            FEW_SHARED_ITEMS,
             f"The admitted judges share only {plural(decision['compared_on'], 'item')}, so the "
             "choice among them is weak. Run them all on the same items.",
         )
@@ -186,7 +229,7 @@ def response_caveats(responses: ResponseSummary | None) -> Iterator[Note]:
     }
     if many := [f"{judge} {n:,}" for judge, n in failed.items() if n > responses["count"] / 50]:
         yield Note(
-            "incomplete_responses",
+            INCOMPLETE_RESPONSES,
             "A response with a missing answer counts only if the judge failed it "
             f"({listing(many, 4)}), so per response its kappa, gap and rates are distorted. Run "
             "the judge again on the missing items.",
@@ -206,42 +249,42 @@ def account_notes(evaluation: StudyEvaluation) -> Iterator[Note]:
             policy = getattr(options, flag)
             effect = effects.get(policy, f"counted as {policy.removeprefix('as:')}")
             who = listing(f"{name} {n:,}" for name, n in counts.items() if n)
-            yield Note(
-                "unusable_answers", f"{flag.capitalize()} judge answers were {effect}: {who}."
-            )
+            yield Note(UNUSABLE_ANSWERS, f"{flag.capitalize()} judge answers were {effect}: {who}.")
     if unseen := evaluation.items(~evaluation.seen):
         who = "gold" if evaluation.against_gold else "human"
-        yield Note("no_reference", f"Left out, having no {who} label: {plural(unseen, 'item')}.")
+        yield Note(NO_REFERENCE, f"Left out, having no {who} label: {plural(unseen, 'item')}.")
     if adjudicated := evaluation.items(evaluation.adjudicated):
         who = listing(map(evaluation.name, evaluation.adjudicators))
         yield Note(
-            "adjudicated", f"On {plural(adjudicated, 'item')}, the reference is the label of {who}."
+            ADJUDICATED_NOTE,
+            f"On {plural(adjudicated, 'item')}, the reference is the label of {who}.",
         )
     elif evaluation.against_gold and evaluation.ratings.with_role("adjudicator"):
-        yield Note("adjudicator_unused", "Gold is the reference, so the adjudicator plays no part.")
+        yield Note(ADJUDICATOR_UNUSED, "Gold is the reference, so the adjudicator plays no part.")
     if tied := evaluation.items(evaluation.tied):
         rule = {"split": "split between the tied labels", "drop": "left out"}
         effect = rule.get(options.ties, f"counted as a {options.ties}")
         yield Note(
-            "tied_reference", f"The reference is tied on {plural(tied, 'item')}, {effect} (--ties)."
+            TIED_REFERENCE,
+            f"The reference is tied on {plural(tied, 'item')}, {effect} ({option_name('ties')}).",
         )
     if evaluation.keeps_ties:
         yield Note(
-            "gate_splits_ties",
+            GATE_SPLITS_TIES,
             "The floor gate splits the tied items instead, for judges and humans alike. Without "
             "them, two humans would always agree.",
         )
     if evaluation.definitions and not evaluation.floor(evaluation.definition).per_human:
         yield Note(
-            "pooled_floor",
+            POOLED_FLOOR,
             "The floor comes from one pooled table, since not every human has a usable kappa of "
             "their own" + ("; no weakest is named." if options.floor_summary == "weakest" else "."),
         )
     if evaluation.ratings.response and not evaluation.ratings.cluster:
         yield Note(
-            "unclustered_responses",
+            UNCLUSTERED_RESPONSES,
             "The intervals treat items as independent, but items of one response rarely are. "
-            "Name the question, or at least the response, with --cluster.",
+            f"Name the question, or at least the response, with {option_name('cluster')}.",
         )
 
 
@@ -251,9 +294,10 @@ def policy_caveats(policies: Sequence[PolicyRow]) -> Iterator[Note]:
         if other["matters"]:
             changes = listing(other["admission_changes"])
             yield Note(
-                "policy_matters",
-                f"The treatment of {other['setting']} answers matters: with --{other['setting']} "
-                f"{other['policy']}, the pick is {other['pick'] or 'nobody'}"
+                POLICY_MATTERS,
+                f"The treatment of {other['setting']} answers matters: with "
+                f"{option_name(other['setting'], other['policy'])}, the pick is "
+                f"{other['pick'] or 'nobody'}"
                 + (f" and admission changes for {changes}." if changes else "."),
             )
 
@@ -263,6 +307,6 @@ def cross_check_caveats(checks: Sequence[CrossCheckRow]) -> Iterator[Note]:
     wrong = [c for c in checks if c["difference"] is None or abs(c["difference"]) > TOLERANCE]
     if wrong:
         yield Note(
-            "cross_check_differs",
+            CROSS_CHECK_DIFFERS,
             f"The cross-check disagrees on {plural(len(wrong), 'figure')}. Do not rely on them.",
         )

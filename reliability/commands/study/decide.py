@@ -11,7 +11,7 @@ from reliability.commands.study.base_rates import (
     strata_of,
     within_test,
 )
-from reliability.commands.study.gates import ROUNDING, WEAK_HUMANS, Verdict, gap_of, verdict
+from reliability.commands.study.gates import ROUNDING, Verdict, gap_of, verdict
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.pick import choose
 from reliability.commands.study.result import (
@@ -25,10 +25,15 @@ from reliability.commands.study.standing import CONFIRMED, WEAK_CLASS, standings
 from reliability.core.cells import INVALID, MISSING
 from reliability.core.errors import listing, plural
 from reliability.core.estimate import Estimate
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
+from reliability.evaluation.judge_evaluation import WEAK_HUMANS
 from reliability.pipeline.figures import REFERENCE, Figures
 
-ANSWERS_TOO_FEW, RESTS_ON_SKIPPING = "answers_too_few", "rests_on_skipping"
+BASE_RATES_ONLY = NoteKind(
+    "base_rates_only", "The judge may only know each criterion's usual label."
+)
+ANSWERS_TOO_FEW = NoteKind("answers_too_few", "The judge answered too few items.")
+RESTS_ON_SKIPPING = NoteKind("rests_on_skipping", "The judge passes only without what it skipped.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +96,7 @@ class Outcome:
         if self.suspects and (first.admitted or first.reason.code == WEAK_HUMANS):
             second = self._again(self.trusted, judge, definition)
             without = f"without {listing(map(self.evaluation.name, self.suspects))}"
-            reason = Note(second.reason.code, f"{without}, {second.reason}")
+            reason = Note(second.reason.kind, f"{without}, {second.reason}")
             first = replace(
                 second, reason=reason, clears_floor=first.clears_floor and second.clears_floor
             )
@@ -103,7 +108,7 @@ class Outcome:
                 f"its kappa within each criterion is only {kappa:z.3f}, so it may merely know "
                 "their usual labels"
             )
-            return first.overruled(Note("base_rates_only", text))
+            return first.overruled(Note(BASE_RATES_ONLY, text))
         if share < 1 and not (guessed := self._again(self.strictest, judge, definition)).admitted:
             text = f"with its unanswered items scored as guesses, {guessed.reason}"
             return first.overruled(Note(RESTS_ON_SKIPPING, text), undecided=True)

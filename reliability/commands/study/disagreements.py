@@ -9,12 +9,17 @@ from reliability.core.arrays import Array
 from reliability.core.cells import INVALID
 from reliability.core.sheet import FINAL_LABEL
 from reliability.counts.matrices import cell_in_each_row, reciprocal, row_cells, row_maxima
-from reliability.evaluation.disputes import RULINGS, Disputes, group_columns, item_keys
+from reliability.evaluation.disputes import (
+    KAPPA_CHANGES,
+    RULINGS,
+    Disputes,
+    group_columns,
+    item_keys,
+)
 from reliability.ingest.ids import natural_keys
 from reliability.pipeline.frames import row_frame
 from reliability.pipeline.result import deferred
 
-KAPPA_CHANGES = "kappa_changes"
 # On continuous scores nearly every item differs, so only this many per judge are listed.
 MOST_APART = 1_000
 _EXCERPT = 5

@@ -6,11 +6,24 @@ from math import isnan
 from reliability.commands.study.options import DEFAULT_MIN_KAPPA, StudyEvaluation
 from reliability.commands.study.result import GateRow, TestOutcome, ToSettleRow
 from reliability.core.estimate import Estimate
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
+from reliability.evaluation.judge_evaluation import (
+    FAILS_HUMAN_LEVEL,
+    HUMAN_LEVEL_UNDECIDED,
+    NO_BETTER_THAN_CHANCE,
+    PASSES_HUMAN_LEVEL,
+    WEAK_HUMANS,
+)
 from reliability.inference.power import FEWEST, Precision
 
+NEAR_MISS = NoteKind("not_shown_as_good", "The judge is below the floor, perhaps by luck.")
+KAPPA_UNDEFINED = NoteKind("kappa_undefined", "The judge's kappa is undefined.")
+BELOW_BAR = NoteKind("below_bar", "The judge's kappa is below the fixed bar.")
+BELOW_FLOOR = NoteKind("below_floor", "The judge is shown to be below the floor.")
+MEETS_BAR = NoteKind("meets_bar", "The judge's kappa meets the fixed bar.")
+CLEARS_FLOOR = NoteKind("clears_floor", "The judge clears the human floor.")
+
 WEAK_FLOOR = 0.2
-WEAK_HUMANS, NEAR_MISS = "weak_floor", "not_shown_as_good"
 # Figures that are equal as fractions may differ by this much as floats.
 ROUNDING = 1e-12
 _POWER, _HOPELESS = 0.8, 100
@@ -103,43 +116,45 @@ def verdict(
         clears = gap.value > -options.margin / 2
         shortfall = f"its human gap of {gap.value:+.3f} is not above {-options.margin / 2:g}"
 
-    def result(code: str, reason: str, admitted: bool = False, undecided: bool = False) -> Verdict:
+    def result(
+        code: NoteKind, reason: str, admitted: bool = False, undecided: bool = False
+    ) -> Verdict:
         return Verdict(
             evaluation.name(judge), clears, level, admitted, Note(code, reason), undecided
         )
 
     bar = options.min_kappa
     if isnan(kappa):
-        return result("kappa_undefined", "its kappa is undefined", undecided=True)
+        return result(KAPPA_UNDEFINED, "its kappa is undefined", undecided=True)
     if bar is None and (
         weak_floor(evaluation, definition) is not None or floor < WEAK_FLOOR - ROUNDING
     ):
         return result(WEAK_HUMANS, "the humans barely agree, so matching them proves nothing")
     if kappa <= ROUNDING:
-        return result("no_better_than_chance", "it is no better than chance")
+        return result(NO_BETTER_THAN_CHANCE, "it is no better than chance")
     if bar is None and clears is None and options.gate != "human-level":
         bar = DEFAULT_MIN_KAPPA
     if bar is not None and kappa < bar - ROUNDING:
-        return result("below_bar", f"its kappa of {kappa:.3f} is below the fixed bar of {bar:g}")
+        return result(BELOW_BAR, f"its kappa of {kappa:.3f} is below the fixed bar of {bar:g}")
     if options.gate == "floor" and clears is False:
         if gap is not None and gap.high < 0:
-            return result("below_floor", f"{shortfall}, and it is significantly worse than a human")
+            return result(BELOW_FLOOR, f"{shortfall}, and it is significantly worse than a human")
         return result(NEAR_MISS, f"{shortfall}, so it is not shown to be as good as a human")
     if level == "fail":
-        return result("fails_human_level", "it fails the human-level test")
+        return result(FAILS_HUMAN_LEVEL, "it fails the human-level test")
     if options.gate == "human-level":
         if level == "pass":
-            return result("passes_human_level", "it passes the human-level test", admitted=True)
+            return result(PASSES_HUMAN_LEVEL, "it passes the human-level test", admitted=True)
         state = "is inconclusive" if level else "needs items that two humans labelled"
-        return result("human_level_undecided", f"the human-level test {state}", undecided=True)
+        return result(HUMAN_LEVEL_UNDECIDED, f"the human-level test {state}", undecided=True)
     if clears is None:
         return result(
-            "meets_bar", f"its kappa of {kappa:.3f} meets the fixed bar of {bar:g}", admitted=True
+            MEETS_BAR, f"its kappa of {kappa:.3f} meets the fixed bar of {bar:g}", admitted=True
         )
     if by_gap and gap is not None:
-        return result("clears_floor", f"its human gap is {gap.value:+.3f}", admitted=True)
+        return result(CLEARS_FLOOR, f"its human gap is {gap.value:+.3f}", admitted=True)
     return result(
-        "clears_floor",
+        CLEARS_FLOOR,
         f"{_its_kappa(evaluation, judge)} clears the human floor of {floor:.3f}",
         admitted=True,
     )

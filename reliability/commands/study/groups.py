@@ -14,7 +14,7 @@ from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import InGroup
 from reliability.core.arrays import Array
 from reliability.core.errors import listing, plural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.counts.matrices import batches, gather, reciprocal
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.agreement.fleiss import fleiss
@@ -23,6 +23,13 @@ from reliability.evaluation.pooling import THE_HUMANS, inflation_caveats
 from reliability.inference.intervals import t_quantile
 from reliability.inference.multiple import adjusted
 from reliability.inference.sample import GroupedSample
+
+SHORT_IN_GROUPS = NoteKind("short_in_groups", "The pick falls short in some groups.")
+REVERSES_GROUPS = NoteKind(
+    "reverses_groups",
+    "The pick reverses the order of two groups.",
+    headline="reverses the order of groups",
+)
 
 # Among more than twice this many groups, the pick is held to the gate where its kappa is lowest:
 # in this many, and then in one after another until it falls short.
@@ -133,7 +140,7 @@ def shortfall_caveats(
             f"at least {found} That counts only the {tried:,} of {len(everywhere):,} groups in "
             "which its kappa is lowest. The JSON has a verdict for each."
         )
-    yield Note("short_in_groups", f"{name} falls short in {found}")
+    yield Note(SHORT_IN_GROUPS, f"{name} falls short in {found}")
 
 
 class _Scores(NamedTuple):
@@ -174,7 +181,7 @@ def reversal_caveats(groups: Groups, judge: int) -> Iterator[Note]:
     form = ".2f" if evaluation.scale.graded else ".0%"
     more = f" It reverses {len(reversed_pairs):,} pairs in all." if len(reversed_pairs) > 1 else ""
     yield Note(
-        "reverses_groups",
+        REVERSES_GROUPS,
         f"{evaluation.name(judge)} reverses the order of two groups. The humans give {names[a]} "
         f"{humans[a]:{form}} and {names[b]} {humans[b]:{form}}, but it gives {judged[a]:{form}} "
         f"and {judged[b]:{form}}.{more} Do not compare these groups by its labels alone.",

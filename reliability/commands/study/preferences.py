@@ -13,7 +13,7 @@ from reliability.commands.study.result import BiasOutcome, OrderRow
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, Sparse
 from reliability.core.estimate import Estimate
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.estimators.judge.position import first_position_rate
 from reliability.evaluation.item_sample import item_sample
 from reliability.inference.power import detectable
@@ -22,7 +22,11 @@ from reliability.ingest.labels.scales import label_code
 from reliability.ingest.labels.ties import tie_code
 from reliability.pipeline.figures import REFERENCE, Figures, finite
 
-POSITION_BIAS, ORDER_UNTESTED = "position_bias", "order_untested"
+POSITION_BIAS = NoteKind("position_bias", "The pick favours one position in a pair.", blocks=True)
+ORDER_UNTESTED = NoteKind(
+    "order_untested", "The pick saw each pair in one order only.", blocks=True
+)
+
 # The variant of `first_position_rate` that is tested.
 BALANCED = "balanced"
 # A lean counts if it is significant, and at least this far from one half.

@@ -7,7 +7,24 @@ import numpy as np
 from reliability.commands.study.options import StudyEvaluation
 from reliability.core.arrays import Array
 from reliability.core.errors import listing, plural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
+from reliability.core.spelling import option_name
+
+SELECTIVE_ADJUDICATION = NoteKind(
+    "selective_adjudication",
+    "Undisputed items were adjudicated.",
+    headline="adjudication set aside",
+)
+THIRD_LABEL_ON_DISPUTES = NoteKind(
+    "third_label_on_disputes",
+    "Only disputed items have a third label.",
+    headline="tie-breaks inflate the floor",
+)
+GOLD_FROM_HUMANS = NoteKind(
+    "gold_from_humans",
+    "Gold equals the humans' label wherever they agree.",
+    headline="the gold may be the humans' own labels",
+)
 
 # Fewer items than these say nothing of how a reference was made.
 _FEWEST_AGREED, _FEWEST_DISPUTED = 30, 5
@@ -37,7 +54,7 @@ def reference_caveats(evaluation: StudyEvaluation, *, selective: bool) -> Iterat
     votes = evaluation.votes_of(evaluation.humans)
     if selective:
         yield Note(
-            "selective_adjudication",
+            SELECTIVE_ADJUDICATION,
             f"{listing(map(evaluation.name, evaluation.adjudicators))} reviewed items that the "
             "humans did not dispute. If a judge's answers chose them, every change favours that "
             "judge. So the figures against the reference are optimistic, and the verdicts use the "
@@ -53,10 +70,11 @@ def reference_caveats(evaluation: StudyEvaluation, *, selective: bool) -> Iterat
             and echoed[both & agreed].all()
         ):
             yield Note(
-                "gold_from_humans",
+                GOLD_FROM_HUMANS,
                 f"The gold equals the humans' label on all {evaluation.items(both & agreed):,} "
                 "items where they agree. If it was made by settling their disputes, it flatters "
-                "them and the floor is too high. Name it with --adjudicator in place of --gold.",
+                f"them and the floor is too high. Name it with {option_name('adjudicator')} in "
+                f"place of {option_name('gold')}.",
             )
         return
     thrice = votes.sum(axis=1) > 2
@@ -66,10 +84,10 @@ def reference_caveats(evaluation: StudyEvaluation, *, selective: bool) -> Iterat
     )
     if enough and disputed[thrice].all() and agreed[twice].all():
         yield Note(
-            "third_label_on_disputes",
+            THIRD_LABEL_ON_DISPUTES,
             f"Only the {plural(evaluation.items(thrice), 'disputed item')} have a third label, "
             "which makes the humans' agreement look too high. Give those labels a rater name of "
-            "their own, and pass it to --adjudicator.",
+            f"their own, and pass it to {option_name('adjudicator')}.",
         )
 
 

@@ -46,7 +46,7 @@ from reliability.commands.study.result import (
 )
 from reliability.commands.study.runs import add_runs
 from reliability.commands.study.sampled import held_out_items, holdout_caveats, sampled_ratings
-from reliability.commands.study.scores import SCORE_DISTORTED, score_findings, with_score
+from reliability.commands.study.scores import score_findings, with_score
 from reliability.commands.study.suspects import peer_gaps, suspects
 from reliability.commands.study.thresholds import (
     add_thresholds,
@@ -56,22 +56,27 @@ from reliability.commands.study.thresholds import (
 )
 from reliability.core.errors import ReliabilityError
 from reliability.core.estimate import whole
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.design import HOLDOUT, selection
+from reliability.evaluation.disputes import NEEDS_ROWS_NOTE
 from reliability.evaluation.requirements import require_overlap, require_roles
 from reliability.evaluation.responses import add_zeroed, response_evaluation
 from reliability.evaluation.scored_items import ScoredItems
 from reliability.evaluation.texts import with_text
 from reliability.pipeline.figures import REFERENCE, Figure, Figures
 from reliability.pipeline.protocol import Protocol, interval_notes, label_counts, scale_notes
-from reliability.pipeline.result import INCONCLUSIVE, deferred
+from reliability.pipeline.result import deferred
 
-_UNLISTED = Note("needs_rows", "The disagreements are not listed, since that needs the rows.")
+LARGEST_DISAGREEMENTS = NoteKind(
+    "largest_disagreements", "Only the largest disagreements are listed."
+)
+
+_UNLISTED = Note(NEEDS_ROWS_NOTE, "The disagreements are not listed, since that needs the rows.")
 _FURTHEST = Note(
-    "largest_disagreements",
+    LARGEST_DISAGREEMENTS,
     f"Continuous scores nearly always differ, so only each judge's {MOST_APART:,} largest "
     "disagreements are listed.",
 )
@@ -123,7 +128,6 @@ def run_study(ratings: Ratings, options: StudyOptions) -> StudyResult:
     policies = other_policies(figures, outcome, pick)
     responses = None
     score_caveats = list(score_findings(figures, ratings, options, pick))
-    distorted = any(note.code == SCORE_DISTORTED for note in score_caveats)
     if options.score == "all-pass":
         per_response, length = response_evaluation(outcome.evaluation, whole=evaluation.humans)
         report(per_response, Outcome(per_response, careless), figures.within("response"))
@@ -206,8 +210,7 @@ def run_study(ratings: Ratings, options: StudyOptions) -> StudyResult:
             *([] if has_rows else [_UNLISTED]),
             *([_FURTHEST] if has_rows and _lists_only_some(evaluation) else []),
         ),
-        exit_status=outcome.exit_status()
-        or (INCONCLUSIVE if distorted or untested or biased else 0),
+        exit_status=outcome.exit_status(),
         exports=dispute_tables(evaluation, text, held_out),
         verdicts=verdicts,
         pick=pick,

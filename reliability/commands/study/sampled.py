@@ -6,17 +6,23 @@ import numpy as np
 
 from reliability.commands.study.decide import Outcome
 from reliability.core.arrays import Array
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.evaluation.design import Selection
+from reliability.ingest.merge.join import UNMATCHED_ITEMS
 
-FAILS_HOLDOUT = "not_admitted_on_holdout"
+FAILS_HOLDOUT = NoteKind(
+    "not_admitted_on_holdout",
+    "The held-out labels do not admit the pick.",
+    headline="not admitted on the held-out part",
+    blocks=True,
+)
 
 
 def sampled_ratings(chosen: Selection) -> Ratings:
     """The items to study, with their weights and the design's caveats."""
     # Most items have no human label, so that is no news.
-    ratings = chosen.weighted(chosen.labelled).without_notes("unmatched_items")
+    ratings = chosen.weighted(chosen.labelled).without_notes(UNMATCHED_ITEMS)
     return ratings.with_notes(*chosen.notes)
 
 

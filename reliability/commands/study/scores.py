@@ -7,14 +7,20 @@ from math import inf
 import numpy as np
 
 from reliability.commands.study.options import StudyOptions
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.estimators.scores.systems import system_scores
 from reliability.evaluation.score_checks import as_estimates, gap_notes
 from reliability.evaluation.scoring import unit_scores
 from reliability.pipeline.figures import REFERENCE, Figures
 
-SCORE_DISTORTED = "score_distorted"
+SCORE_DISTORTED = NoteKind(
+    "score_distorted",
+    "The pick moves the benchmark's score.",
+    headline="it distorts the score",
+    blocks=True,
+)
+
 # An error counts if it is significant, and at least this share of the scale.
 _LARGE = 0.05
 

@@ -4,12 +4,15 @@ from reliability.commands.study.gates import weak_floor
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.suspects import chance_at_most
 from reliability.core.errors import listing, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.estimators.judge.recall_gap import recall_gaps
 from reliability.inference.multiple import adjusted
 
-CONFIRMED = "confirmed"
-WEAK_CLASS = "weak_class"
+NOT_SHOWN = NoteKind("not_shown", "The judge is not shown to be at the humans' level.")
+MANY_TRIED = NoteKind("many_tried", "It is not shown so, given how many judges were tried.")
+CONFIRMED = NoteKind("confirmed", "The judge is shown to be at the humans' level.")
+WEAK_CLASS = NoteKind("weak_class", "The judge finds one class less often than a human.")
+
 # How far below the humans' a judge's recall of one class may be.
 RECALL_SHORTFALL = 0.1
 
@@ -38,9 +41,9 @@ def standings(evaluation: StudyEvaluation, answered: StudyEvaluation) -> dict[in
     reasons = {}
     for judge, alone, among_all in zip(evaluation.judges, p, adjusted(p, "holm"), strict=True):
         if not alone < level:
-            reasons[judge] = Note("not_shown", f"it is not shown to be {claim}")
+            reasons[judge] = Note(NOT_SHOWN, f"it is not shown to be {claim}")
         elif not among_all < level:
-            reasons[judge] = Note("many_tried", f"it is not shown to be {claim}{tried}")
+            reasons[judge] = Note(MANY_TRIED, f"it is not shown to be {claim}{tried}")
         elif has_floor and (weak := weak_classes(answered, judge)):
             text = f"it misses {listing(map(quote, weak), 3)} clearly more often than the humans do"
             reasons[judge] = Note(WEAK_CLASS, text)

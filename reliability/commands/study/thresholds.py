@@ -12,7 +12,7 @@ from reliability.core.arrays import Array
 from reliability.core.cells import Dense
 from reliability.core.errors import ReliabilityError, quote
 from reliability.core.judges import AUTO
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.counts.patterns import Rows
@@ -29,7 +29,13 @@ from reliability.evaluation.requirements import require_overlap, require_roles
 from reliability.inference.sample import Sample
 from reliability.pipeline.figures import REFERENCE, Figures
 
-FAR_THRESHOLD, SCORES_REVERSED = "far_threshold", "scores_reversed"
+FAR_THRESHOLD = NoteKind("far_threshold", "Another threshold would suit a judge better.")
+SCORES_REVERSED = NoteKind(
+    "scores_reversed",
+    "A judge gives failing items the higher scores.",
+    headline="a judge's scores run backwards",
+)
+
 # Two thresholds are far apart if the items between them are this share of the rarer class.
 FAR = 0.25
 
@@ -169,14 +175,14 @@ def threshold_caveats(figures: Figures, rows: Sequence[ThresholdRow]) -> Iterato
             yield Note(
                 SCORES_REVERSED,
                 f"{judge} gives failing items the higher scores. If it scores the chance of a "
-                "fault, name the label for a fault with --positive.",
+                f"fault, name the label for a fault with {option_name('positive')}.",
             )
         elif kappa is not None and kappa.estimate is not None:
             yield Note(
                 FAR_THRESHOLD,
-                f"With --threshold auto, {judge} would be cut at {row['suggested']:.15g} and not "
-                f"{row['threshold']:.15g}. Its kappa would be {kappa.estimate:z.3f}, on items that "
-                "did not choose that cut.",
+                f"With {option_name('threshold', 'auto')}, {judge} would be cut at "
+                f"{row['suggested']:.15g} and not {row['threshold']:.15g}. Its kappa would be "
+                f"{kappa.estimate:z.3f}, on items that did not choose that cut.",
             )
 
 

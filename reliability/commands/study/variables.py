@@ -24,7 +24,7 @@ from reliability.commands.study.run import run_study
 from reliability.commands.study.standing import CONFIRMED
 from reliability.core.errors import ReliabilityError, listing
 from reliability.core.judges import AUTO
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet
@@ -33,8 +33,14 @@ from reliability.evaluation.variables import Parts, variable_group
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
 from reliability.pipeline.result import INCONCLUSIVE
 
-FAILS_ON_VARIABLE, EVERY_VARIABLE = "not_admitted_on_variable", "every_variable"
-NOT_SCORED = Note("not_scored", "no item has both its answer and a reference")
+NOT_SCORED_NOTE = NoteKind("not_scored", "No item has both the judge's answer and a reference.")
+FAILS_ON_VARIABLE = NoteKind("not_admitted_on_variable", "A variable does not admit the judge.")
+EVERY_VARIABLE = NoteKind("every_variable", "Every variable admits the judge.")
+UNCONFIRMED_ON_VARIABLE = NoteKind(
+    "unconfirmed_on_variable", "A variable does not confirm the judge."
+)
+
+NOT_SCORED = Note(NOT_SCORED_NOTE, "no item has both its answer and a reference")
 
 
 def study_variables(sheet: Sheet, options: StudyOptions) -> StudyResult:
@@ -257,7 +263,7 @@ class _SheetStudy:
         return whole | {
             "standing": "provisional",
             "standing_reason": f"it is not confirmed on {listing(unconfirmed)}",
-            "standing_code": "unconfirmed_on_variable",
+            "standing_code": UNCONFIRMED_ON_VARIABLE,
         }
 
     def row(self, name: str) -> StudiedVariable:

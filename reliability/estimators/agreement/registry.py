@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from reliability.core.limits import NAMED_RATERS
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
+from reliability.core.spelling import option_name
 from reliability.estimators.agreement.brennan_prediger import brennan_prediger
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.agreement.conger import conger
@@ -21,6 +22,17 @@ from reliability.estimators.agreement.scott import scott
 from reliability.estimators.agreement.set_alpha import set_alpha
 from reliability.inference.statistic import ResampledStatistic
 
+NEEDS_CATEGORIES = NoteKind("needs_categories", "The coefficient needs categories.")
+NEEDS_NAMED_RATERS = NoteKind("needs_named_raters", "The coefficient needs to know who gave what.")
+NEEDS_TWO_RATERS = NoteKind("needs_two_raters", "The coefficient needs exactly two raters.")
+NEEDS_SEVERAL_RATERS = NoteKind("needs_several_raters", "With two raters it is Cohen's kappa.")
+NEEDS_SMALL_PANEL = NoteKind("needs_small_panel", "The coefficient needs a small panel.")
+NEEDS_FIXED_PANEL = NoteKind("needs_fixed_panel", "The coefficient needs a fixed panel.")
+NEEDS_ORDER = NoteKind("needs_order", "The coefficient needs ordered labels.")
+NEEDS_INTERVAL_SCALE = NoteKind("needs_interval_scale", "The coefficient needs an interval scale.")
+NEEDS_COMPLETE_ITEMS = NoteKind("needs_complete_items", "The coefficient needs complete items.")
+NEEDS_OTHER_WEIGHTS = NoteKind("needs_other_weights", "With these weights it equals alpha.")
+
 # Says why a coefficient does not suit a panel, or returns None.
 Need = Callable[[Panel], Note | None]
 
@@ -30,43 +42,46 @@ def _need(suits: Callable[[Panel], bool], otherwise: Note) -> Need:
     return lambda panel: None if suits(panel) else otherwise
 
 
+def _order(panel: Panel) -> Note | None:
+    reason = Note(NEEDS_ORDER, f"ordered labels are needed ({option_name('level')})")
+    return None if panel.scale.ordered else reason
+
+
+def _distances(panel: Panel) -> Note | None:
+    reason = Note(NEEDS_INTERVAL_SCALE, f"an interval scale is needed ({option_name('level')})")
+    return None if panel.scale.level in ("interval", "ratio") else reason
+
+
 def _categories(panel: Panel) -> Note | None:
     kind = "sets of tags" if panel.sets else "measurements"
-    reason = Note("needs_categories", f"categories are needed, and these are {kind}")
+    reason = Note(NEEDS_CATEGORIES, f"categories are needed, and these are {kind}")
     return reason if panel.continuous else None
 
 
 CATEGORIES: Need = _categories
 NAMED = _need(
     lambda p: not p.anonymous,
-    Note("needs_named_raters", "the input does not say which rater gave which label"),
+    Note(NEEDS_NAMED_RATERS, "the input does not say which rater gave which label"),
 )
-TWO = _need(lambda p: len(p.raters) == 2, Note("needs_two_raters", "exactly two raters are needed"))
+TWO = _need(lambda p: len(p.raters) == 2, Note(NEEDS_TWO_RATERS, "exactly two raters are needed"))
 SEVERAL = _need(
-    lambda p: len(p.raters) > 2, Note("needs_several_raters", "with two raters it is Cohen's kappa")
+    lambda p: len(p.raters) > 2, Note(NEEDS_SEVERAL_RATERS, "with two raters it is Cohen's kappa")
 )
 FEW = _need(
     lambda p: len(p.raters) <= NAMED_RATERS,
-    Note("needs_small_panel", "it averages over pairs, so it needs a small, fixed panel"),
+    Note(NEEDS_SMALL_PANEL, "it averages over pairs, so it needs a small, fixed panel"),
 )
 FIXED = _need(
     lambda p: len(p.raters) * len(p.scale) <= 2_000,
-    Note("needs_fixed_panel", "it is for a fixed panel, not a large pool"),
-)
-ORDER = _need(lambda p: p.scale.ordered, Note("needs_order", "ordered labels are needed (--level)"))
-DISTANCES = _need(
-    lambda p: p.scale.level in ("interval", "ratio"),
-    Note("needs_interval_scale", "an interval scale is needed (--level)"),
+    Note(NEEDS_FIXED_PANEL, "it is for a fixed panel, not a large pool"),
 )
 COMPLETE = _need(
     lambda p: p.mostly_complete,
-    Note("needs_complete_items", "most items lack some rater's score"),
+    Note(NEEDS_COMPLETE_ITEMS, "most items lack some rater's score"),
 )
 OWN_WEIGHTS = _need(
     lambda p: p.weights.name in ("linear", "ordinal", "custom"),
-    Note(
-        "needs_other_weights", "it differs from alpha only with linear, ordinal or custom weights"
-    ),
+    Note(NEEDS_OTHER_WEIGHTS, "it differs from alpha only with linear, ordinal or custom weights"),
 )
 
 
@@ -118,7 +133,7 @@ def _alpha(panel: Panel) -> ResampledStatistic:
 
 def _icc(form: str) -> Coefficient:
     """The entry for one form of ICC. Model 1 does not need to know who gave which score."""
-    needs = (DISTANCES,) if form[4] == "1" else (DISTANCES, NAMED)
+    needs = (_distances,) if form[4] == "1" else (_distances, NAMED)
     return Coefficient(
         statistic="icc",
         title=form,
@@ -205,7 +220,7 @@ _COEFFICIENTS = (
         title="Kendall's W",
         citation="Kendall and Babington Smith 1939",
         compute=kendall,
-        needs=(ORDER, NAMED, COMPLETE),
+        needs=(_order, NAMED, COMPLETE),
         variant=lambda _: None,
         banded=False,
     ),

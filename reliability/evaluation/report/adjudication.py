@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from reliability.commands.study.disagreements import KAPPA_CHANGES
 from reliability.core.errors import plural
 from reliability.core.sheet import FINAL_LABEL, ITEM_KEY
-from reliability.evaluation.disputes import RULINGS, SETTLED, SHEET
+from reliability.evaluation.disputes import KAPPA_CHANGES, RULINGS, SETTLED, SHEET
 from reliability.evaluation.report import words
 from reliability.evaluation.report.listings import frame_columns, rows_of
 from reliability.pipeline.protocol import ScaleRecord

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reliability.commands.audit.result import AuditResult
-from reliability.commands.compare.result import CompareResult
 from reliability.core.errors import plural
 from reliability.estimators.agreement.variance import SOURCES, mean_of_raters
 from reliability.evaluation.raters_needed import MEAN, SHARE, SINGLE, RatersNeeded
 from reliability.evaluation.report import words
 from reliability.pipeline.figures import Figure
+from reliability.pipeline.result import Result
 from reliability.render.document import Block, Document, Paragraph, Section, Table
 
 _MEANINGS = {
@@ -21,18 +20,24 @@ _SIZES = (1, 2, 3, 5, 10)
 
 
 def with_raters_needed(
-    report: Document, result: AuditResult | CompareResult, *, after: str, headline: bool = False
+    report: Document,
+    result: Result,
+    needed: RatersNeeded | None,
+    panel: str,
+    *,
+    after: str,
+    headline: bool = False,
 ) -> Document:
     """The report with a section on the number of raters, following the one titled `after`.
 
     Where one score falls short of the target, the opening says what the mean reaches. If that is
     enough, the `headline` may say so too.
     """
-    single, mean = (result.find(statistic, None, result.panel) for statistic in (SINGLE, MEAN))
-    if (needed := result.raters_needed) is None or single is None or mean is None:
+    single, mean = (result.find(statistic, None, panel) for statistic in (SINGLE, MEAN))
+    if needed is None or single is None or mean is None:
         return report
     at = 1 + [section.title for section in report.sections].index(after)
-    section = Section("How many raters", [*_blocks(result, needed, single, mean)])
+    section = Section("How many raters", [*_blocks(result, panel, needed, single, mean)])
     report = replace(report, sections=[*report.sections[:at], section, *report.sections[at:]])
     if needed["estimate"] == 1:
         return report
@@ -66,7 +71,7 @@ def _enough(needed: RatersNeeded) -> str:
 
 
 def _blocks(
-    result: AuditResult | CompareResult, needed: RatersNeeded, single: Figure, mean: Figure
+    result: Result, panel: str, needed: RatersNeeded, single: Figure, mean: Figure
 ) -> Iterator[Block]:
     yield Paragraph(
         "Reliability is the share of a score's variance that is due to the items: the ICC. A mean "
@@ -85,7 +90,7 @@ def _blocks(
     yield Table(
         ["raters per item", "reliability of their mean"], [rows[k] for k in sorted(rows)], note
     )
-    shares = {source: result.find(SHARE, None, result.panel, source) for source in SOURCES}
+    shares = {source: result.find(SHARE, None, panel, source) for source in SOURCES}
     merged = shares["raters"] and shares["raters"].undefined
     yield Table(
         ["source", "share of variance", "meaning"],

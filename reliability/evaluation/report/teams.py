@@ -8,7 +8,7 @@ from reliability.evaluation.report import words
 from reliability.evaluation.teams import OTHER_TEAMS, TeamRow
 from reliability.pipeline.figures import Figure
 from reliability.pipeline.result import Result
-from reliability.render.document import Block, Table
+from reliability.render.document import Block, Table, shortened
 
 _TEAMS, _DIVIDED_TEAMS = 25, 6
 
@@ -61,7 +61,7 @@ def team_blocks(result: Result, teams: Sequence[TeamRow], noun: str, items: int)
             team["name"],
             words.counts(item["votes"]),
             words.counts(item["other_votes"]),
-            words.shortened(item["text"] or words.NONE, 200),
+            shortened(item["text"] or words.NONE, 200),
         ]
         for team in divided
         for item in team["dividing_items"][: max(items // len(divided), 2)]

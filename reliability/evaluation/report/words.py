@@ -1,13 +1,12 @@
 """Numbers and names as a reader should see them."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any
 
 from reliability.core.scale import SHORT_SCALE
 from reliability.estimators.agreement.registry import REGISTRY
 from reliability.pipeline.figures import Figure
-from reliability.render.document import NONE, Excerpt
+from reliability.render.document import NONE
 
 _MOST_DECIMALS = 6
 _STATISTICS = {
@@ -140,12 +139,6 @@ def counts(by_label: dict[str, Any] | None, most: int = 12) -> str:
     return ", ".join(parts[:most]) + (", ..." if len(parts) > most else "")
 
 
-def shortened(text: str, width: int) -> str:
-    excerpt = Excerpt(text if len(text) <= width else text[: width - 3] + "...")
-    excerpt.whole = text
-    return excerpt
-
-
 def more_rows(total: int, shown: int, noun: str) -> str:
     """A note under a table that was cut short."""
     return (
@@ -158,29 +151,3 @@ def more_rows(total: int, shown: int, noun: str) -> str:
 def or_last(figure: Figure | None) -> float:
     """A sort key that puts figures from low to high, and absent or undefined ones last."""
     return float("inf") if figure is None or figure.estimate is None else figure.estimate
-
-
-def abridged(name: str, width: int) -> str:
-    """A name without its middle, since names often differ only at one end."""
-    tail = (width - 1) // 3
-    return (
-        name
-        if len(name) <= width
-        else f"{name[: width - 1 - tail]}\N{HORIZONTAL ELLIPSIS}{name[-tail:]}"
-    )
-
-
-def unique_abbreviations(names: Sequence[str], width: int) -> list[str]:
-    """Abridged names. Those that would read the same keep the part where they first differ."""
-    short = [abridged(name, width) for name in names]
-    for abridgement in set(short):
-        alike = [i for i, other in enumerate(short) if other == abridgement]
-        if len({names[i] for i in alike}) > 1:
-            letters = zip(*(names[i] for i in alike), strict=False)
-            shared = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, letters))
-            start = max(shared - width // 3, 0)
-            for i in alike:
-                short[i] = abridged(
-                    "\N{HORIZONTAL ELLIPSIS}" * (start > 0) + names[i][start:], width
-                )
-    return short

@@ -9,6 +9,7 @@ import polars as pl
 from reliability.core.notes import Note
 from reliability.core.spans import Spans
 from reliability.counts.matrices import dense, gather
+from reliability.evaluation.requirements import NO_OVERLAP_NOTE
 from reliability.evaluation.spans.result import SpanPreview
 from reliability.pipeline.figures import FigureTable
 from reliability.pipeline.paths import from_here
@@ -25,7 +26,7 @@ def preview_spans(spans: Spans, *, anonymize: bool) -> SpanPreview:
     command = "study" if "judge" in roles and roles & {"human", "gold"} else "compare"
     if np.bincount(spans.answer_document).max() < 2:
         command = "preview"
-        notes.append(Note("no_overlap", "No two raters did the same document. Add another's."))
+        notes.append(Note(NO_OVERLAP_NOTE, "No two raters did the same document. Add another's."))
     files = [] if anonymize else [*map(from_here, given_files(ratings.reading.sources))]
     first = range(min(_EXAMPLES, len(spans.start)))
     return SpanPreview(

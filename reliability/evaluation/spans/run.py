@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reliability.core.errors import ReliabilityError, listing, plural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.spans import Spans
 from reliability.core.spelling import option_name
 from reliability.estimators.spans.matching import KINDS
@@ -19,10 +19,13 @@ from reliability.evaluation.spans.preview import span_protocol
 from reliability.evaluation.spans.result import SpanRaterRow, SpanResult, SpanStudy, SpanVerdictRow
 from reliability.evaluation.spans.scores import InPlace, Panel
 from reliability.evaluation.spans.verdicts import annotator_p_values, judge_verdicts
-from reliability.ingest.panel_choice import chosen_raters
+from reliability.ingest.panel_choice import OUTSIDE_PANEL, chosen_raters
 from reliability.pipeline.figures import HUMANS, JUDGES, REFERENCE, Figures
 from reliability.pipeline.protocol import interval_notes
 from reliability.pipeline.result import INCONCLUSIVE, deferred
+
+LENGTHS_UNKNOWN = NoteKind("lengths_unknown", "Alpha leaves out documents of unknown length.")
+SINGLE_RATER_DOCUMENTS = NoteKind("single_rater_documents", "Some documents have one rater.")
 
 
 def run_spans(
@@ -147,7 +150,7 @@ def _caveats(panel: Panel, judges: Sequence[int], options: SpanOptions) -> Itera
         unknown := np.sum(spans.lengths[panel.matching.members > 1] < 0)
     ):
         yield Note(
-            "lengths_unknown",
+            LENGTHS_UNKNOWN,
             f"Alpha leaves out {plural(int(unknown), 'document')} whose length is not known.",
         )
 
@@ -160,9 +163,9 @@ def _left_out(panel: Panel) -> Iterator[Note]:
         if rater not in panel.raters and role not in ("judge", "gold")
     ]
     if others:
-        yield Note("outside_panel", f"Not part of this panel: {listing(others)}.")
+        yield Note(OUTSIDE_PANEL, f"Not part of this panel: {listing(others)}.")
     if len(panel.raters) > 1 and (lone := int(np.sum(panel.matching.members == 1))):
         yield Note(
-            "single_rater_documents",
+            SINGLE_RATER_DOCUMENTS,
             f"Only one of the panel did {plural(lone, 'document')}, which its own F1 leaves out.",
         )

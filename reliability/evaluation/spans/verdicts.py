@@ -7,18 +7,37 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from reliability.core.errors import listing
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.estimators.spans.matching import VARIANTS
+from reliability.evaluation.judge_evaluation import (
+    FAILS_HUMAN_LEVEL,
+    HUMAN_LEVEL_UNDECIDED,
+    NO_FLOOR,
+    PASSES_HUMAN_LEVEL,
+    WEAK_HUMANS,
+)
 from reliability.evaluation.spans.options import SpanOptions
 from reliability.evaluation.spans.result import SpanVerdictRow
 from reliability.evaluation.spans.scores import InPlace, Panel
 from reliability.inference.multiple import adjusted
 from reliability.inference.options import FEW_CLUSTERS
 
+UNCONFIRMED_SPANS = NoteKind(
+    "unconfirmed_spans", "It passes only if humans skipped some documents."
+)
+RESTS_ON_SUSPECT_HUMAN = NoteKind(
+    "rests_on_suspect_human", "It passes only beside a suspect human."
+)
+TOO_FEW_DOCUMENTS = NoteKind("too_few_documents", "The judge shares too few documents with humans.")
+TOO_FEW_ANSWERS = NoteKind("too_few_answers", "The judge did too few of the documents.")
+UNANSWERED_DOCUMENTS = NoteKind(
+    "unanswered_documents", "It passes only without the documents it skipped."
+)
+
 # An annotator is flagged only for an F1 that is more than this far below the others' own.
 LARGE_GAP = 0.1
 # Humans whose F1 by overlap, or whose alpha, is below this set no standard.
-WEAK_HUMANS = 0.2
+WEAK_FLOOR = 0.2
 MATCHED_BY = {"exact": "on exact spans", "overlap": "by overlap", "character": "by character"}
 
 
@@ -68,14 +87,14 @@ def judge_verdicts(
         found = _obstacle(humans, in_place, answered, options)
         if found is None and p > level:
             found = _undecided(
-                "human_level_undecided",
+                HUMAN_LEVEL_UNDECIDED,
                 f"the data do not rule out an F1 more than {options.margin:g} below the humans'",
             )
         if found is None and answered < 1 and options.min_answered > 0:
             silent = humans.in_place(humans.tallies.silent_elsewhere(judge))
             if _p_value(silent, options) > level:
                 found = _undecided(
-                    "unanswered_documents",
+                    UNANSWERED_DOCUMENTS,
                     "it does not pass if it is taken to have marked nothing in the documents that "
                     "it left out",
                 )
@@ -83,7 +102,7 @@ def judge_verdicts(
             alone = humans.in_place(humans.tallies.alone_elsewhere(judge))
             if _p_value(alone, options) > level:
                 found = _undecided(
-                    "unconfirmed_spans",
+                    UNCONFIRMED_SPANS,
                     "it marked documents for which no human has a row, and does not pass if the "
                     "humans read those and marked nothing",
                 )
@@ -91,14 +110,14 @@ def judge_verdicts(
             without = sound.in_place(sound.tallies.versus(judge))
             if _p_value(without, options) > level:
                 found = _undecided(
-                    "rests_on_suspect_human",
+                    RESTS_ON_SUSPECT_HUMAN,
                     f"it does not pass without {listing(names[rater] for rater in suspects)}, "
                     "whose spans lower the humans' own F1",
                 )
         outcome, reason = found or _Outcome(
             "pass",
             Note(
-                "passes_human_level",
+                PASSES_HUMAN_LEVEL,
                 f"its F1 is shown to be no more than {options.margin:g} below the humans' own, "
                 "however spans are matched",
             ),
@@ -122,29 +141,29 @@ def _obstacle(
     """What settles a judge's verdict before the test of its gap can."""
     if in_place is None:
         return _undecided(
-            "no_floor", "no two humans marked spans in a document that it did, so they set no bar"
+            NO_FLOOR, "no two humans marked spans in a document that it did, so they set no bar"
         )
     if _units(in_place) < FEW_CLUSTERS:
         return _undecided(
-            "too_few_documents",
+            TOO_FEW_DOCUMENTS,
             f"it shares fewer than {FEW_CLUSTERS} independent documents with two humans",
         )
     for variant, gap in in_place.gap.items():
         if gap.estimate().high < -options.margin:
             said = f"its F1 {MATCHED_BY[variant]} is {-gap.value:.3f} below the humans' own"
-            return _Outcome("fail", Note("fails_human_level", said))
+            return _Outcome("fail", Note(FAILS_HUMAN_LEVEL, said))
     alpha = humans.alpha
-    if in_place.floor["overlap"].value < WEAK_HUMANS or (alpha and alpha.value < WEAK_HUMANS):
+    if in_place.floor["overlap"].value < WEAK_FLOOR or (alpha and alpha.value < WEAK_FLOOR):
         said = "the humans barely agree, so matching them proves nothing"
-        return _Outcome("fail", Note("weak_floor", said))
+        return _Outcome("fail", Note(WEAK_HUMANS, said))
     if answered < options.min_answered:
         return _undecided(
-            "too_few_answers", f"it did only {int(100 * answered)}% of the humans' documents"
+            TOO_FEW_ANSWERS, f"it did only {int(100 * answered)}% of the humans' documents"
         )
     return None
 
 
-def _undecided(code: str, reason: str) -> _Outcome:
+def _undecided(code: NoteKind, reason: str) -> _Outcome:
     return _Outcome("inconclusive", Note(code, reason))
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import as_names, fold, lookup, matching, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.reading import Source
 from reliability.core.sheet import ITEM, LABEL
 from reliability.core.spelling import option_name
@@ -21,6 +21,9 @@ from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.raw import RawLabels, with_row_numbers
 from reliability.ingest.vocabulary import label_key
+
+NO_RULINGS = NoteKind("no_rulings", "A sheet of rulings has none filled in.")
+STRAY_RULINGS = NoteKind("stray_rulings", "Rulings on unknown items were left out.")
 
 # None stands for a rater whose role nobody has stated.
 EVERY_ROLE = ("human", "gold", "adjudicator", None, "judge")
@@ -189,7 +192,7 @@ def _agreed(sheets: Sequence[Rulings]) -> dict[str, str]:
 
 def _unfilled(sheet: Rulings) -> Note:
     text = f"{sheet.source}: no label is filled in under {sheet.name}, so it settles nothing."
-    return Note("no_rulings", text)
+    return Note(NO_RULINGS, text)
 
 
 def _stray_notes(sheet: Rulings, known: pl.Series) -> list[Note]:
@@ -198,7 +201,7 @@ def _stray_notes(sheet: Rulings, known: pl.Series) -> list[Note]:
         f"{sheet.source}: left out {plural(len(strays), 'final label')} on items that no other "
         f"file has ({listing(map(quote, strays.head(3)))})."
     )
-    return [Note("stray_rulings", text)] if len(strays) else []
+    return [Note(STRAY_RULINGS, text)] if len(strays) else []
 
 
 def _require_known_items(sheets: Sequence[Rulings], ids: pl.Series) -> None:

@@ -11,7 +11,7 @@ import polars as pl
 
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import as_names, fold, lookup, matching
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.reading import UNWEIGHTED, Origin
 from reliability.core.sheet import (
     FINAL_LABEL,
@@ -27,6 +27,8 @@ from reliability.core.spelling import option_name
 from reliability.ingest.options import Needs, ReadOptions
 from reliability.ingest.vocabulary import label_key
 from reliability.readers.table import CRITERION, Table
+
+IDS_RESTORED = NoteKind("ids_restored", "Ids that a spreadsheet rewrote were restored.")
 
 # These would steer the reading of a long table. On a sheet they are texts, or someone's notes.
 _STEERING = ("role", "status", "repeat")
@@ -162,7 +164,7 @@ def _by_design(table: Table, needs: Needs) -> Table:
         f"{table.source}: a spreadsheet has rewritten {plural(len(numbers), 'id')}. Each was read "
         f"as the one item with that number in the {option_name('design')}: {examples}."
     )
-    return sheet.with_notes(Note("ids_restored", text))
+    return sheet.with_notes(Note(IDS_RESTORED, text))
 
 
 def _restored_ids(ids: pl.Series, needs: Needs) -> dict[str, str]:

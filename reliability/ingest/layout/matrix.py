@@ -8,11 +8,13 @@ import numpy as np
 from reliability.core.arrays import Array, cached_slices
 from reliability.core.cells import MISSING, Dense, code_type
 from reliability.core.errors import ReliabilityError, plural, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.ingest.raw import RawLabels
 from reliability.readers.any_frame import nw
 from reliability.readers.frames import category_order, values_of
 from reliability.readers.table import cell_text
+
+MAYBE_TRANSPOSED = NoteKind("maybe_transposed", "A matrix may have its raters in rows.")
 
 _SMALL = 100
 
@@ -49,7 +51,7 @@ def from_matrix(data: Any, source: str, prefix: str, raters: Sequence[str] = ())
     if width > max(items, 2):
         notes.append(
             Note(
-                "maybe_transposed",
+                MAYBE_TRANSPOSED,
                 f"{source} was read as {plural(items, 'item')} (rows) by {width:,} raters "
                 "(columns). If its rows are the raters, transpose it.",
             )

@@ -13,7 +13,7 @@ import polars as pl
 
 from reliability.core.errors import NeedsOptions, ReliabilityError, listing, plural, quote
 from reliability.core.names import as_names, fold, lookup, matching, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, SHEET_KEY
 from reliability.core.spelling import option_name
 from reliability.ingest.layout.filled_sheets import FilledSheet, as_filled_sheet
@@ -23,7 +23,7 @@ from reliability.ingest.layout.raters_in_rows import oriented
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.vocabulary import GAPS, PASSES, label_key
-from reliability.readers.exports.answers import ExportTable, item_key
+from reliability.readers.exports.answers import SCORERS_AS_CRITERIA, ExportTable, item_key
 from reliability.readers.exports.batch import UNKNOWN_MODEL
 from reliability.readers.exports.spans import END, START
 from reliability.readers.files import read_file
@@ -31,6 +31,15 @@ from reliability.readers.frames import read_frame
 from reliability.readers.lazy import as_lazy
 from reliability.readers.request import Request
 from reliability.readers.table import CRITERION, ITEM_COLUMNS, Table
+from reliability.readers.workbook import SHEETS_LEFT_OUT
+
+BOXES_AS_SETS = NoteKind("boxes_as_sets", "Tick boxes were read as one set of tags.")
+COLUMNS_UNUSED = NoteKind("columns_unused", "A table names its own columns.")
+SHEET_PER_RATER = NoteKind("sheet_per_rater", "Each sheet was read as a rater.")
+HIDDEN_COLUMNS = NoteKind("hidden_columns", "Hidden columns were not read.")
+HIDDEN_COLUMNS_READ = NoteKind("hidden_columns_read", "Hidden columns were needed, and read.")
+ROWS_EXCLUDED = NoteKind("rows_excluded", "Rows were left out, as asked.")
+SHARED_USER_IDS = NoteKind("shared_user_ids", "Several files' user ids were taken to match.")
 
 # Columns that have a job without being named, such as ids that were hidden from the raters.
 _WITH_A_JOB = (*ITEM_COLUMNS, CRITERION, "rater", "label", FINAL_LABEL, "role", "status", "repeat")
@@ -122,8 +131,11 @@ def _open(source: Any, options: ReadOptions, request: Request, frame: str) -> li
 
 def _with_named_columns(table: Table, request: Request) -> Table:
     if request.columns and not table.headerless:
-        text = f"{table.source} names its own columns, so --columns was not applied to it."
-        table = table.with_notes(Note("columns_unused", text))
+        text = (
+            f"{table.source} names its own columns, so {option_name('columns')} was not applied "
+            "to it."
+        )
+        table = table.with_notes(Note(COLUMNS_UNUSED, text))
     return with_named_paths(table, request)
 
 
@@ -151,19 +163,19 @@ def _sheets(path: str, tables: list[Table], options: ReadOptions) -> list[Table]
         for table in tables
         if table not in keyed
         for note in table.notes
-        if note.code == "sheets_left_out"
+        if note.code == SHEETS_LEFT_OUT
     ]
     if left := [table.name for table in tables if table not in keyed]:
         notes.append(
             Note(
-                "sheets_left_out",
+                SHEETS_LEFT_OUT,
                 f"{path}: sheets left out, having no item column: {listing(left)}.",
             )
         )
     if len(keyed) > 1:
         notes.append(
             Note(
-                "sheet_per_rater",
+                SHEET_PER_RATER,
                 f"{path}: each sheet was read as a rater: {listing(t.name for t in keyed)}.",
             )
         )
@@ -208,7 +220,7 @@ def _matched_up(tables: list[Table]) -> list[Table]:
         elif shared := sorted(name for name in names & others if name.isdigit()):
             table = table.with_notes(
                 Note(
-                    "shared_user_ids",
+                    SHARED_USER_IDS,
                     f"Several files have a user {listing(shared, 3)}, taken to be the same person. "
                     "If they come from separate installations, give each file a name: NAME=FILE.",
                 )
@@ -237,7 +249,7 @@ def _excluding(tables: list[Table], options: ReadOptions) -> list[Table]:
                     )
                 rows = plural(int(drop.sum()), "row")
                 note = Note(
-                    "rows_excluded",
+                    ROWS_EXCLUDED,
                     f"{table.source}: left out {rows} with {column} {quote(value)}.",
                 )
                 tables[i] = table.where(~drop).with_notes(note)
@@ -288,7 +300,7 @@ def _as_rivals(table: ExportTable, named: Sequence[str]) -> Table:
     return replace(
         table,
         frame=table.frame.with_columns(shared.alias(CRITERION)),
-        notes=tuple(note for note in table.notes if note.code != "scorers_as_criteria"),
+        notes=tuple(note for note in table.notes if note.code != SCORERS_AS_CRITERIA),
     )
 
 
@@ -301,14 +313,14 @@ def without_hidden(table: Table, request: Request) -> Table:
     if left:
         text = (
             f"{table.source}: hidden columns were not read: {listing(left)}. To read one, unhide "
-            "it or name it in an option such as --raters."
+            f"it or name it in an option such as {option_name('raters')}."
         )
-        notes.append(Note("hidden_columns", text))
+        notes.append(Note(HIDDEN_COLUMNS, text))
     if read := [name for name in unnamed if name not in left]:
         text = (
             f"{table.source}: hidden columns were read, as the table needs them: {listing(read)}."
         )
-        notes.append(Note("hidden_columns_read", text))
+        notes.append(Note(HIDDEN_COLUMNS_READ, text))
     return replace(table, frame=table.frame.drop(left)).with_notes(*notes) if notes else table
 
 
@@ -360,4 +372,4 @@ def with_boxes_as_sets(table: Table, options: ReadOptions) -> Table:
     if partly := int(blanks.is_between(1, len(boxes) - 1).sum()):
         text += f" In {plural(partly, 'row')}, a blank beside filled boxes counted as no tick."
     frame = frame.with_columns(label).drop(boxes)
-    return replace(table, frame=frame).with_notes(Note("boxes_as_sets", text))
+    return replace(table, frame=frame).with_notes(Note(BOXES_AS_SETS, text))

@@ -11,10 +11,6 @@ from reliability.core.names import fold
 from reliability.core.spelling import option_name
 from reliability.readers.table import Table
 
-NO_RANKINGS = (
-    "Rankings are not supported. Give a row per option with its rank as the label, and "
-    "--level ordinal."
-)
 _BEST, _WORST = re.compile(r"best|most"), re.compile(r"worst|least")
 _ROWS, _FEWEST_ROWS, _MOST_COLUMNS = 500, 4, 40
 # Raters who would agree this often by chance, and never do, are no raters.
@@ -40,7 +36,7 @@ def require_raters(table: Table, columns: Sequence[str], *, guessed: bool) -> No
     if guessed and 2 < len(columns) <= _MOST_COLUMNS and _never_agree(frame):
         raise ReliabilityError(
             f"{table.source}: no row has the same value in two of {listing(columns, 4)}, so each "
-            f"row is a ranking and the columns are no raters. {NO_RANKINGS} If they are raters, "
+            f"row is a ranking and the columns are no raters. {no_rankings()} If they are raters, "
             f"name them with {option_name('raters')}."
         )
 
@@ -56,3 +52,11 @@ def _never_agree(frame: pl.DataFrame) -> bool:
             expected += same.count() * chance
             sharing |= {first.name, second.name}
     return len(sharing) > 2 and expected >= _MATCHES
+
+
+def no_rankings() -> str:
+    """The remedy for labels that are rankings."""
+    return (
+        "Rankings are not supported. Give a row per option with its rank as the label, and "
+        f"{option_name('level', 'ordinal')}."
+    )

@@ -11,12 +11,24 @@ import polars as pl
 
 from reliability.core.errors import NeedsOptions, ReliabilityError, listing, plural, quote
 from reliability.core.names import as_names, fold, lookup, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.spelling import option_name
 from reliability.ingest.layout.table_layout import ANSWER_COLUMNS
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import GAPS, PASSES, Key, label_key
 from reliability.readers.table import ASIDE, CRITERION, ITEM_COLUMNS, UNNAMED, Table
+
+RATERS_IN_ROWS = NoteKind("raters_in_rows", "A table was read with a row per rater.")
+SURVEY_HEADER_ROWS = NoteKind("survey_header_rows", "A survey's further header rows were skipped.")
+SURVEY_METADATA = NoteKind("survey_metadata", "Columns about the response were not read.")
+SURVEY_PREVIEWS = NoteKind("survey_previews", "Previews, tests and spam were left out.")
+SURVEY_UNFINISHED = NoteKind("survey_unfinished", "Unfinished responses were left out.")
+QUESTIONS_LEFT_OUT = NoteKind(
+    "questions_left_out",
+    "Blank or unlike questions were not read.",
+    doubt="some questions were left out",
+)
+RATERS_IN_ROWS_UNUSED = NoteKind("raters_in_rows_unused", "No table has a column per item.")
 
 Tool: TypeAlias = Literal["Qualtrics", "Google Forms", "Microsoft Forms"]
 
@@ -91,10 +103,10 @@ def real_responses(table: Table) -> Table:
     if extra := _extra_header_rows(table):
         text = f"{table.source}: skipped {plural(extra, 'more row')} of Qualtrics' header."
         keep = pl.int_range(table.frame.height, eager=True) >= extra
-        table = table.where(keep).with_notes(Note("survey_header_rows", text))
+        table = table.where(keep).with_notes(Note(SURVEY_HEADER_ROWS, text))
     for name, pattern, code, kind in (
-        ("Status", _NOT_REAL, "survey_previews", "being previews, tests or spam"),
-        ("Finished", _UNFINISHED, "survey_unfinished", "being unfinished"),
+        ("Status", _NOT_REAL, SURVEY_PREVIEWS, "being previews, tests or spam"),
+        ("Finished", _UNFINISHED, SURVEY_UNFINISHED, "being unfinished"),
     ):
         if (column := lookup(name, table.frame.columns)) is None:
             continue
@@ -153,8 +165,8 @@ def oriented(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
     chosen = [table for table, tool in wide if not _has_items(table, tool, options)]
     chosen = chosen or [table for table, _ in wide]
     if not chosen:
-        text = "--raters-in-rows was not applied: no table has a column per item."
-        return [tables[0].with_notes(Note("raters_in_rows_unused", text)), *tables[1:]]
+        text = f"{option_name('raters_in_rows')} was not applied: no table has a column per item."
+        return [tables[0].with_notes(Note(RATERS_IN_ROWS_UNUSED, text)), *tables[1:]]
     others = [name for table in tables if table not in chosen for name in table.frame.columns]
     for name in as_names(options.item):
         if fold(name) != "item" and not lookup(name, others):
@@ -221,18 +233,22 @@ def _turned(table: Table, tool: Tool | None, options: ReadOptions) -> Table:
     long = long.with_columns(frame[name][row] for name in others if fold(name) not in reserved)
     if tool and not lookup("role", long.columns):
         long = long.with_columns(role=pl.lit("human"))
-    named_by = f"the column {quote(respondent)}" if respondent else "their rows (see --rater)"
+    named_by = (
+        f"the column {quote(respondent)}"
+        if respondent
+        else f"their rows (see {option_name('rater')})"
+    )
     text = (
         f"{table.source}: read {plural(frame.height, 'row')} as raters, named by {named_by}, and "
         f"{plural(len(items), 'column')} as items: {listing(items, 6)}."
     )
-    notes = [Note("raters_in_rows", text)]
+    notes = [Note(RATERS_IN_ROWS, text)]
     if about := [name for name in others if name not in unlike and name not in jobs]:
         text = f"{table.source}: columns about the response, not read as items: {listing(about)}."
-        notes.append(Note("survey_metadata", text))
+        notes.append(Note(SURVEY_METADATA, text))
     if unlike:
         text = f"{table.source}: not read as items, having other answers than the rest: "
-        notes.append(Note("questions_left_out", f"{text}{listing(unlike)}."))
+        notes.append(Note(QUESTIONS_LEFT_OUT, f"{text}{listing(unlike)}."))
     order = max((table.orders.get(name, ()) for name in items), key=len)
     return replace(
         table,

@@ -9,7 +9,7 @@ import polars as pl
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import as_names, fold, lookup, matching, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import SETTLING_ROLES
 from reliability.core.spelling import option_name
 from reliability.ingest.layout.rankings import require_raters
@@ -17,6 +17,11 @@ from reliability.ingest.layout.rater_columns import free_text, holds_fractions, 
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions
 from reliability.readers.table import Table
+
+ROLE_ASSUMED = NoteKind("role_assumed", "Raters without a role were given one.")
+GOLD_COLUMN_UNREAD = NoteKind("gold_column_unread", "A column named like gold was not read.")
+RATERS_LEFT_OUT = NoteKind("raters_left_out", "Some columns or raters were not read.")
+SUMMARY_COLUMN = NoteKind("summary_column", "A column computed from the raters is no rater.")
 
 Roles = dict[str, str | None]
 
@@ -84,21 +89,21 @@ def assign_roles(layouts: Sequence[Layout], options: ReadOptions) -> tuple[list[
         if assumed and (taken := [name for name in guessed if name in roles]):
             notes.append(
                 Note(
-                    "role_assumed",
+                    ROLE_ASSUMED,
                     f"{source}: taken as {assumed}s, having no other role: {listing(taken)}.",
                 )
             )
         if layout.rater and (column := lookup("gold", layout.table.frame.columns)):
             notes.append(
                 Note(
-                    "gold_column_unread",
+                    GOLD_COLUMN_UNREAD,
                     f"{source}: column {quote(column)} was not read. {_AS_ROWS}",
                 )
             )
         left = [name for name in layout.raters if name not in roles]
         if left:
             kind = "columns not read as raters" if layout.wide else "raters left out"
-            notes.append(Note("raters_left_out", f"{source}: {kind}: {listing(left)}."))
+            notes.append(Note(RATERS_LEFT_OUT, f"{source}: {kind}: {listing(left)}."))
         assigned.append(roles)
     if not any(assigned):
         raise ReliabilityError(
@@ -163,7 +168,7 @@ def _drop_derived(layout: Layout, roles: Roles, guessed: list[str]) -> list[Note
                 f"{layout.table.source}: column {quote(name)} is no rater, as {reason}. To read it "
                 f"all the same, name it in {option_name('raters')}."
             )
-            notes.append(Note("summary_column", text))
+            notes.append(Note(SUMMARY_COLUMN, text))
     return notes
 
 

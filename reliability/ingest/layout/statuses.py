@@ -7,9 +7,12 @@ import polars as pl
 
 from reliability.core.errors import listing, plural, quote
 from reliability.core.names import lookup
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.readers.exports.answers import STATUSES
 from reliability.readers.table import Table
+
+STATUS_MISSING = NoteKind("status_missing", "Rows with the status missing count as missing.")
+STATUS_UNREAD = NoteKind("status_unread", "A column of statuses was not applied.")
 
 
 def row_statuses(table: Table) -> pl.Series | None:
@@ -32,14 +35,14 @@ def status_notes(table: Table, label: str) -> Iterator[Note]:
         weights = table.frequency_weights
         if labels := int(overruled.sum() if weights is None else np.sum(weights[overruled])):
             yield Note(
-                "status_missing",
+                STATUS_MISSING,
                 f"{table.source}: {plural(labels, 'label')} on rows with the status missing "
                 "counted as missing.",
             )
     elif written.is_in(["missing", "invalid"]).any():
         others = sorted(set(written.drop_nulls()) - set(STATUSES))
         yield Note(
-            "status_unread",
+            STATUS_UNREAD,
             f"{table.source}: every label counted whatever its status, since that column also "
             f"holds {listing(map(quote, others), 3)}. To apply it, use only {listing(STATUSES)}.",
         )

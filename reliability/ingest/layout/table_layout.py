@@ -12,7 +12,7 @@ from reliability.core.arrays import Array, cached_slices, looked_up, tally
 from reliability.core.cells import Cells, Details, Sparse
 from reliability.core.errors import ReliabilityError, listing, quote, suggestion
 from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import ROLES
 from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode, narrow_codes
@@ -32,6 +32,9 @@ from reliability.ingest.options import ReadOptions
 from reliability.ingest.raw import RawLabels, ShownFirst
 from reliability.ingest.vocabulary import PASSES, Unusable, label_key
 from reliability.readers.table import ASIDE, CRITERION, RowNumbers, Table, as_array
+
+RATER_RESPELLED = NoteKind("rater_respelled", "Two spellings were read as one rater.")
+LABEL_COLUMN_CHOSEN = NoteKind("label_column_chosen", "One of several columns of labels was read.")
 
 # Where a table that holds one rater keeps the answers, in order of preference.
 LABEL_COLUMNS = ("label", "verdict", "grade", "rating", "judgment", "judgement")
@@ -346,7 +349,7 @@ class Layout:
         others = [] if self.wide else sorted(set(self._spelled_raters[1]) - set(self.raters))
         return [
             Note(
-                "rater_respelled",
+                RATER_RESPELLED,
                 f"{self.table.source}: rater {quote(name)} was read as "
                 f"{quote(lookup(name, self.raters))}.",
             )
@@ -362,9 +365,9 @@ class Layout:
         ]
         text = (
             f"{self.table.source}: read the column {quote(self.label)}, not "
-            f"{listing(map(quote, others))} (--label)."
+            f"{listing(map(quote, others))} ({option_name('label')})."
         )
-        return [Note("label_column_chosen", text)] if others else []
+        return [Note(LABEL_COLUMN_CHOSEN, text)] if others else []
 
 
 def _assigned(cells: Cells, names: Sequence[str]) -> dict[str, int]:

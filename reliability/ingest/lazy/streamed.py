@@ -17,7 +17,7 @@ from reliability.core.cells import MISSING, Dense, Sparse, code_type, spread
 from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.core.judges import AUTO
 from reliability.core.names import as_names, lookup
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Crowd, Ratings, VersusRest
 from reliability.core.spelling import option_name
 from reliability.ingest.ids import tidy_ids
@@ -37,6 +37,12 @@ from reliability.readers.files import is_parquet
 from reliability.readers.frames import as_text
 from reliability.readers.lazy import Lazy, as_lazy, lazy_parquet
 from reliability.readers.table import CRITERION, Table, blanks_as_null
+
+COUNTED_IN_ENGINE = NoteKind(
+    "counted_in_engine", "A lazy table was counted, so items have no names."
+)
+SCORES_FETCHED = NoteKind("scores_fetched", "A lazy table's rows had to be fetched.")
+COUNTED_AS_VOTES = NoteKind("counted_as_votes", "A large pool's labels were counted as votes.")
 
 _REMEDY = "Read it into memory instead (collect it in Python), or prepare it in its engine."
 _NEEDS_ROWS = (
@@ -141,7 +147,7 @@ def read_lazy(lazy: Lazy, options: ReadOptions, *, refuse_typos: bool) -> Rating
     crowd = None
     notes = [
         Note(
-            "counted_in_engine",
+            COUNTED_IN_ENGINE,
             f"{lazy.source} was counted in its engine, so no item is known by name.",
         )
     ]
@@ -158,7 +164,7 @@ def read_lazy(lazy: Lazy, options: ReadOptions, *, refuse_typos: bool) -> Rating
         crowd = _crowd(engine, spelled, small, pool, roles, options)
         notes.append(
             Note(
-                "counted_as_votes",
+                COUNTED_AS_VOTES,
                 f"Its {len(pool):,} annotators were counted as votes, so none has a column of "
                 "their own.",
             )
@@ -205,7 +211,7 @@ def _read_scores(lazy: Lazy, layout: Layout, options: ReadOptions, refuse_typos:
     opened = Opened(replace(table, format=lazy.format), lazy.path)
     text = f"{lazy.source} has too many different scores to count, so its rows were fetched."
     return read_tables([opened], options, refuse_typos=refuse_typos).with_notes(
-        Note("scores_fetched", text)
+        Note(SCORES_FETCHED, text)
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import natural, tidy
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.spelling import option_name
 from reliability.ingest.labels.scales import declared_labels, not_on_scale
 from reliability.ingest.labels.ties import TIE, TIE_WORDS
@@ -19,6 +19,9 @@ from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.raw import RawLabels
 from reliability.ingest.replies.choices import Choices
 from reliability.ingest.vocabulary import GAPS, Key, Unusable, key_text, label_key
+
+TIES_READ = NoteKind("ties_read", "Some answers were read as a tie.")
+POSITIONS_READ = NoteKind("positions_read", "Replies that name a position were read as candidates.")
 
 
 class Position(IntEnum):
@@ -287,7 +290,7 @@ def _named(
         raw,
         cells=replace(cells, code=code),
         spellings=[*raw.spellings, *candidates.values(), tie],
-        notes=(*raw.notes, Note("positions_read", text)),
+        notes=(*raw.notes, Note(POSITIONS_READ, text)),
     )
 
 
@@ -315,7 +318,7 @@ def _swapped(parts: Sequence[tuple[Part, Array]]) -> bool:
 def _tie_notes(spellings: set[Key], tie: str) -> Iterator[Note]:
     if spellings:
         words = listing(map(quote, sorted(map(key_text, spellings))))
-        yield Note("ties_read", f"Read {words} as {quote(tie)}, a preference for neither.")
+        yield Note(TIES_READ, f"Read {words} as {quote(tie)}, a preference for neither.")
 
 
 def _with_order(part: Part, first: Array, notes: tuple[Note, ...]) -> Part:

@@ -16,7 +16,7 @@ from reliability.core.cells import MISSING, Cells, Dense, Sparse, code_type, joi
 from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.core.judges import AUTO, JudgeScores, Threshold
 from reliability.core.names import fold, lookup, matching, natural, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.reading import Reading
 from reliability.core.spelling import option_name
@@ -32,6 +32,12 @@ from reliability.ingest.merge.vocabularies import vocabulary_notes
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.raw import RawLabels, with_row_numbers
 from reliability.ingest.stated import index_notes, with_stated_order
+
+CRITERIA_AS_GROUPS = NoteKind("criteria_as_groups", "Each criterion of an item counts as an item.")
+RUNS_NOT_COMPARED = NoteKind(
+    "runs_not_compared", "Repeated scores need a threshold to be compared."
+)
+REPEATS_SETTLED = NoteKind("repeats_settled", "One of a rater's repeated answers counts.")
 
 _ADAPTERS = {
     kind.role: kind
@@ -150,10 +156,13 @@ def _grouped(ratings: Ratings, criterion: str) -> Ratings:
     """Criteria as groups."""
     text = "Each criterion of an item counts as an item, and the criteria are groups."
     if not ratings.cluster:
-        text += " To allow for an item's criteria going together, name its column with --cluster."
+        text += (
+            " To allow for an item's criteria going together, name its column with "
+            f"{option_name('cluster')}."
+        )
     column = str(lookup(criterion, ratings.columns))
     return replace(ratings, by=tuple(dict.fromkeys((*ratings.by, column)))).with_notes(
-        Note("criteria_as_groups", text)
+        Note(CRITERIA_AS_GROUPS, text)
     )
 
 
@@ -223,7 +232,7 @@ def _with_repeats_settled(
     if policy in ("first", "last", "majority"):
         text = f"Found {extra}; each rater's {policy} answer to an item counts."
         text += f" {plural(ties, 'tie')} had no majority and counted as invalid." if ties else ""
-        return ratings.with_notes(Note("repeats_settled", text))
+        return ratings.with_notes(Note(REPEATS_SETTLED, text))
     item, name = int(repeats.item[0]), ratings.raters[repeats.rater[0]]
     places = [
         place
@@ -295,8 +304,9 @@ def _without_uncut_repeats(ratings: Ratings, policy: str | None) -> Ratings:
                 "the first or last answer."
             )
         note = Note(
-            "runs_not_compared",
-            f"The repeated runs of {name} are not compared. That needs a number in --threshold.",
+            RUNS_NOT_COMPARED,
+            f"The repeated runs of {name} are not compared. That needs a number in "
+            f"{option_name('threshold')}.",
         )
         others = runs.where(runs.rater != judge)
         ratings = replace(ratings, repeats=others if len(others.code) else None).with_notes(note)

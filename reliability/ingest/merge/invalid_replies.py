@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
@@ -13,8 +12,9 @@ import numpy as np
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, MISSING
 from reliability.core.errors import listing, plural, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
+from reliability.core.spelling import option_name
 from reliability.ingest.raw import RawLabels
 from reliability.ingest.replies.choices import Choices, plain
 from reliability.ingest.replies.markers import marked
@@ -22,6 +22,10 @@ from reliability.ingest.replies.objects import spans
 from reliability.ingest.replies.parse import cut_off
 from reliability.ingest.replies.thinking import without_thinking
 from reliability.ingest.vocabulary import Key, Unusable, label_key
+
+MANY_INVALID_REPLIES = NoteKind(
+    "many_invalid_replies", "Many replies could not be read.", doubt="many replies gave no verdict"
+)
 
 _TOLERATED_SHARE = 0.05
 _DIAGNOSED = 50
@@ -58,7 +62,7 @@ def many_invalid_notes(
         advice, examples = remedy({reply: uses[reply] for reply in commonest}, choices, scale)
         shown = listing(dict.fromkeys(map(_ending, examples[:_EXAMPLES])))
         yield Note(
-            "many_invalid_replies",
+            MANY_INVALID_REPLIES,
             f"{judge}: {uses.total():,} of {plural(replies[judge], 'reply', 'replies')} "
             f"({share:.1%}) gave no usable verdict, such as {shown}. {advice}",
         )
@@ -122,21 +126,24 @@ def _advice(diagnosis: _Diagnosis, scale: Scale) -> str:
             return "These were refused or cut off, so no flag can read them. Run them again."
         case Fault.UNKNOWN_KEY:
             return (
-                f"Name the key of the verdict, as in --verdict-key {shlex.quote(diagnosis.detail)}."
+                "Name the key of the verdict, as in "
+                f"{option_name('verdict_key', diagnosis.detail)}."
             )
         case Fault.OTHER_NUMBER if scale.pass_fail:
-            return "If these are scores, give the lowest that passes with --threshold."
+            return (
+                f"If these are scores, give the lowest that passes with {option_name('threshold')}."
+            )
         case Fault.OTHER_NUMBER:
             return (
-                "If these scores are allowed, declare the whole scale with --labels. A range such "
-                "as 1..5 allows any number within it."
+                "If these scores are allowed, declare the whole scale with "
+                f"{option_name('labels')}. A range such as 1..5 allows any number within it."
             )
         case Fault.OTHER_WORD:
             return (
-                f"If that means a label, use --map {shlex.quote(f'{diagnosis.detail}=LABEL')}, "
-                "or declare the whole scale with --labels."
+                f"If that means a label, use {option_name('map', f'{diagnosis.detail}=LABEL')}, "
+                f"or declare the whole scale with {option_name('labels')}."
             )
-    return "If they hold a verdict, say where with --verdict-pattern."
+    return f"If they hold a verdict, say where with {option_name('verdict_pattern')}."
 
 
 def _diagnose(reply: Any, choices: Choices) -> _Diagnosis:

@@ -14,13 +14,21 @@ import polars as pl
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import fold, lookup, natural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Column
 from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode
 from reliability.ingest.ids import composed, tidy_ids
 from reliability.ingest.raw import RawLabels
 from reliability.readers.table import blanks_as_null, text_frame
+
+NO_SHARED_ITEM = NoteKind(
+    "no_shared_item",
+    "A file's ids match no other file's.",
+    doubt="a file shares no item with the rest",
+    blocks=True,
+)
+UNMATCHED_ITEMS = NoteKind("unmatched_items", "Some items are in only one file.")
 
 _NATURALLY_SORTED, _SAMPLED_IDS = 10_000, 2_000
 
@@ -92,10 +100,10 @@ def _unmatched(parts: Sequence[RawLabels], positions: list[Array], ids: pl.Serie
             f"{source}: {len(alone):,} of its {plural(len(places), 'item')} matched no item in "
             f"another source ({_examples(ids.gather(alone))})."
         )
-        notes.append(Note("unmatched_items", text))
+        notes.append(Note(UNMATCHED_ITEMS, text))
         # Another batch of the same raters' work has other items, and nothing is amiss.
         apart = len(alone) == len(places) and all(files[name] == 1 for name in raters[source])
-        said = len(by_source) == 2 and any(note.code == "no_shared_item" for note in notes)
+        said = len(by_source) == 2 and any(note.code == NO_SHARED_ITEM for note in notes)
         if apart and not said:
             theirs = np.isin(np.arange(len(ids)), places)
             notes.append(_no_shared_item(source, ids.filter(theirs), ids.filter(~theirs)))
@@ -111,7 +119,7 @@ def _no_shared_item(source: str, its: pl.Series, others: pl.Series) -> Note:
     if pattern := _shared_part(its, others) or _shared_part(others, its):
         remedy = f"add {option_name('item_pattern', pattern)}"
     return Note(
-        "no_shared_item",
+        NO_SHARED_ITEM,
         f"{source} shares no item with the other sources, so its labels are compared with none of "
         f"theirs. It has ids such as {quote(its[0], 30)}, and they have {quote(others[0], 30)}. If "
         f"those are the same items, {remedy}, or name another column with {option_name('item')}.",

@@ -11,11 +11,13 @@ from reliability.core.cells import INVALID, MISSING, Dense, Sparse, code_type, j
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.judges import AUTO, JudgeScores, Jury, Threshold, reading_cut
 from reliability.core.names import lookup, matching, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import key_text
+
+JURY_NOTE = NoteKind("jury", "A jury was made from other judges.")
 
 # A mean is kept to this many digits of the scale's range, so that equal means are one label.
 _DIGITS = 6
@@ -207,6 +209,6 @@ def _note(name: str, answer: str, usable: Array, decides: Array, codes: Array) -
     if ties := int((codes[decides] == INVALID).sum()):
         text += (
             f" {plural(ties, 'tied vote')} counted as invalid. Add a member, or settle invalid "
-            "answers with --invalid as:LABEL."
+            f"answers with {option_name('invalid', 'as:LABEL')}."
         )
-    return Note("jury", text)
+    return Note(JURY_NOTE, text)

@@ -14,7 +14,7 @@ from reliability.adapters.judge import JudgeAdapter
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, MISSING, Cells
 from reliability.core.errors import NeedsOptions, ReliabilityError, listing, plural, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.reading import InvalidExample
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
@@ -32,6 +32,21 @@ from reliability.ingest.merge.invalid_replies import CodedReplies, many_invalid_
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.raw import RawLabels
 from reliability.ingest.vocabulary import GAPS, Key, Unusable, key_text, label_key
+
+UNUSED_MAPPING = NoteKind("unused_mapping", "No answer has a spelling that was mapped.")
+RARE_LABEL = NoteKind("rare_label", "A rare label may be a slip.")
+OUTSIDE_RANGE = NoteKind("outside_range", "Scores outside the scale count as invalid.")
+SPELLED_AS_MISSING = NoteKind("spelled_as_missing", "Answers such as NA count as missing.")
+SYNONYMS_READ = NoteKind("synonyms_read", "Several spellings were read as one label.")
+FAILURE_CODE = NoteKind(
+    "failure_code",
+    "A number such as -1 was read as a label.",
+    doubt="a number may be a code for no answer",
+)
+JUDGE_WIDENS_SCALE = NoteKind("judge_widens_scale", "A judge scored outside the humans' range.")
+SCORES_WITHOUT_THRESHOLD = NoteKind(
+    "scores_without_threshold", "A judge may have given probabilities."
+)
 
 _EXAMPLES = 5
 _SHORT = 40
@@ -120,7 +135,10 @@ def normalize(
     spelled = {key for part in parts for key in part.keys.values()} if mapping else set()
     if idle := [key_text(key) for key in mapping if key not in spelled]:
         account.notes.append(
-            Note("unused_mapping", f"--map: no answer is spelled just {listing(map(quote, idle))}.")
+            Note(
+                UNUSED_MAPPING,
+                f"{option_name('map')}: no answer is spelled just {listing(map(quote, idle))}.",
+            )
         )
     return scale, cells, account
 
@@ -213,7 +231,7 @@ def _check_typos(
         place, spelling = _where(parts, key)
         account.notes.append(
             Note(
-                "rare_label",
+                RARE_LABEL,
                 f"{quote(spelling)} counts as a label of its own, though it is used only "
                 f"{plural(uses[key], 'time')} ({place}). If it is a slip, correct it.",
             )
@@ -278,9 +296,9 @@ def _recode(
         text = (
             f"{raw.first_use(first)}: {out_of_range(raw.spellings[first], scale.bounds)} Such "
             f"scores count as invalid ({plural(number, 'answer')}). Run the judge again on those "
-            "items, or widen the range in --labels."
+            f"items, or widen the range in {option_name('labels')}."
         )
-        account.notes.append(Note("outside_range", text))
+        account.notes.append(Note(OUTSIDE_RANGE, text))
     if part.adapter.role == "judge":
         account.replies.append(CodedReplies(raw, table))
     return raw.cells.recoded(table)
@@ -305,7 +323,7 @@ def _failure_code_notes(
             counted = "a label" if part.raw.threshold is None else "a score"
             otherwise = f", or else declare the scale with {option_name('labels')}"
             yield Note(
-                "failure_code",
+                FAILURE_CODE,
                 f"{code} counts as {counted}, but looks like a code for no answer "
                 f"({part.raw.first_use(i)}). If it is one, add {option_name('map', f'{code}=')}"
                 f"{otherwise if part.raw.threshold is None else ''}.",
@@ -320,17 +338,17 @@ def _range_notes(
         low, high = min(human), max(human)
         if outside := [v for v in scale.values if v in judged and not low <= v <= high]:
             yield Note(
-                "judge_widens_scale",
+                JUDGE_WIDENS_SCALE,
                 f"A judge gave {listing(map(key_text, outside), 5)}, outside the humans' range of "
                 f"{low:g} to {high:g}, and that widens the scale. To count such answers as "
-                "invalid, declare the scale with --labels"
+                f"invalid, declare the scale with {option_name('labels')}"
                 + (", as a range such as 1..5." if scale.open_ended else "."),
             )
         elif set(human) == {0, 1} and len(scale) > 2:
             yield Note(
-                "scores_without_threshold",
+                SCORES_WITHOUT_THRESHOLD,
                 "The humans gave only 0 and 1, and a judge gave numbers between. If those are "
-                "probabilities, study them with --threshold auto.",
+                f"probabilities, study them with {option_name('threshold', 'auto')}.",
             )
 
 
@@ -341,9 +359,9 @@ def _mapping_notes(account: Account, mapping: Mapping[Key, str]) -> Iterator[Not
     gaps = {change.text: n for change, n in unasked.items() if change.label is None}
     if gaps:
         yield Note(
-            "spelled_as_missing",
+            SPELLED_AS_MISSING,
             f"{plural(sum(gaps.values()), 'answer')} spelled {listing(map(quote, gaps))} counted "
-            "as missing. If that is a real label, declare the scale with --labels.",
+            f"as missing. If that is a real label, declare the scale with {option_name('labels')}.",
         )
     synonyms = [
         f"{quote(text)} as {label}"
@@ -351,7 +369,7 @@ def _mapping_notes(account: Account, mapping: Mapping[Key, str]) -> Iterator[Not
         if label is not None and not described and label_key(text) != label_key(label)
     ]
     if synonyms:
-        yield Note("synonyms_read", f"Read {listing(synonyms, 8)}.")
+        yield Note(SYNONYMS_READ, f"Read {listing(synonyms, 8)}.")
 
 
 def failure_codes(values: Collection[float], *, ordered: bool) -> list[float]:

@@ -8,11 +8,21 @@ import numpy as np
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, Details, Sparse
 from reliability.core.errors import ReliabilityError, listing, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.ingest.labels.ties import tie_code
 from reliability.ingest.merge.repeats import runs
+
+CONTRADICTIONS_AS_TIES = NoteKind(
+    "contradictions_as_ties", "A verdict that follows the order is a tie."
+)
+ONE_ORDER_ONLY = NoteKind(
+    "one_order_only",
+    "Many pairs have an answer in only one order.",
+    doubt="pairs were judged in one order only",
+)
+FEW_IN_ONE_ORDER = NoteKind("few_in_one_order", "A few pairs have an answer in only one order.")
 
 # From this share of a judge's pairs, those in one order only qualify every answer.
 _MANY = 0.1
@@ -93,12 +103,12 @@ def _notes(ratings: Ratings, rater: Array, orders: Array, contradicted: Array) -
             for i in np.argsort(-changed, kind="stable")[: np.count_nonzero(changed)]
         )
         text = f"A pair whose verdict changes with the order counts as a tie: {listing(who, 4)}."
-        yield Note("contradictions_as_ties", text)
+        yield Note(CONTRADICTIONS_AS_TIES, text)
     single, pairs = per_rater(orders < 2), per_rater(orders >= 0)
     if judges := [i for i in ratings.with_role("judge") if single[i]]:
         counts = (f"{ratings.raters[i]} {single[i]:,} of {pairs[i]:,}" for i in judges)
         yield Note(
-            "one_order_only" if (single >= _MANY * pairs)[judges].any() else "few_in_one_order",
+            ONE_ORDER_ONLY if (single >= _MANY * pairs)[judges].any() else FEW_IN_ONE_ORDER,
             f"Some pairs have an answer in only one order ({listing(counts, 4)}). That answer "
             "counts as the verdict, and the other order might have changed it.",
         )

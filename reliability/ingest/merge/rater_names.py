@@ -7,9 +7,15 @@ from itertools import combinations
 from reliability.core.cells import MISSING
 from reliability.core.errors import quote
 from reliability.core.names import fold
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.ingest.labels.typos import is_slip
+
+SIMILAR_RATERS = NoteKind(
+    "similar_raters",
+    "Two raters with like names never share an item.",
+    doubt="two names may be one rater",
+)
 
 _MOST_COMPARED, _MOST_NOTES = 60, 3
 
@@ -34,7 +40,7 @@ def similar_rater_notes(ratings: Ratings) -> Iterator[Note]:
         rare, usual = sorted(pair, key=lambda rater: volume[rater])
         if not (ratings.cells.of_raters([rare, usual]).grid() != MISSING).all(axis=1).any():
             yield Note(
-                "similar_raters",
+                SIMILAR_RATERS,
                 f"{quote(ratings.raters[rare])} may be {quote(ratings.raters[usual])}: they never "
                 f"label the same item ({volume[rare]:,} and {volume[usual]:,} labels). They count "
                 "as two raters. If they are one, correct the name.",

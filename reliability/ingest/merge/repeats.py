@@ -7,8 +7,10 @@ import numpy as np
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, Sparse
 from reliability.core.errors import plural
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
+
+IDENTICAL_REPEATS = NoteKind("identical_repeats", "Identical rows count once.")
 
 
 def _cell_keys(cells: Sparse) -> Array:
@@ -64,7 +66,7 @@ def without_copies(ratings: Ratings) -> Ratings:
     if np.unique([keys, repeats.code], axis=1).shape[1] > len(np.unique(keys)):
         return ratings
     note = Note(
-        "identical_repeats",
+        IDENTICAL_REPEATS,
         f"{plural(len(keys) - len(np.unique(keys)), 'answer')} stood twice and counted once.",
     )
     return replace(ratings, repeats=None, repeats_error=None).with_notes(note)

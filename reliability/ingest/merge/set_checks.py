@@ -5,13 +5,27 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from reliability.core.errors import ReliabilityError, plural, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
-from reliability.ingest.layout.rankings import NO_RANKINGS
+from reliability.ingest.layout.rankings import no_rankings
 from reliability.ingest.merge.normalize import Part
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.sets import SEPARATORS, likely_separator, listed, ranked, reordered
+
+LOOKS_LIKE_SETS = NoteKind(
+    "looks_like_sets",
+    "Labels with separators were read whole.",
+    doubt="the labels look like sets of tags",
+)
+MAYBE_RANKED = NoteKind(
+    "maybe_ranked", "Lists in varying order were read as sets.", doubt="the sets may be rankings"
+)
+BLANK_SETS = NoteKind(
+    "blank_sets",
+    "Blanks among sets count as no answer.",
+    doubt="blanks may mean that no tag applies",
+)
 
 _SAMPLE = 2_000
 
@@ -37,7 +51,7 @@ def set_hints(scale: Scale) -> Iterator[Note]:
         example = next(label for label in labels if separator in label)
         other = {} if separator == SEPARATORS[0] else {"separator": separator}
         yield Note(
-            "looks_like_sets",
+            LOOKS_LIKE_SETS,
             f"Labels such as {quote(example)} look like sets of tags, but each counted as one "
             f"label. To ignore their order and give part credit, add {option_name('multi_label')}.",
             {"multi_label": True, **other},
@@ -56,7 +70,7 @@ def require_no_rankings(parts: Sequence[Part], options: ReadOptions) -> None:
             remedy = f"To count it as one label, give {option_name('level', 'nominal')}"
             raise ReliabilityError(
                 f"{part.raw.first_use(first)}: {quote(part.raw.spellings[first])} is a ranking. "
-                f"{NO_RANKINGS} {remedy}{' alone' if options.reads_sets else ''}."
+                f"{no_rankings()} {remedy}{' alone' if options.reads_sets else ''}."
             )
 
 
@@ -76,12 +90,12 @@ def order_notes(
     if same or (not options.reads_sets and all(map(_only_order_differs, parts, written))):
         raise ReliabilityError(
             f"{example} is a ranking, since an item's answers differ only in their order. "
-            + NO_RANKINGS
+            + no_rankings()
             + ("" if same else f" If the order means nothing, add {option_name('multi_label')}.")
         )
     if not options.reads_sets:
         yield Note(
-            "maybe_ranked",
+            MAYBE_RANKED,
             f"{example} may be a ranking, since every answer has {len(answers[0])} members and "
             "their order varies. It was read as a set, whose order does not count. If that is "
             f"right, add {option_name('multi_label')}.",
@@ -97,7 +111,7 @@ def blank_notes(parts: Sequence[Part], any_empty: bool) -> Iterator[Note]:
         answered = len(np.unique(cells.item.astype(np.int64) * len(raw.raters) + cells.rater))
         if (blanks := sum(raw.assigned.get(name, 0) for name in raw.raters) - answered) > 0:
             yield Note(
-                "blank_sets",
+                BLANK_SETS,
                 f"{raw.source}: {plural(blanks, 'blank label')} counted as no answer. If a blank "
                 "means that no tag applies, write [] there.",
             )

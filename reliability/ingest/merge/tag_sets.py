@@ -12,7 +12,7 @@ from reliability.core import limits
 from reliability.core.cells import INVALID, MISSING, Cells
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import natural, tidy, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 from reliability.core.tags import TICKED, TagScale
@@ -20,6 +20,7 @@ from reliability.ingest.labels.scales import declared_labels, not_on_scale
 from reliability.ingest.labels.typos import likely_typos
 from reliability.ingest.merge.normalize import Account, Part, Respelling, normalize
 from reliability.ingest.merge.set_checks import (
+    BLANK_SETS,
     blank_notes,
     holds_lists,
     order_notes,
@@ -29,6 +30,17 @@ from reliability.ingest.merge.set_checks import (
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.sets import SEPARATORS, listed, set_label, tags_in
 from reliability.ingest.vocabulary import GAPS, PASSES, Key, Unusable, key_text, label_key
+
+READ_AS_SETS = NoteKind("read_as_sets", "Each answer was read as a set of tags.")
+UNKNOWN_TAGS = NoteKind(
+    "unknown_tags",
+    "A judge used tags that nobody else did.",
+    doubt="a judge's answers with unknown tags are invalid",
+)
+TAG_ANSWERED = NoteKind("tag_answered", "Sets were read as yes or no for one tag.")
+ODD_TAGS = NoteKind(
+    "odd_tags", "Some rare tags resemble common ones.", doubt="some tags look like slips"
+)
 
 _EXAMPLES = 5
 _FOR_ONE_LABEL = ("threshold", "verdict_key", "verdict_pattern")
@@ -237,7 +249,7 @@ class _Sets:
         if strange := [i for i in invalid if i in answers]:
             account.notes.append(
                 Note(
-                    "unknown_tags",
+                    UNKNOWN_TAGS,
                     f"{plural(int(raw.uses[strange].sum()), 'answer')} of a judge counted as "
                     f"invalid, for a tag that is not among {listing(self._tags.values(), 5)} "
                     f"({raw.first_use(strange[0])}). If it is a real tag, list them all with "
@@ -277,13 +289,13 @@ class _Sets:
         text = f"Read each answer as a set of tags: a list, or text split at {separator}."
         if self.options.tag is not None:
             text += f" It counts as yes if it has {quote(self.options.tag)}, and otherwise as no."
-        yield Note("read_as_sets", text)
+        yield Note(READ_AS_SETS, text)
         for part in filter(self._is_ticks, self.parts):
-            yield Note("tag_answered", f"{part.raw.source}: read as yes or no for that tag.")
+            yield Note(TAG_ANSWERED, f"{part.raw.source}: read as yes or no for that tag.")
         gaps = {c.text: n for c, n in account.mapped.items() if label_key(c.text) in GAPS}
         if gaps := {text: n for text, n in gaps.items() if label_key(text) not in self._mapping}:
             yield Note(
-                "blank_sets",
+                BLANK_SETS,
                 f"{plural(sum(gaps.values()), 'answer')} spelled {listing(map(quote, gaps))} "
                 "counted as missing. If that means that no tag applies, add "
                 f"{option_name('map', f'{next(iter(gaps))}=[]')}.",
@@ -291,7 +303,7 @@ class _Sets:
         uses = {key: spellings.total() for key, spellings in self._usage.items()}
         if not self._declared and (odd := likely_typos(uses)):
             yield Note(
-                "odd_tags",
+                ODD_TAGS,
                 f"These count as tags of their own, but look like slips: "
                 f"{listing((quote(self._tags[key]) for key in odd), 5)}. Correct them or use "
                 f"{option_name('map')}, or list the real tags with {option_name('labels')}.",

@@ -8,10 +8,28 @@ from reliability.core import limits
 from reliability.core.arrays import Array, tally
 from reliability.core.cells import Dense
 from reliability.core.errors import listing, quote
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.core.tags import TagScale
+
+OWN_WORD = NoteKind(
+    "own_word",
+    "One rater seems to spell a label differently.",
+    doubt="one rater uses a word of their own",
+    blocks=True,
+)
+NO_SHARED_LABEL = NoteKind(
+    "no_shared_label",
+    "Some raters can never agree, as they were read.",
+    doubt="some raters share no label",
+    blocks=True,
+)
+JUDGE_SHARES_NO_LABEL = NoteKind(
+    "judge_shares_no_label",
+    "A judge can never agree, as it was read.",
+    doubt="a judge shares no label with the rest",
+)
 
 # A rater with fewer labels shows no vocabulary. A label is in common use from this share.
 _FEWEST, _COMMON = 5, 0.1
@@ -78,7 +96,7 @@ def _no_shared_label(ratings: Ratings, uses: Array, parts: list[Array]) -> Note:
         )
     among_people = sum((part & people).any() for part in parts) > 1
     return Note(
-        "no_shared_label" if among_people else "judge_shares_no_label",
+        NO_SHARED_LABEL if among_people else JUDGE_SHARES_NO_LABEL,
         f"These raters share no label, so they can never agree: {'; '.join(sides)}. {cause}",
     )
 
@@ -102,7 +120,7 @@ def _own_words(ratings: Ratings, uses: Array) -> Iterator[Note]:
         if meanings:
             mapping = ",".join(f"{word}={label}" for word, label in meanings.items())
             yield Note(
-                "own_word",
+                OWN_WORD,
                 f"{ratings.raters[rater]} alone gives {listing(map(quote, meanings), 4)}, and "
                 f"never {listing(map(quote, meanings.values()), 4)}, which the others mostly give "
                 f"to those items. If they mean the same, add {option_name('map', mapping)}. If "

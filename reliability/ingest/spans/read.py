@@ -11,7 +11,7 @@ from reliability.core import limits
 from reliability.core.cells import Sparse
 from reliability.core.errors import ReliabilityError, listing, plural, quote, suggestion
 from reliability.core.names import as_names, fold, lookup, natural, tidy, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Column, Ratings
 from reliability.core.reading import Reading, Respelled
 from reliability.core.scale import Scale
@@ -22,12 +22,23 @@ from reliability.ingest.entry import are_tables
 from reliability.ingest.layout.opening import open_sources
 from reliability.ingest.layout.roles import assign_roles
 from reliability.ingest.layout.sources import describe
+from reliability.ingest.merge.combine import REPEATS_SETTLED
+from reliability.ingest.merge.join import NO_SHARED_ITEM
 from reliability.ingest.merge.rater_names import similar_rater_notes
+from reliability.ingest.merge.vocabularies import NO_SHARED_LABEL
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.spans.tables import SpanTable, span_table
 from reliability.ingest.spans.texts import Place, aligned, documents_of
 from reliability.readers.exports.spans import END, START, TEXT, TEXT_LENGTH
 from reliability.readers.table import CRITERION
+
+SKIPPED_ANSWERS = NoteKind("skipped_answers", "Answers marked as skipped were left out.")
+REPEATED_SPANS = NoteKind("repeated_spans", "A rater's repeated spans count once.")
+NO_EMPTY_ANSWERS = NoteKind(
+    "no_empty_answers",
+    "No row says that a rater marked nothing.",
+    doubt="a rater with no row for a text is taken not to have read it",
+)
 
 # The reading options that mean something for spans.
 HONOURED = (
@@ -76,7 +87,7 @@ def read_spans(sources: Sequence[Any], options: ReadOptions, text: str | None = 
     columns = {name: _column(rows, name, len(items), place) for name in _design(options)}
     if skipped := rows.filter(pl.col("status") != "ok").n_unique(["document", "number"]):
         said = f"Left out {plural(skipped, 'answer')} marked as skipped, missing or invalid."
-        notes.append(Note("skipped_answers", said))
+        notes.append(Note(SKIPPED_ANSWERS, said))
     rows = _settled(rows.filter(status="ok"), options, place, notes)
     keys, answer = np.unique(
         rows["document"].to_numpy().astype(np.int64) * len(roles) + rows["number"].to_numpy(),
@@ -87,7 +98,7 @@ def read_spans(sources: Sequence[Any], options: ReadOptions, text: str | None = 
     distinct = marked.select("document", START, END, "code", "answer").unique().sort(pl.all())
     if twice := marked.height - distinct.height:
         said = f"{plural(twice, 'span')} repeated another of the same rater's, and counted once."
-        notes.append(Note("repeated_spans", said))
+        notes.append(Note(REPEATED_SPANS, said))
     shape = (len(items), len(roles))
     ratings = Ratings(
         cells=Sparse(*np.divmod(keys, len(roles)), np.zeros(len(keys), np.int8), shape),
@@ -210,7 +221,7 @@ def _settled(
         )
     repeated = plural(others.n_unique(["document", "number"]), "time")
     said = f"A rater did a document again {repeated}. Their {options.repeats} answer counts."
-    notes.append(Note("repeats_settled", said))
+    notes.append(Note(REPEATS_SETTLED, said))
     return rows.filter(counts)
 
 
@@ -269,7 +280,7 @@ def isolation_notes(spans: Spans) -> Iterator[Note]:
     met = np.bincount(spans.answer_rater, shared, size) > 0
     if (alone := ~met & (np.bincount(spans.answer_rater, minlength=size) > 0)).any():
         yield Note(
-            "no_shared_item",
+            NO_SHARED_ITEM,
             f"Nobody else did any of the documents of {listing(names[alone], 5)}, so they are "
             f"compared with no one. Make the ids match, or use {option_name('item_pattern')}.",
         )
@@ -279,7 +290,7 @@ def isolation_notes(spans: Spans) -> Iterator[Note]:
     if apart.any() and len(set(rater)) > 1:
         theirs = [ratings.scale.labels[code] for code in label[apart[rater]]]
         yield Note(
-            "no_shared_label",
+            NO_SHARED_LABEL,
             f"Nobody else uses the labels of {listing(names[apart], 5)} ({listing(theirs, 5)}). "
             f"If they are other names for the same labels, use {option_name('map')}.",
         )
@@ -300,4 +311,4 @@ def absence_notes(rows: pl.DataFrame, tables: Sequence[SpanTable], spans: Spans)
         "row for a document is taken not to have seen it. If they saw it, the figures may be too "
         "high: add a row with start, end and label blank."
     )
-    return [Note("no_empty_answers", said)] if silent else []
+    return [Note(NO_EMPTY_ANSWERS, said)] if silent else []

@@ -7,7 +7,7 @@ import polars as pl
 
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import as_names, lookup, matching, unknown
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.spans import OFFSET_LIMIT
 from reliability.core.spelling import option_name
 from reliability.ingest.layout.statuses import row_statuses, status_notes
@@ -15,6 +15,9 @@ from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions
 from reliability.readers.exports.spans import END, SPAN_TEXT, START, TEXT, TEXT_LENGTH
 from reliability.readers.table import CRITERION, Table, blanks_as_null
+
+SPANS_UNLABELLED = NoteKind("spans_unlabelled", "The spans have no labels.")
+TEXT_IS_THE_SPAN = NoteKind("text_is_the_span", "The column of text holds each span's words.")
 
 UNLABELLED = "span"
 
@@ -66,16 +69,16 @@ def span_table(table: Table, options: ReadOptions, text: str | None) -> SpanTabl
         )
         table = table.with_notes(
             Note(
-                "spans_unlabelled",
+                SPANS_UNLABELLED,
                 f"{table.source} has no column label, so all its spans are of one kind. If they "
-                "have labels, name the column with --label.",
+                f"have labels, name the column with {option_name('label')}.",
             )
         )
     _require_spans(table, rows)
     if not table.export and _quotes_spans(rows):
         rows = rows.with_columns(pl.col(TEXT).alias(SPAN_TEXT), blank.alias(TEXT))
         said = f"{table.source}: {quote(names[TEXT])} holds each span's words, not the whole text."
-        table = table.with_notes(Note("text_is_the_span", said))
+        table = table.with_notes(Note(TEXT_IS_THE_SPAN, said))
     # The layout needs none of these, and would take some of them for answers.
     used = {*names.values(), lookup("status", columns)} - {
         lookup(n, columns) for n in _ids(options)

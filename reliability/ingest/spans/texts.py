@@ -6,8 +6,23 @@ from typing import TypeAlias
 import polars as pl
 
 from reliability.core.errors import ReliabilityError, plural, quote
-from reliability.core.notes import Note
-from reliability.readers.exports.spans import END, SPAN_TEXT, START, TEXT, TEXT_LENGTH, from_utf16
+from reliability.core.notes import Note, NoteKind
+from reliability.readers.exports.spans import (
+    END,
+    SPAN_TEXT,
+    START,
+    TEXT,
+    TEXT_LENGTH,
+    UTF16_OFFSETS,
+    from_utf16,
+)
+
+OFFSETS_MISMATCH = NoteKind(
+    "offsets_mismatch",
+    "Offsets and recorded words differ.",
+    doubt="some spans' offsets do not give their words",
+    blocks=True,
+)
 
 # Where the row at some position of a frame stands in its source.
 Place: TypeAlias = Callable[[pl.DataFrame, int], str]
@@ -80,7 +95,7 @@ def aligned(
             f"Converted the offsets of {plural(len(converted), 'span')} from UTF-16 units, as "
             f"their words showed. The first is at {place(spans, converted[0])}."
         )
-        notes.append(Note("utf16_offsets", said))
+        notes.append(Note(UTF16_OFFSETS, said))
     if astray:
         row = astray[0]
         there = texts[spans["document"][row]][starts[row] : ends[row]]
@@ -90,7 +105,7 @@ def aligned(
             f"{quote(spans[SPAN_TEXT][row])}. The offsets were used. Check that the text has not "
             "changed since it was marked, line ends included."
         )
-        notes.append(Note("offsets_mismatch", said))
+        notes.append(Note(OFFSETS_MISMATCH, said))
     return spans, notes
 
 

@@ -10,13 +10,44 @@ import numpy as np
 
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import fold, lookup, tidy
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
+from reliability.core.spelling import option_name
 from reliability.readers.records import flattened, value_text
 from reliability.readers.table import ITEM_COLUMNS, Table, blanks_as_null, cell_text, text_frame
 
+OTHER_ANSWERS_LEFT_OUT = NoteKind(
+    "other_answers_left_out", "Answers that are no spans were left out."
+)
+TOOL_IDS = NoteKind("tool_ids", "Items are known by the tool's own ids.")
+HUMANS_SAW_JUDGE = NoteKind(
+    "humans_saw_judge",
+    "Humans started from the judge's answers.",
+    doubt="humans saw the judge's answers",
+)
+SCORERS_AS_CRITERIA = NoteKind("scorers_as_criteria", "Scorers were read as different criteria.")
+NO_CHOICE_MADE = NoteKind("no_choice_made", "An answer with no choice is the empty set.")
+UNNAMED_LEFT_OUT = NoteKind(
+    "unnamed_left_out",
+    "Answers without a rater's name were not read.",
+    doubt="answers with no rater were left out",
+)
+RATER_NAMED_AFTER_FILE = NoteKind("rater_named_after_file", "A rater was named after their file.")
+FREE_TEXT_LEFT_OUT = NoteKind("free_text_left_out", "Free text was not read as labels.")
+NO_SCORE = NoteKind("no_score", "Answers without a score count as missing.")
+REGIONS_LEFT_OUT = NoteKind(
+    "regions_left_out",
+    "Answers about spans or regions were not read.",
+    doubt="answers about regions were left out",
+)
+SAMPLES_LEFT_OUT = NoteKind("samples_left_out", "Invalidated samples were left out.")
+PARTS_AS_ITEMS = NoteKind("parts_as_items", "Each part of a task is an item.")
+ROLE_UNKNOWN = NoteKind("role_unknown", "A rater may be a person or a judge.")
+NO_ITEM_LEFT_OUT = NoteKind("no_item_left_out", "Feedback about no single run was left out.")
+GRADER_ERRORS = NoteKind("grader_errors", "A grader's errors count as missing.")
+
 COLUMNS = ("item", "rater", "criterion", "label", "status", "repeat", "role", "time", "problem")
 STATUSES = ("ok", "missing", "invalid")
-_LEFT_OUT = ("free_text_left_out", "regions_left_out", "samples_left_out", "no_item_left_out")
+_LEFT_OUT = (FREE_TEXT_LEFT_OUT, REGIONS_LEFT_OUT, SAMPLES_LEFT_OUT, NO_ITEM_LEFT_OUT)
 
 
 class Unreadable(Exception):
@@ -85,18 +116,18 @@ class Export:
     duration: str | None = None
     scorers: tuple[str, ...] = ()
     ids_lost: str | None = None
-    _counted: dict[tuple[str, str], list[int]] = field(default_factory=dict)
+    _counted: dict[tuple[NoteKind, str], list[int]] = field(default_factory=dict)
 
-    def note(self, code: str, text: str) -> None:
+    def note(self, code: NoteKind, text: str) -> None:
         self.notes.append(Note(code, text))
 
-    def count(self, code: str, row: int, text: str) -> None:
+    def count(self, code: NoteKind, row: int, text: str) -> None:
         """Adds one answer to a note. `{}` in its text becomes their number and first row."""
         self._counted.setdefault((code, text), []).append(row)
 
     def count_judge_seen(self, row: int) -> None:
         self.count(
-            "humans_saw_judge",
+            HUMANS_SAW_JUDGE,
             row,
             "humans started from the judge's answer in {}. They are not independent of it, so "
             "their agreement with it is no fair test.",
@@ -105,9 +136,9 @@ class Export:
     def note_scorers_as_criteria(self, questions: Sequence[str]) -> None:
         if len(questions) > 1:
             self.note(
-                "scorers_as_criteria",
+                SCORERS_AS_CRITERIA,
                 f"took {listing(questions)} for different criteria. If they grade one question, "
-                "name them with --raters or --judges.",
+                f"name them with {option_name('raters')} or {option_name('judges')}.",
             )
 
     def table(self, source: str, name: str) -> ExportTable:
@@ -127,7 +158,7 @@ class Export:
             as_set = answer.criterion in multiple
             label = None if answer.problem else _label(answer.value, as_set=as_set)
             if label == "[]":
-                self.count("no_choice_made", answer.row, "read {} with no choice as the empty set.")
+                self.count(NO_CHOICE_MADE, answer.row, "read {} with no choice as the empty set.")
             status = "invalid" if answer.problem else "missing" if label is None else "ok"
             values = (
                 *key,
@@ -147,7 +178,7 @@ class Export:
             format=self.format,
             frame=blanks_as_null(text_frame({n: [row.get(n) for row in rows] for n in names})),
             rows=np.array([answer.row for answer in answers]),
-            notes=tuple(Note(note.code, f"{source}: {note}") for note in notes),
+            notes=tuple(Note(note.kind, f"{source}: {note}") for note in notes),
             export=True,
             synonyms=self.synonyms,
             duration=self.duration,
@@ -170,7 +201,7 @@ class Export:
                 answers.append(answer)
             elif answer.role in roles:
                 self.count(
-                    "unnamed_left_out",
+                    UNNAMED_LEFT_OUT,
                     answer.row,
                     "left out {} whose rater has no name, as after a user is deleted. They may "
                     "be several people's.",
@@ -184,7 +215,7 @@ class Export:
                         "it with their names, or put each person's answers in a file of their own."
                     )
                 self.count(
-                    "rater_named_after_file",
+                    RATER_NAMED_AFTER_FILE,
                     answer.row,
                     f"took {{}} with no rater's name for those of one rater, {quote(name)}. "
                     "NAME=FILE gives another name.",
@@ -201,8 +232,9 @@ def item_key(columns: Iterable[str]) -> str | None:
 
 def tool_ids_note(tool: str) -> Note:
     return Note(
-        "tool_ids",
-        f"items are known by {tool}. To join on a column of your own, name it with --item.",
+        TOOL_IDS,
+        f"items are known by {tool}. To join on a column of your own, name it with "
+        f"{option_name('item')}.",
     )
 
 

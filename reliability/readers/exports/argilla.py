@@ -7,9 +7,24 @@ from itertools import groupby
 from typing import Any
 
 from reliability.core.errors import quote
-from reliability.readers.exports.answers import Answer, Export, Unreadable, ranking
+from reliability.core.notes import NoteKind
+from reliability.readers.exports.answers import (
+    FREE_TEXT_LEFT_OUT,
+    Answer,
+    Export,
+    Unreadable,
+    ranking,
+)
 from reliability.readers.exports.rows import decoded, table_rows
 from reliability.readers.table import Table
+
+DRAFTS_UNMARKED = NoteKind("drafts_unmarked", "The export does not mark drafts.")
+SUGGESTIONS_SEEN = NoteKind(
+    "suggestions_seen", "Suggestions were read as a judge.", doubt="humans saw suggested answers"
+)
+READ_AS_RANKING = NoteKind("read_as_ranking", "A question was read as a ranking.")
+ORDER_IGNORED = NoteKind("order_ignored", "A question was read as a multiple choice.")
+NOT_SUBMITTED = NoteKind("not_submitted", "Unsubmitted answers count as missing.")
 
 _RESPONSES, _SUGGESTION = ".responses", ".suggestion"
 _MARKS = (f"{_RESPONSES}.users", f"{_SUGGESTION}.agent")
@@ -72,19 +87,19 @@ def _export(records: Sequence[tuple[int, Any]]) -> Export:
         for answer in (_nested if nested else _flat)(row, record):
             by_question.setdefault(answer.criterion, []).append(answer)
             if answer.value is None:
-                export.count("not_submitted", row, "counted {} as missing, being unsubmitted.")
+                export.count(NOT_SUBMITTED, row, "counted {} as missing, being unsubmitted.")
     for question, answers in by_question.items():
         export.answers += _labels(question, answers, export)
     export.answers.sort(key=lambda answer: answer.row)
     if nested:
         export.note(
-            "drafts_unmarked",
+            DRAFTS_UNMARKED,
             "this layout does not mark drafts and discarded answers, so they count as "
             "submitted. The flat layout, to_list(flatten=True), does.",
         )
     if any(answer.role == "judge" for answer in export.answers):
         export.note(
-            "suggestions_seen", "suggestions count as a judge, but annotators may have seen them."
+            SUGGESTIONS_SEEN, "suggestions count as a judge, but annotators may have seen them."
         )
     return export
 
@@ -94,13 +109,13 @@ def _labels(question: str, answers: list[Answer], export: Export) -> list[Answer
     lists = [answer for answer in answers if isinstance(answer.value, list) and answer.value]
     parts = [part for answer in lists for part in answer.value if isinstance(part, dict)]
     if any("rank" not in part for part in parts) or _is_prose([a.value for a in answers]):
-        export.note("free_text_left_out", f"left out {question}, which holds free text or spans.")
+        export.note(FREE_TEXT_LEFT_OUT, f"left out {question}, which holds free text or spans.")
         return []
     complete = [answer for answer in lists if answer.role == "human"] or lists
     options = {frozenset(map(str, answer.value)) for answer in complete}
     if parts or (len(lists) > 1 and len(options) == 1 and len(complete[0].value) > 1):
         export.note(
-            "read_as_ranking",
+            READ_AS_RANKING,
             f"{question} was read as a ranking, since its answers order the same options. Two "
             "rankings agree only if they are the same throughout.",
         )
@@ -108,7 +123,7 @@ def _labels(question: str, answers: list[Answer], export: Export) -> list[Answer
     orders = {tuple(map(str, answer.value)) for answer in lists}
     if len(orders) > len(set(map(frozenset, orders))):
         export.note(
-            "order_ignored",
+            ORDER_IGNORED,
             f"{question} was read as a multiple choice, since its answers hold different "
             "options. Their order does not count.",
         )

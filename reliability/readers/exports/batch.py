@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reliability.core.errors import plural
+from reliability.core.notes import NoteKind
 from reliability.readers.exports.answers import Answer, Export
+
+FAILED_REQUESTS = NoteKind("failed_requests", "Failed requests count as missing.")
+CHOICES_AS_REPEATS = NoteKind(
+    "choices_as_repeats", "Several replies to a request count as repeats."
+)
 
 # The rater of a file in which every request failed, until another file gives its name.
 UNKNOWN_MODEL = "(unknown model)"
@@ -64,12 +70,12 @@ def batch_export(format: str, requests: Iterable[Request]) -> Export:
         ]
     if failed:
         export.note(
-            "failed_requests",
+            FAILED_REQUESTS,
             f"{plural(failed, 'request')} failed or expired, and count as missing.",
         )
     if several := sum(len(request.replies) > 1 for request in requests):
         export.note(
-            "choices_as_repeats",
+            CHOICES_AS_REPEATS,
             f"{plural(several, 'request')} had several replies, which count as repeats.",
         )
     return export

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from reliability.readers.exports.answers import Answer, Export, item_key, tool_ids_note
+from reliability.readers.exports.answers import NO_SCORE, Answer, Export, item_key, tool_ids_note
 
 _CASES = ("testCases", "conversationalTestCases")
 _DEFAULT_NAME = re.compile(r"(conversational_)?test_case_\d+")
@@ -32,7 +32,7 @@ def read(records: Sequence[Any]) -> Export:
         for metric in case.get("metricsData") or ():
             passed, error = metric.get("success"), metric.get("error")
             if passed is None and not error:
-                export.count("no_score", row, "counted {} with no pass or fail as missing.")
+                export.count(NO_SCORE, row, "counted {} with no pass or fail as missing.")
             export.answers.append(
                 Answer(
                     row=row,

@@ -7,7 +7,7 @@ from typing import Any
 
 from reliability.core.errors import ReliabilityError, quote
 from reliability.core.names import lookup
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.spelling import option_name
 from reliability.readers.content import Content
 from reliability.readers.exports import (
@@ -30,11 +30,24 @@ from reliability.readers.exports import (
     prodigy,
     promptfoo,
 )
-from reliability.readers.exports.answers import Export, ExportTable, NoLabels, Unreadable
+from reliability.readers.exports.answers import (
+    REGIONS_LEFT_OUT,
+    Export,
+    ExportTable,
+    NoLabels,
+    Unreadable,
+)
 from reliability.readers.exports.spans import START, HoldsSpans
 from reliability.readers.records import read_records
 from reliability.readers.request import Request
 from reliability.readers.table import Table
+
+EXPORT_READ_PLAINLY = NoteKind(
+    "export_read_plainly",
+    "A tool's own rules were not applied.",
+    doubt="an export was read as a plain table",
+)
+HOLDS_SPANS = NoteKind("holds_spans", "The export also holds spans.")
 
 
 @dataclass(frozen=True)
@@ -58,7 +71,7 @@ class Tool:
             f"{table.source}: read as a plain table, not by the rules for {self.name}, since an "
             f"option names one of its columns. So {self.trap}."
         )
-        return table.with_notes(Note("export_read_plainly", text))
+        return table.with_notes(Note(EXPORT_READ_PLAINLY, text))
 
 
 _CUT_OFF = "a reply that was cut off counts as any other"
@@ -199,9 +212,9 @@ def _read(source: str, name: str, tool: Tool, request: Request, *content: Any) -
         if has_spans():
             raise HoldsSpans(source, tool.name) from None
         raise
-    if any(note.code == "regions_left_out" for note in table.notes) and has_spans():
-        text = f"{source} also holds spans. Add --spans for the agreement on those."
-        return replace(table, notes=(*table.notes, Note("holds_spans", text)))
+    if any(note.code == REGIONS_LEFT_OUT for note in table.notes) and has_spans():
+        text = f"{source} also holds spans. Add {option_name('spans')} for the agreement on those."
+        return replace(table, notes=(*table.notes, Note(HOLDS_SPANS, text)))
     return table
 
 

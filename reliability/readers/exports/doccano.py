@@ -4,10 +4,29 @@ from collections.abc import Sequence
 from typing import Any
 
 from reliability.core.names import lookup
-from reliability.readers.exports.answers import Answer, Export, Unreadable, item_key, tool_ids_note
+from reliability.core.notes import NoteKind
+from reliability.readers.exports.answers import (
+    OTHER_ANSWERS_LEFT_OUT,
+    REGIONS_LEFT_OUT,
+    Answer,
+    Export,
+    Unreadable,
+    item_key,
+    tool_ids_note,
+)
 from reliability.readers.exports.rows import decoded, table_rows
-from reliability.readers.exports.spans import Span, SpanExport, from_utf16, split_character
+from reliability.readers.exports.spans import (
+    UTF16_OFFSETS,
+    Span,
+    SpanExport,
+    from_utf16,
+    split_character,
+)
 from reliability.readers.table import Table
+
+SHARED_ANNOTATIONS = NoteKind("shared_annotations", "A project's shared labels are one rater's.")
+LABELS_SPLIT = NoteKind("labels_split", "Joined labels were read as several.")
+UNLABELLED_EXAMPLES = NoteKind("unlabelled_examples", "Examples without a label count as missing.")
 
 
 def recognises(table: Table) -> bool:
@@ -26,11 +45,11 @@ def read(table: Table, wanted: Sequence[str]) -> Export:
     for row, cells in table_rows(table):
         labels = _labels(row, cells["label"] if "label" in cells else cells["entities"], export)
         if any(isinstance(label, list | dict) for label in labels):
-            export.count("regions_left_out", row, "left out {} made of spans or regions.")
+            export.count(REGIONS_LEFT_OUT, row, "left out {} made of spans or regions.")
             continue
         if not labels:
             export.count(
-                "unlabelled_examples",
+                UNLABELLED_EXAMPLES,
                 row,
                 "counted {} with no label as missing, since the file lists unseen examples too.",
             )
@@ -64,7 +83,7 @@ def read_spans(table: Table, wanted: Sequence[str]) -> SpanExport:
         if not marked:
             export.count_empty(row, "Export only the approved documents to leave those out.")
         if decoded(cells.get("relations")) or decoded(cells.get("cats")):
-            export.count("other_answers_left_out", row, "left out the relations or classes of {}.")
+            export.count(OTHER_ANSWERS_LEFT_OUT, row, "left out the relations or classes of {}.")
         answer = Answer(
             row=row,
             item=cells[key],
@@ -87,7 +106,7 @@ def _span(row: int, written: Any, text: str, export: Export) -> Span:
     if None in moved:
         raise Unreadable(row, split_character(offsets[moved.index(None)], text))
     if moved != offsets:
-        export.count("utf16_offsets", row, "converted the offsets of {} from UTF-16 units.")
+        export.count(UTF16_OFFSETS, row, "converted the offsets of {} from UTF-16 units.")
     start, end = moved
     return Span(start, end, label)
 
@@ -98,7 +117,7 @@ def _key(table: Table, export: Export) -> str:
         export.notes.append(tool_ids_note("id, which is doccano's own unless you imported one"))
     if table.name == "all":
         export.note(
-            "shared_annotations",
+            SHARED_ANNOTATIONS,
             "a collaborative project keeps one set of labels for all members, read as one rater.",
         )
     return key
@@ -111,6 +130,6 @@ def _labels(row: int, cell: str | None, export: Export) -> list[Any]:
     if cell is None:
         return []
     if len(parts := cell.split("#")) > 1 and all(parts):
-        export.count("labels_split", row, "read {} with # as several labels.")
+        export.count(LABELS_SPLIT, row, "read {} with # as several labels.")
         return parts
     return [cell]

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from reliability.core.errors import quote
+from reliability.core.notes import NoteKind
+from reliability.core.spelling import option_name
 from reliability.readers.exports import anthropic_batch, openai_batch
 from reliability.readers.exports.answers import Export, Unreadable, item_key
 from reliability.readers.exports.batch import Reply, Request, batch_export, finished, stopped
 from reliability.readers.exports.rows import any_case
+
+ID_FIELD_CHOSEN = NoteKind("id_field_chosen", "One of several fields identifies the items.")
 
 _OWN = ("request", "response", "status", "error", "processed_time")
 
@@ -33,7 +37,10 @@ def read(records: Sequence[Any]) -> Export:
         (_request(line, data[chosen], data) for line, data in zip(records, fields, strict=True)),
     )
     if key is None:
-        export.note("id_field_chosen", f"items are known by {quote(chosen)}. --item names another.")
+        export.note(
+            ID_FIELD_CHOSEN,
+            f"items are known by {quote(chosen)}. {option_name('item')} names another.",
+        )
     return export
 
 

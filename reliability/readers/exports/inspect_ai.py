@@ -6,10 +6,11 @@ from typing import Any
 
 from reliability.core import limits
 from reliability.core.errors import ReliabilityError
+from reliability.core.notes import NoteKind
 from reliability.readers.archive import open_archive, read_member
 from reliability.readers.content import Content
 from reliability.readers.documents import documents
-from reliability.readers.exports.answers import Answer, Export
+from reliability.readers.exports.answers import SAMPLES_LEFT_OUT, Answer, Export
 from reliability.readers.exports.inspect_scorers import (
     Scorer,
     describe_scorers,
@@ -18,6 +19,9 @@ from reliability.readers.exports.inspect_scorers import (
     votes,
 )
 from reliability.readers.records import value_text
+
+UNFINISHED_RUN = NoteKind("unfinished_run", "The run did not finish.")
+SCORES_EDITED = NoteKind("scores_edited", "A person's edits count as their own labels.")
 
 _KEPT = ("id", "epoch", "scores", "metadata", "invalidation")
 
@@ -51,7 +55,7 @@ def read_archive(path: Content) -> Export:
 def _export(header: Any, samples: Sequence[Any]) -> Export:
     export = Export("Inspect AI", synonyms={"C": "correct", "I": "incorrect"})
     if header.get("status") != "success":
-        export.note("unfinished_run", "the run did not finish, so some samples may be absent.")
+        export.note(UNFINISHED_RUN, "the run did not finish, so some samples may be absent.")
     scorers = find_scorers(header, [sample.get("scores") or {} for sample in samples])
     describe_scorers(scorers, export)
     for row, sample in enumerate(samples, 1):
@@ -64,7 +68,7 @@ def _answers(row: int, sample: Any, scorer: Scorer, export: Export) -> Iterator[
     score = (sample.get("scores") or {}).get(scorer.name) or {}
     original, edits = history(score)
     if sample.get("invalidation") or (edits and _is_blank(score["value"])):
-        export.count("samples_left_out", row, "left out {} that a person invalidated or excluded.")
+        export.count(SAMPLES_LEFT_OUT, row, "left out {} that a person invalidated or excluded.")
         return
     answer = partial(
         Answer,
@@ -85,7 +89,7 @@ def _answers(row: int, sample: Any, scorer: Scorer, export: Export) -> Iterator[
         latest = {_author(edit): _part(edit["value"], key) for edit in edits}
         for author, value in latest.items():
             export.count(
-                "scores_edited",
+                SCORES_EDITED,
                 row,
                 "a person edited {}. The scorer keeps its own grade, and the edit is the person's.",
             )

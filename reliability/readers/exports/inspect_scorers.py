@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from reliability.core.errors import listing
+from reliability.core.notes import NoteKind
 from reliability.readers.exports.answers import Export
+
+PANEL_AS_RATERS = NoteKind("panel_as_raters", "Each vote of a panel is a rater.")
+SCORERS_AS_RATERS = NoteKind("scorers_as_raters", "Scorers were read as graders of one question.")
 
 _UNCHANGED = "UNCHANGED"
 
@@ -71,12 +75,12 @@ def describe_scorers(scorers: Sequence[Scorer], export: Export) -> None:
             export.scorers += tuple(scorer.members or [scorer.name])
         if scorer.members:
             export.note(
-                "panel_as_raters",
+                PANEL_AS_RATERS,
                 f"each vote of the panel {scorer.name} is a rater. Its majority was not read.",
             )
     for names in questions.values():
         if len(names) > 1:
-            export.note("scorers_as_raters", f"took {listing(names)} for graders of one question.")
+            export.note(SCORERS_AS_RATERS, f"took {listing(names)} for graders of one question.")
     export.note_scorers_as_criteria(list(questions))
 
 

@@ -3,7 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reliability.readers.exports.answers import Answer, Export, item_key, ranking, tool_ids_note
+from reliability.core.notes import NoteKind
+from reliability.readers.exports.answers import (
+    FREE_TEXT_LEFT_OUT,
+    PARTS_AS_ITEMS,
+    REGIONS_LEFT_OUT,
+    Answer,
+    Export,
+    item_key,
+    ranking,
+    tool_ids_note,
+)
+
+PREDICTIONS_ABSENT = NoteKind("predictions_absent", "The export has only the ids of predictions.")
 
 FORMAT = "Label Studio"
 LEAD_TIME = "lead_time"
@@ -32,7 +44,7 @@ def read(tasks: Sequence[Any]) -> Export:
         export.notes.append(tool_ids_note(TASK_IDS))
     if any(index is not None for _, index in asked):
         export.note(
-            "parts_as_items",
+            PARTS_AS_ITEMS,
             "answers about one of a task's several images or texts have the item TASK/INDEX.",
         )
     for row, task, rater, role, annotation, values in work:
@@ -76,14 +88,14 @@ def _values(row: int, annotation: Any, export: Export) -> dict[tuple[str, int | 
     for entry in annotation.get("result") or ():
         if "value" not in entry or REGION_KEYS & set(entry["value"]):
             export.count(
-                "regions_left_out", row, "left out {} about spans or regions, not whole items."
+                REGIONS_LEFT_OUT, row, "left out {} about spans or regions, not whole items."
             )
         elif entry.get("type") in _CONTROLS:
             question = (entry["from_name"], entry.get("item_index"))
             values.setdefault(question, []).append(control_value(entry["value"]))
         else:
             export.note(
-                "free_text_left_out",
+                FREE_TEXT_LEFT_OUT,
                 f"left out {entry.get('from_name')}, whose type is {entry.get('type')}.",
             )
     return values
@@ -108,7 +120,7 @@ def annotations_of(task: Any, export: Export) -> Iterator[tuple[Any, str, Any]]:
             yield annotation.get("model_version") or "prediction", "judge", annotation
         else:
             export.note(
-                "predictions_absent",
+                PREDICTIONS_ABSENT,
                 "its predictions are ids only, so the judge's labels are not in it. Export a "
                 "snapshot with predictions.only_id set to false.",
             )

@@ -10,8 +10,16 @@ import polars as pl
 
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import fold, matching
+from reliability.core.notes import NoteKind
 from reliability.core.spelling import option_name
-from reliability.readers.exports.answers import Answer, Export, Unreadable, item_key, tool_ids_note
+from reliability.readers.exports.answers import (
+    REGIONS_LEFT_OUT,
+    Answer,
+    Export,
+    Unreadable,
+    item_key,
+    tool_ids_note,
+)
 from reliability.readers.exports.label_studio import (
     FORMAT,
     LEAD_TIME,
@@ -22,6 +30,12 @@ from reliability.readers.exports.label_studio import (
 )
 from reliability.readers.exports.rows import decoded, table_rows
 from reliability.readers.table import ASIDE, Table
+
+ANSWER_COLUMNS_CHOSEN = NoteKind(
+    "answer_columns_chosen", "Some columns were taken for the answers."
+)
+REGIONS_UNMARKED = NoteKind("regions_unmarked", "Choices were taken to be about whole tasks.")
+OWN_IDS_LOST = NoteKind("own_ids_lost", "The export lacks the user's own ids.")
 
 OWN_COLUMNS = ("annotation_id", "annotator", "id", "created_at", "updated_at", LEAD_TIME)
 _CONTROL = re.compile(rf'\[?\{{\s*"({"|".join(VALUE_KEYS)})"')
@@ -42,7 +56,7 @@ def read(table: Table, wanted: Sequence[str]) -> Export:
     for name in regions:
         for i in table.frame[name].is_not_null().arg_true():
             export.count(
-                "regions_left_out",
+                REGIONS_LEFT_OUT,
                 table.row_number(i),
                 f"left out {{}} to {name}, which is about spans or regions, not whole items.",
             )
@@ -52,13 +66,13 @@ def read(table: Table, wanted: Sequence[str]) -> Export:
     if not named:
         criteria = _answer_columns(table, [name for name in whole if name != key], regions)
         export.note(
-            "answer_columns_chosen",
-            f"read as answers: {listing(criteria)}. --criterion names others.",
+            ANSWER_COLUMNS_CHOSEN,
+            f"read as answers: {listing(criteria)}. {option_name('criterion')} names others.",
         )
         _require_whole_items(table, criteria, regions)
     if any(_value(cell) == cell for name in criteria for cell in table.frame[name].drop_nulls()):
         export.note(
-            "regions_unmarked",
+            REGIONS_UNMARKED,
             "this layout does not show whether a choice is about a whole task, as assumed, or one "
             "region of it. If your form uses perRegion or perItem, give the JSON export.",
         )
@@ -66,7 +80,7 @@ def read(table: Table, wanted: Sequence[str]) -> Export:
         export.notes.append(tool_ids_note(TASK_IDS))
         export.ids_lost = ids_lost(table, [*criteria, *regions])
         if export.ids_lost:
-            export.note("own_ids_lost", export.ids_lost)
+            export.note(OWN_IDS_LOST, export.ids_lost)
     for number, row in table_rows(table):
         if row["annotator"] is None and not any(row[name] for name in criteria):
             continue

@@ -4,7 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reliability.readers.exports.answers import Answer, item_key, tool_ids_note
+from reliability.readers.exports.answers import (
+    OTHER_ANSWERS_LEFT_OUT,
+    Answer,
+    item_key,
+    tool_ids_note,
+)
 from reliability.readers.exports.label_studio import (
     FORMAT,
     TASK_IDS,
@@ -44,7 +49,7 @@ def read(tasks: Sequence[Any]) -> SpanExport:
             if _is_span(entry.get("value"), entry):
                 spans[entry["from_name"]] += _spans(entry["value"])
             else:
-                export.count("other_answers_left_out", row, _NO_SPAN)
+                export.count(OTHER_ANSWERS_LEFT_OUT, row, _NO_SPAN)
         if role == "human" and any(spans.values()) and from_prediction(annotation):
             export.count_judge_seen(row)
         skipped = annotation.get("was_cancelled") or annotation.get("skipped")
@@ -86,7 +91,7 @@ def read_flat(table: Table, wanted: Sequence[str]) -> SpanExport:
                 if _is_span(value):
                     spans += _spans(value)
                 else:
-                    export.count("other_answers_left_out", row, _NO_SPAN)
+                    export.count(OTHER_ANSWERS_LEFT_OUT, row, _NO_SPAN)
             answer = Answer(
                 row=row,
                 item=cells[key or "id"],

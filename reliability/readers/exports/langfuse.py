@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from reliability.readers.exports.answers import Answer, Export
+from reliability.core.notes import NoteKind
+from reliability.core.spelling import option_name
+from reliability.readers.exports.answers import FREE_TEXT_LEFT_OUT, ROLE_UNKNOWN, Answer, Export
 from reliability.readers.exports.rows import (
     Cells,
     Rows,
@@ -13,6 +15,13 @@ from reliability.readers.exports.rows import (
     table_rows,
 )
 from reliability.readers.table import Table
+
+PAGES_MISSING = NoteKind(
+    "pages_missing", "The export has only some of its pages.", doubt="the export is incomplete"
+)
+MIXED_SUBJECTS = NoteKind("mixed_subjects", "Scores are of both traces and observations.")
+CATEGORY_ABSENT = NoteKind("category_absent", "Scores without a category count as missing.")
+DUPLICATES_LEFT_OUT = NoteKind("duplicates_left_out", "Scores that are listed twice count once.")
 
 # What a score is about, from the narrowest.
 _SUBJECTS = ("observationid", "traceid", "sessionid", "datasetrunid")
@@ -36,7 +45,7 @@ def read(pages: Sequence[Any]) -> Export:
     total = any_case(pages[0].get("meta") or {}).get("totalitems") or 0
     if (held := len({cells.get("id") or row for row, cells in rows})) < total:
         export.note(
-            "pages_missing",
+            PAGES_MISSING,
             f"it holds {held:,} of {total:,} scores. Unless the other pages are given too, the "
             "figures describe only those.",
         )
@@ -59,16 +68,17 @@ def _export(rows: Rows) -> Export:
         score = any_case(cells)
         name, source = score["name"], score["source"]
         if score.get("id") in seen:
-            export.count("duplicates_left_out", row, "left out {} that the pages list twice.")
+            export.count(DUPLICATES_LEFT_OUT, row, "left out {} that the pages list twice.")
             continue
         seen.add(score.get("id") or row)
         if score.get("datatype") in ("TEXT", "CORRECTION"):
-            export.note("free_text_left_out", f"left out {name}, which is free text.")
+            export.note(FREE_TEXT_LEFT_OUT, f"left out {name}, which is free text.")
             continue
         if (role := _ROLES.get(source)) is None:
             export.note(
-                "role_unknown",
-                f"{name} ({source}) may be a person or a judge. Name it with --humans or --judges.",
+                ROLE_UNKNOWN,
+                f"{name} ({source}) may be a person or a judge. Name it with "
+                f"{option_name('humans')} or {option_name('judges')}.",
             )
         subjects.add(next((key for key in _SUBJECTS if score.get(key)), None))
         export.answers.append(
@@ -85,9 +95,9 @@ def _export(rows: Rows) -> Export:
         )
     if {"observationid", "traceid"} <= subjects:
         export.note(
-            "mixed_subjects",
+            MIXED_SUBJECTS,
             "some scores are of observations and some of whole traces, which are different items. "
-            "To match them by trace, add --item traceId.",
+            f"To match them by trace, add {option_name('item', 'traceId')}.",
         )
     return export
 
@@ -99,5 +109,5 @@ def _value(row: int, score: Cells, export: Export) -> Any:
     if score.get("datatype") != "CATEGORICAL":
         return first_cell(score, "stringvalue", "value")
     if score.get("stringvalue") is None:
-        export.count("category_absent", row, "counted {} with no stringValue as missing.")
+        export.count(CATEGORY_ABSENT, row, "counted {} with no stringValue as missing.")
     return score.get("stringvalue")

@@ -2,9 +2,19 @@
 
 from collections.abc import Sequence
 
-from reliability.readers.exports.answers import Answer, Export
+from reliability.core.notes import NoteKind
+from reliability.core.spelling import option_name
+from reliability.readers.exports.answers import (
+    NO_ITEM_LEFT_OUT,
+    NO_SCORE,
+    ROLE_UNKNOWN,
+    Answer,
+    Export,
+)
 from reliability.readers.exports.rows import Cells, decoded, first_cell, record_rows, table_rows
 from reliability.readers.table import Table
+
+CORRECTIONS_UNREAD = NoteKind("corrections_unread", "Scores were read, and not their corrections.")
 
 _FEEDBACK, _SOURCE = "feedback.", "feedback_source"
 _JUDGES = ("model", "auto_eval")
@@ -24,18 +34,19 @@ def read_feedback(table: Table, wanted: Sequence[str]) -> Export:
     export = Export("LangSmith")
     for row, cells in table_rows(table):
         if cells["run_id"] is None:
-            export.count("no_item_left_out", row, "left out {} about no single run.")
+            export.count(NO_ITEM_LEFT_OUT, row, "left out {} about no single run.")
             continue
         rater, role = _rater(row, cells)
         if role is None:
             export.note(
-                "role_unknown",
-                f"{rater} may be a person or a judge. Name it with --humans or --judges.",
+                ROLE_UNKNOWN,
+                f"{rater} may be a person or a judge. Name it with {option_name('humans')} or "
+                f"{option_name('judges')}.",
             )
         if (value := first_cell(cells, "score", "value")) is None:
-            export.count("no_score", row, "counted {} with no score or plain value as missing.")
+            export.count(NO_SCORE, row, "counted {} with no score or plain value as missing.")
         if any(cell and name.partition(".")[0] == "correction" for name, cell in cells.items()):
-            export.count("corrections_unread", row, "kept the score, not the correction, of {}.")
+            export.count(CORRECTIONS_UNREAD, row, "kept the score, not the correction, of {}.")
         export.answers.append(
             Answer(
                 row=row,

@@ -3,9 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reliability.readers.exports.answers import Answer, Export
+from reliability.core.notes import NoteKind
+from reliability.readers.exports.answers import (
+    GRADER_ERRORS,
+    NO_SCORE,
+    PARTS_AS_ITEMS,
+    Answer,
+    Export,
+)
 from reliability.readers.exports.rows import Cells, Rows, first_cell, record_rows, table_rows
 from reliability.readers.table import Table
+
+SUPERSEDED_LEFT_OUT = NoteKind("superseded_left_out", "Replaced assessments were left out.")
 
 _RATER, _KIND = "source.source_id", "source.source_type"
 _VALUES = ("feedback.value", "expectation.value")
@@ -52,7 +61,7 @@ def _export(rows: Rows) -> Export:
     for row, cells in rows:
         role, rater, item = _role(cells), cells.get(_RATER), cells["trace_id"]
         if _superseded(cells, overriders.get(cells.get("assessment_id"))):
-            export.count("superseded_left_out", row, "left out {} since replaced or withdrawn.")
+            export.count(SUPERSEDED_LEFT_OUT, row, "left out {} since replaced or withdrawn.")
             continue
         if cells.get("overrides") and role == "human":
             overridden = by_id.get(cells["overrides"])
@@ -62,9 +71,7 @@ def _export(rows: Rows) -> Export:
             rater = f"{rater or _name(cells)} ({role})"
         if cells.get("span_id") and len(spans[item, _name(cells)]) > 1:
             item = f"{item}/{cells['span_id']}"
-            export.note(
-                "parts_as_items", "where a trace has several graded spans, each is an item."
-            )
+            export.note(PARTS_AS_ITEMS, "where a trace has several graded spans, each is an item.")
         export.answers += [
             Answer(
                 row=row,
@@ -113,9 +120,9 @@ def _values(row: int, cells: Cells, export: Export) -> dict[str, Any]:
     """The value by criterion. Each key of a value that is an object is a criterion."""
     name = _name(cells)
     if _under(cells, "feedback.error"):
-        export.count("grader_errors", row, "a grader's error left {} missing, not failed.")
+        export.count(GRADER_ERRORS, row, "a grader's error left {} missing, not failed.")
         return {name: None}
     values = {name + key: cell for field in _VALUES for key, cell in _under(cells, field).items()}
     if not values:
-        export.count("no_score", row, "counted {} with no plain value as missing.")
+        export.count(NO_SCORE, row, "counted {} with no plain value as missing.")
     return values or {name: None}

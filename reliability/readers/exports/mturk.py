@@ -10,9 +10,23 @@ from typing import Any
 
 from reliability.core.errors import ReliabilityError, listing, plural
 from reliability.core.names import fold
-from reliability.readers.exports.answers import Answer, Export, item_key, tool_ids_note
+from reliability.core.notes import NoteKind
+from reliability.core.spelling import option_name
+from reliability.readers.exports.answers import (
+    FREE_TEXT_LEFT_OUT,
+    Answer,
+    Export,
+    item_key,
+    tool_ids_note,
+)
 from reliability.readers.exports.rows import decoded, table_rows
 from reliability.readers.table import ASIDE, Table, cell_text
+
+REJECTED_WORK_KEPT = NoteKind("rejected_work_kept", "Rejected work was read.")
+BLANK_BRACES = NoteKind("blank_braces", "MTurk's blanks count as missing.")
+TICKS_AS_ONE_ANSWER = NoteKind("ticks_as_one_answer", "Checkboxes were read as one set of tags.")
+SEVERAL_TICKS = NoteKind("several_ticks", "Several ticks on a single choice are invalid.")
+QUESTION_LEFT_OUT = NoteKind("question_left_out", "A question belongs to no numbered item.")
 
 _NUMBERED = re.compile(r"(.*?)[_-]?(\d+)")
 _SECONDS = "WorkTimeInSeconds"
@@ -45,14 +59,14 @@ def read(table: Table, wanted: Sequence[str]) -> Export:
                 found = _NUMBERED.fullmatch(question)
                 if found is None or found[2] not in slots:
                     export.note(
-                        "question_left_out",
+                        QUESTION_LEFT_OUT,
                         f"left out {question}, which belongs to no numbered item.",
                     )
                     continue
                 question, item = found[1], given[slots[found[2]]]
                 data = {prefix: given[name] for name, (prefix, n) in stems.items() if n == found[2]}
             if ASIDE.fullmatch(fold(question)) or fold(question) == "feedback":
-                export.note("free_text_left_out", f"left out {question}, which is free text.")
+                export.note(FREE_TEXT_LEFT_OUT, f"left out {question}, which is free text.")
             elif item not in (None, _BLANK):  # the last HIT of a batch may have empty slots
                 asked.append(
                     Answer(
@@ -70,9 +84,9 @@ def read(table: Table, wanted: Sequence[str]) -> Export:
     export.answers = [_chosen(answer, several[answer.criterion] > 1, export) for answer in asked]
     if rejected := sum(row.get("AssignmentStatus") == "Rejected" for _, row in rows):
         export.note(
-            "rejected_work_kept",
+            REJECTED_WORK_KEPT,
             f"kept {plural(rejected, 'rejected assignment')}. To leave such work out, add "
-            "--exclude AssignmentStatus=Rejected.",
+            f"{option_name('exclude', 'AssignmentStatus=Rejected')}.",
         )
     if not export.answers:
         raise ReliabilityError(f"{table.source}: no answer fits the inputs {listing(inputs)}.")
@@ -117,7 +131,7 @@ def _chosen(answer: Answer, checkboxes: bool, export: Export) -> Answer:
     """Radio buttons are written as checkboxes are. Several ticks, given only once, are a slip."""
     value = answer.value
     if value == _BLANK:
-        export.count("blank_braces", answer.row, "counted {} as missing, being MTurk's blank, {}.")
+        export.count(BLANK_BRACES, answer.row, "counted {} as missing, being MTurk's blank, {}.")
         return replace(answer, value=None)
     if not isinstance(value, dict):
         return answer
@@ -130,12 +144,12 @@ def _chosen(answer: Answer, checkboxes: bool, export: Export) -> Answer:
         return replace(answer, value=None)
     if checkboxes:
         export.note(
-            "ticks_as_one_answer",
+            TICKS_AS_ONE_ANSWER,
             f"{answer.criterion} was read as checkboxes: the ticks are one set of tags.",
         )
     elif len(ticked) > 1:
         export.count(
-            "several_ticks",
+            SEVERAL_TICKS,
             answer.row,
             f"counted {{}} to {answer.criterion} as invalid, since no other has several ticks.",
         )

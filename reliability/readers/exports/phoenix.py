@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from reliability.readers.exports.answers import Answer, Export, Unreadable
+from reliability.readers.exports.answers import FREE_TEXT_LEFT_OUT, Answer, Export, Unreadable
 from reliability.readers.exports.rows import Cells, first_cell, table_rows
 from reliability.readers.table import Table
 
@@ -34,7 +34,7 @@ def read(table: Table, wanted: Sequence[str]) -> Export:
                 "index, so save the frame again without index=False.",
             )
         if _name(cells) not in labelled:
-            export.note("free_text_left_out", f"left out {_name(cells)}, which has no labels.")
+            export.note(FREE_TEXT_LEFT_OUT, f"left out {_name(cells)}, which has no labels.")
             continue
         human, handle = cells["annotator_kind"] == "HUMAN", _handle(cells, handles)
         if human:

@@ -3,10 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reliability.readers.exports.answers import Answer, Export, item_key, tool_ids_note
+from reliability.core.notes import NoteKind
+from reliability.readers.exports.answers import (
+    OTHER_ANSWERS_LEFT_OUT,
+    REGIONS_LEFT_OUT,
+    Answer,
+    Export,
+    item_key,
+    tool_ids_note,
+)
 from reliability.readers.exports.rows import Cells, Rows, decoded, first_cell, table_rows
 from reliability.readers.exports.spans import Span, SpanExport
 from reliability.readers.table import Table
+
+NO_CHOICE = NoteKind("no_choice", "Rejected tasks count as missing.")
+SKIPPED_TASKS = NoteKind("skipped_tasks", "Ignored tasks count as missing.")
+ANSWER_READ = NoteKind("answer_read", "The label was taken from the field answer.")
 
 RATER_COLUMNS = ("_annotator_id", "_session_id")
 # In these, accepting only submits the spans or the text that the annotator made.
@@ -26,10 +38,10 @@ def read(table: Table, wanted: Sequence[str]) -> Export:
         export.notes.append(tool_ids_note("their _task_hash"))
     for row, cells in rows:
         if _is_open(cells):
-            export.count("regions_left_out", row, "left out {} made of spans or free text.")
+            export.count(REGIONS_LEFT_OUT, row, "left out {} made of spans or free text.")
             continue
         if _is_choice(cells) and _marks_text(cells) and decoded(cells.get("spans")):
-            export.count("regions_left_out", row, "left out {} made of spans or free text.")
+            export.count(REGIONS_LEFT_OUT, row, "left out {} made of spans or free text.")
         export.answers.append(
             Answer(
                 row=row,
@@ -55,14 +67,14 @@ def read_spans(table: Table, wanted: Sequence[str]) -> SpanExport:
         export.notes.append(tool_ids_note(f"their {hashed}"))
     for row, cells in rows:
         if not _marks_text(cells):
-            export.count("other_answers_left_out", row, "left out {} from views that mark no text.")
+            export.count(OTHER_ANSWERS_LEFT_OUT, row, "left out {} from views that mark no text.")
             continue
         spans = [
             Span(span["start"], span["end"], span.get("label"), span.get("text"))
             for span in decoded(cells["spans"]) or ()
         ]
         if skipped := cells["answer"] != "accept":
-            export.count("skipped_tasks", row, "counted {} as missing, being ignore or reject.")
+            export.count(SKIPPED_TASKS, row, "counted {} as missing, being ignore or reject.")
         answer = Answer(
             row=row,
             item=cells[key or hashed],
@@ -116,13 +128,13 @@ def _question(cells: Cells) -> str:
 
 def _value(row: int, cells: Cells, export: Export) -> Any:
     if cells["answer"] == "ignore":
-        export.count("skipped_tasks", row, "counted {} as missing, being ignore.")
+        export.count(SKIPPED_TASKS, row, "counted {} as missing, being ignore.")
         return None
     if not _is_choice(cells):
-        export.note("answer_read", 'the label is "answer". The field "label" is the question.')
+        export.note(ANSWER_READ, 'the label is "answer". The field "label" is the question.')
         return cells["answer"]
     chosen = decoded(cells.get("accept"))
     if cells["answer"] == "accept" and chosen:
         return chosen
-    export.count("no_choice", row, "counted {} as missing, with the task rejected or no choice.")
+    export.count(NO_CHOICE, row, "counted {} as missing, with the task rejected or no choice.")
     return None

@@ -6,10 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reliability.core.errors import listing
+from reliability.core.notes import NoteKind
 from reliability.core.spelling import option_name
 from reliability.readers.exports.answers import Answer, Export, Unreadable, item_key, tool_ids_note
 from reliability.readers.exports.promptfoo_grades import grade
 from reliability.readers.table import Table
+
+RUNS_AS_REPEATS = NoteKind("runs_as_repeats", "The runs of one test count as repeats.")
+RUBRICS_POOLED = NoteKind("rubrics_pooled", "The tests' own rubrics count as one criterion.")
+PROVIDER_IN_IDS = NoteKind("provider_in_ids", "The ids end in the provider's name.")
 
 
 def recognises(records: Sequence[Any]) -> bool:
@@ -45,7 +50,8 @@ def read_lines(rows: Sequence[Any]) -> Export:
         export.notes.append(tool_ids_note("their test number and provider"))
     elif len({str(row["provider"]) for row in rows}) == 1:
         export.note(
-            "provider_in_ids", f"ids end in /PROVIDER. To join on {key} alone, add --item {key}."
+            PROVIDER_IN_IDS,
+            f"ids end in /PROVIDER. To join on {key} alone, add {option_name('item', key)}.",
         )
     tests = _test_numbers(rows, export)
     pooled = _own_rubrics(rows, export)
@@ -92,7 +98,7 @@ def _test_numbers(rows: Sequence[Any], export: Export) -> dict[int, int]:
     if len(order) == len(tests):
         return {index: index for index in tests}
     export.note(
-        "runs_as_repeats",
+        RUNS_AS_REPEATS,
         "the runs of one test count as repeats, though each may have graded another output.",
     )
     return {index: order[test] for index, test in tests.items()}
@@ -113,7 +119,7 @@ def _own_rubrics(rows: Sequence[Any], export: Export) -> dict[tuple[str, str], s
             pooled |= dict.fromkeys(varying, kind)
     if pooled:
         export.note(
-            "rubrics_pooled",
+            RUBRICS_POOLED,
             f"the tests' own values for {listing(dict.fromkeys(pooled.values()))} count as one "
             "criterion. To keep them apart, give each assertion a metric.",
         )

@@ -3,7 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
-from reliability.readers.exports.answers import Export
+from reliability.core.notes import NoteKind
+from reliability.readers.exports.answers import GRADER_ERRORS, Export
+
+VERDICT_FROM_SCORE = NoteKind("verdict_from_score", "A forced pass was read from its score.")
 
 # promptfoo's own reasons. Where it sets no flag, nothing else marks a grader that broke.
 _NO_VERDICT = re.compile(
@@ -36,11 +39,11 @@ def grade(assertion: Any, result: Any, row: int, export: Export) -> Grade:
     if _broke(assertion, result, may_have_failed=unweighted or not result["pass"]):
         if _NO_VERDICT.match(str(result.get("reason"))):
             return Grade(problem="the judge's reply held no verdict")
-        export.count("grader_errors", row, "a grader's error left {} missing, not failed.")
+        export.count(GRADER_ERRORS, row, "a grader's error left {} missing, not failed.")
         return Grade()
     if unweighted:
         export.count(
-            "verdict_from_score",
+            VERDICT_FROM_SCORE,
             row,
             "a weight of 0 forces a pass, so the verdict was taken from the score in {}.",
         )

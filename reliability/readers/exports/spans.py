@@ -8,9 +8,17 @@ import numpy as np
 
 from reliability.core.errors import ReliabilityError, quote
 from reliability.core.names import fold
+from reliability.core.notes import NoteKind
 from reliability.core.spelling import option_name
 from reliability.readers.exports.answers import Answer, Export, ExportTable, NoLabels
 from reliability.readers.table import text_frame
+
+UTF16_OFFSETS = NoteKind("utf16_offsets", "Offsets were converted from UTF-16 units.")
+EMPTY_TAKEN_AS_READ = NoteKind(
+    "empty_taken_as_read",
+    "A text without spans counts as read.",
+    doubt="a text without spans may be one that was never opened",
+)
 
 START, END, TEXT, TEXT_LENGTH, SPAN_TEXT = "start", "end", "text", "text_length", "span_text"
 
@@ -54,7 +62,7 @@ class SpanExport(Export):
 
     def count_empty(self, row: int, remedy: str) -> None:
         self.count(
-            "empty_taken_as_read",
+            EMPTY_TAKEN_AS_READ,
             row,
             "took {} without a span to mean that the rater read the text and marked nothing. "
             f"{self.format} writes the same for a text that they never opened. {remedy}",

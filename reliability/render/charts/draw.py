@@ -11,9 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 from rich.cells import cell_len, chop_cells
 
-from reliability.evaluation.report.words import unique_abbreviations
 from reliability.render.charts.kinds import Balance, Cloud, Forest, Grid, Heat, Lines, Scatter
-from reliability.render.document import visible
+from reliability.render.document import unique_abbreviations, visible
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, PURPLE, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#6b7480"

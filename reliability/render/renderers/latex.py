@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from reliability.evaluation.report.words import shortened
 from reliability.render.document import (
     Block,
     Bullets,
@@ -16,6 +15,7 @@ from reliability.render.document import (
     Listing,
     Paragraph,
     Table,
+    shortened,
     visible,
 )
 

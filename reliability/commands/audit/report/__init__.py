@@ -30,7 +30,7 @@ from reliability.evaluation.report.teams import team_blocks
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import REFERENCE, Figure
 from reliability.render.charts.kinds import Cloud, Series
-from reliability.render.document import Block, Bullets, Chart, Document, Section, Table
+from reliability.render.document import Block, Bullets, Chart, Document, Section, Table, shortened
 
 _TERMINAL_ROWS, _REPORT_ROWS, _NAMED = 25, 200, 25
 
@@ -66,7 +66,7 @@ def build(result: AuditResult) -> Document:
         result.caveats,
         sections,
     )
-    return with_raters_needed(report, result, after="The pool")
+    return with_raters_needed(report, result, result.raters_needed, result.panel, after="The pool")
 
 
 def _named(variant: str | None) -> str:
@@ -117,7 +117,7 @@ def _flags(result: AuditResult, most: int, examples: int) -> Iterator[Block]:
             example["label"],
             words.counts(example["other_votes"]) or words.NONE,
             example["gold"] or words.NONE,
-            words.shortened(example["text"] or words.NONE, 200),
+            shortened(example["text"] or words.NONE, 200),
         ]
         for flag in flags[:most]
         for example in flag["examples"][:examples]

@@ -9,7 +9,7 @@ from reliability.estimators.models.calibration import SHARED_ERROR
 from reliability.evaluation.report import words
 from reliability.evaluation.report.words import ranged
 from reliability.pipeline.figures import REFERENCE
-from reliability.render.document import Block, Paragraph, Table
+from reliability.render.document import Block, Paragraph, Table, shortened
 
 _MODELS = {DAWID_SKENE: "Dawid-Skene", BWA: "BWA", EBCC: "EBCC"}
 
@@ -30,7 +30,7 @@ def consensus_blocks(result: AuditResult, most: int) -> Iterator[Block]:
             _label(item),
             words.percent(item["confidence"], 0),
             words.counts(item["votes"]),
-            words.shortened(item["text"] or words.NONE, 200),
+            shortened(item["text"] or words.NONE, 200),
         ]
         for item in (result.adjudicate or [])[:most]
     ]

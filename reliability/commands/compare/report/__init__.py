@@ -109,7 +109,9 @@ def build(result: CompareResult) -> Document:
         result.caveats,
         sections,
     )
-    report = with_raters_needed(report, result, after="Coefficients", headline=True)
+    report = with_raters_needed(
+        report, result, result.raters_needed, result.panel, after="Coefficients", headline=True
+    )
     return tags.with_tags(report, result)
 
 

@@ -3,6 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from reliability.commands.drift.result import DriftResult, DriftRow, GroupChangeRow
+from reliability.commands.drift.verdicts import (
+    AGREEMENT_FELL,
+    AGREEMENT_HELD,
+    AGREEMENT_ROSE,
+    AGREEMENT_UNDECIDED,
+    MIX_MAY_EXPLAIN_NOTE,
+)
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report.common import interval_meaning, meaning, weights_variant
 from reliability.evaluation.report.words import point, ranged
@@ -54,7 +61,7 @@ def headline(verdicts: Sequence[DriftRow]) -> str:
 
 def _is_qualified(row: DriftRow) -> bool:
     """Whether the verdict is anything but the plain word on kappa over all the items."""
-    plain = row["reason_code"] in ("agreement_held", "agreement_fell", "agreement_rose")
+    plain = row["reason_code"] in (AGREEMENT_HELD, AGREEMENT_FELL, AGREEMENT_ROSE)
     return not plain or row["basis"] != "kappa" or bool(row["labels_left_out"])
 
 
@@ -126,17 +133,17 @@ def _agreement(result: DriftResult, verdict: DriftRow, margin: float) -> Iterato
         yield f"{went}. The mix of labels accounts for {mix:+.3f}, which leaves {size}."
     else:
         yield f"{went}, a change of {size}."
-    meanings = {
-        "agreement_held": f"That rules out a fall of {margin:g}, the most that is allowed.",
-        "agreement_rose": "The rise is too large to be luck.",
-        "agreement_fell": (
+    meanings: dict[str, str] = {
+        AGREEMENT_HELD: f"That rules out a fall of {margin:g}, the most that is allowed.",
+        AGREEMENT_ROSE: "The rise is too large to be luck.",
+        AGREEMENT_FELL: (
             f"The fall is too large to be luck, and by this estimate over the {margin:g} allowed."
         ),
-        "agreement_undecided": f"A fall of {margin:g} is neither shown nor ruled out.",
+        AGREEMENT_UNDECIDED: f"A fall of {margin:g} is neither shown nor ruled out.",
     }
     if verdict["reason_code"] in meanings:
         yield meanings[verdict["reason_code"]]
-    if verdict["reason_code"] != "mix_may_explain":
+    if verdict["reason_code"] != MIX_MAY_EXPLAIN_NOTE:
         yield _CAUSES[tuple(verdict["changed"])]
 
 

@@ -4,25 +4,18 @@ from collections.abc import Iterator
 
 from reliability.commands.rank.result import PairRow, RankResult
 from reliability.core.errors import listing, plural
+from reliability.core.notes import headline_phrases
 from reliability.evaluation.report.common import weighting
 from reliability.evaluation.report.scores import ScoreWords
+from reliability.evaluation.score_checks import JUDGE_GAPS, SETS_DIFFER
 
-# The caveats that the first line must carry, by code.
-_QUALIFIERS = {
-    "other_leader_on_holdout": "another system leads on the held-out part",
-    "sets_differ": "the humans' sample does not look random",
-    "unsampled_stratum": "part of the design has no human labels",
-    "partly_labelled_responses": "partly labelled responses left out",
-    "no_shared_clusters": "not all compared on the same prompts",
-    "few_clusters": "from very few labels",
-}
 _HOPELESS_GROWTH = 20
 
 
 def headline(result: RankResult) -> str:
     codes = {note.code for note in result.caveats}
-    doubts = [phrase for code, phrase in _QUALIFIERS.items() if code in codes]
-    if not result.corrected and "judge_gaps" in codes:
+    doubts = headline_phrases(result.caveats, "rank")
+    if not result.corrected and JUDGE_GAPS in codes:
         doubts.append("the judge left gaps")
     unscored = [row["system"] for row in result.systems if row["estimate"] is None]
     if unscored and result.leader is not None:
@@ -130,7 +123,7 @@ def _next_step(result: RankResult) -> Iterator[str]:
     unscored = [row["system"] for row in result.systems if row["estimate"] is None]
     if not result.corrected:
         yield "Next: have humans label 30 or more random prompts, for every system, and rank again."
-    elif "sets_differ" in codes:
+    elif SETS_DIFFER in codes:
         yield "Next: check how the humans' sample was drawn, before you act on these scores."
     elif unscored:
         yield f"Next: have humans label a random sample of {listing(unscored, 3)}."
@@ -151,7 +144,7 @@ def _next_step(result: RankResult) -> Iterator[str]:
                 "Next: add prompts, since human labels on these ones are unlikely to settle it. To "
                 f"part {both} takes about {needs['growth']:.2g} times the prompts and the labels."
             )
-    elif result.winner is not None and not codes & _QUALIFIERS.keys():
+    elif result.winner is not None and not headline_phrases(result.caveats, "rank"):
         yield f"Next: report {result.winner} as first. Its lead needs no more labels."
     else:
         yield "Next: report the scores with their ranges, and with any warning below."

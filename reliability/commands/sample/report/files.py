@@ -8,7 +8,7 @@ from reliability.commands.sample.report.page import labelling_page, offered_answ
 from reliability.commands.sample.result import SampleResult
 from reliability.commands.sample.sheet import is_page, sheet_parts
 from reliability.core.errors import ReliabilityError, listing
-from reliability.core.notes import Note
+from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet
@@ -17,6 +17,9 @@ from reliability.pipeline.paths import shown_path
 from reliability.render.files import write_files
 from reliability.render.renderers.html import render_html
 from reliability.render.sheets import SheetFile, page_file, sheet_file
+
+BASELINE_REPLACED = NoteKind("baseline_replaced", "An earlier study's JSON was replaced.")
+LABELS_FROM_JUDGE = NoteKind("labels_from_judge", "A page offers only the judge's labels.")
 
 
 def save_sample(
@@ -40,7 +43,7 @@ def save_sample(
     )
     design = output.render(result, "json")
     notices = write_files({design_to: design, **files}, result.input_files, overwrite=overwrite)
-    replaced = (Note("baseline_replaced", notice) for notice in notices)
+    replaced = (Note(BASELINE_REPLACED, notice) for notice in notices)
     return result.replaced(remarks=(*result.remarks, *replaced))
 
 
@@ -55,7 +58,7 @@ def _offer_notes(ratings: Ratings) -> list[Note]:
     parts = ratings.variables if isinstance(ratings, Sheet) else {"": ratings}
     return [
         Note(
-            "labels_from_judge",
+            LABELS_FROM_JUDGE,
             f"The page offers only {listing(answers.labels)}{f' for {name}' if name else ''}, as "
             f"the judge's answers suggest. If there are more, give them all with "
             f"{option_name('labels')}.",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reliability.commands.study.caveats import may_be_misread
 from reliability.commands.study.decide import ANSWERS_TOO_FEW, RESTS_ON_SKIPPING
 from reliability.commands.study.figures import WITHOUT_SUSPECTS
-from reliability.commands.study.gates import NEAR_MISS, WEAK_HUMANS
+from reliability.commands.study.gates import NEAR_MISS
 from reliability.commands.study.report import closeness
 from reliability.commands.study.report.bias import bias_paragraphs, bias_qualifiers, bias_steps
 from reliability.commands.study.report.juries import (
@@ -23,7 +23,9 @@ from reliability.commands.study.result import StudyResult
 from reliability.commands.study.standing import WEAK_CLASS
 from reliability.commands.study.thresholds import FAR_THRESHOLD
 from reliability.core.errors import listing, plural
+from reliability.core.notes import headline_phrases
 from reliability.evaluation.design import HOLDOUT, TUNING
+from reliability.evaluation.judge_evaluation import WEAK_HUMANS
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import likely_range, meaning, weighting, weights_variant
 from reliability.evaluation.report.words import ranged
@@ -35,19 +37,6 @@ _MATCHED = {
     "pairwise": "another human",
     "inclusive": "a consensus that includes their own vote",
     "gold": "them",
-}
-# The caveats that change what the first line means, with the few words that it has room for.
-_QUALIFIERS = {
-    "score_distorted": "it distorts the score",
-    "cross_check_differs": "the cross-check disagrees",
-    "not_admitted_on_holdout": "not admitted on the held-out part",
-    "selective_adjudication": "adjudication set aside",
-    "gold_from_humans": "the gold may be the humans' own labels",
-    "third_label_on_disputes": "tie-breaks inflate the floor",
-    "reverses_groups": "reverses the order of groups",
-    "group_base_rates": "weak within groups",
-    "rare_class": "a class is barely tested",
-    "no_floor": "no human floor",
 }
 _LEVELS = {
     "pass": "That passes the human-level test, which allows {:g} below.",
@@ -65,8 +54,7 @@ def headline(result: StudyResult, *more: str, why_none: str | None = None) -> st
     qualifiers = [] if result.standing is None else [str(result.standing)]
     if result.suspect_humans:
         qualifiers.append(f"suspect human: {listing(result.suspect_humans, 3)}")
-    codes = {note.code for note in result.caveats}
-    qualifiers += [phrase for code, phrase in _QUALIFIERS.items() if code in codes]
+    qualifiers += headline_phrases(result.caveats, "study")
     qualifiers += [*threshold_qualifiers(result), *jury_qualifiers(result)]
     qualifiers += [*closeness.qualifiers(StudyView(result)), *bias_qualifiers(result), *more]
     decided = f"Pick: {result.pick}" if result.pick else f"No pick: {why_none or _why_none(result)}"

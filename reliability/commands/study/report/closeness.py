@@ -6,10 +6,12 @@ from math import floor, log10
 import numpy as np
 
 from reliability.commands.study.closeness import BIAS, COSTLY, HELD_OUT, RECALIBRATED, SYSTEMS
+from reliability.commands.study.gates import BELOW_BAR, BELOW_FLOOR, NEAR_MISS
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import DiagnosisRow
 from reliability.core.errors import plural
 from reliability.estimators.judge.correlation import CORRELATIONS
+from reliability.evaluation.judge_evaluation import FAILS_HUMAN_LEVEL
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import estimate
 from reliability.evaluation.report.words import point, ranged
@@ -20,7 +22,7 @@ from reliability.render.document import Block, Chart, Table
 _ERROR = "mean_absolute_error"
 _TITLES = dict(zip(CORRELATIONS, ("Pearson", "Spearman", "Kendall"), strict=True))
 # The verdicts that recalibrating a judge could change.
-_KAPPA_TOO_LOW = ("below_bar", "below_floor", "not_shown_as_good", "fails_human_level")
+_KAPPA_TOO_LOW = (BELOW_BAR, BELOW_FLOOR, NEAR_MISS, FAILS_HUMAN_LEVEL)
 _NORMAL_95 = 1.96
 
 

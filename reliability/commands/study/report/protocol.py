@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from reliability.commands.reproduce.result import ReproduceResult
 from reliability.commands.study.options import DEFAULT_MIN_KAPPA
 from reliability.commands.study.report.juries import jury_methods
 from reliability.commands.study.report.thresholds import threshold_methods
@@ -111,7 +110,7 @@ def methods(view: StudyView) -> str:
 
 
 def _reconstructed(result: StudyResult) -> bool:
-    return isinstance(result, ReproduceResult) and result.reconstructed
+    return getattr(result, "reconstructed", False)
 
 
 def _design(view: StudyView) -> str:

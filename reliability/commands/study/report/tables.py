@@ -13,7 +13,7 @@ from reliability.evaluation.report import words
 from reliability.evaluation.report.common import interval_note
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import HUMANS
-from reliability.render.document import Block, Bullets, Paragraph, Table
+from reliability.render.document import Block, Bullets, Paragraph, Table, shortened
 
 
 def judges(view: StudyView) -> Table:
@@ -271,7 +271,7 @@ def disagreements(disputed: Disputed, width: int) -> Iterator[Block]:
             e["label"] or f"({e['status']})",
             " or ".join(e["reference"]),
             words.counts(e["votes"]) or words.NONE,
-            words.shortened(e.get("text") or words.NONE, width),
+            shortened(e.get("text") or words.NONE, width),
         ]
         for e in disputed.first
     ]

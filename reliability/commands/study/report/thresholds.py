@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reliability.commands.study.report import charts
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import StudyResult, ThresholdRow
-from reliability.commands.study.thresholds import FAR_THRESHOLD, SCORES_REVERSED
+from reliability.commands.study.thresholds import FAR_THRESHOLD
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.render.document import Section, Table
@@ -17,8 +17,6 @@ def threshold_qualifiers(result: StudyResult) -> Iterator[str]:
     for row in result.thresholds:
         if row["judge"] == result.pick and row["folds"]:
             yield f"at a threshold of {_cut(row['threshold'])}"
-    if SCORES_REVERSED in codes:
-        yield "a judge's scores run backwards"
     if FAR_THRESHOLD in codes:
         far = [row["judge"] for row in result.thresholds if row["far"]]
         yield f"another threshold may suit {listing(far, 3)} better"

@@ -25,6 +25,7 @@ from reliability.render.document import (
     Rows,
     Section,
     Table,
+    shortened,
 )
 
 _ROWS = 20
@@ -200,7 +201,7 @@ def _preview(result: SpanPreview) -> Document:
         counts.update(rater["counts"])
     header = list(result.examples[0])
     examples = [
-        [NONE if cell is None else words.shortened(str(cell), 50) for cell in example.values()]
+        [NONE if cell is None else shortened(str(cell), 50) for cell in example.values()]
         for example in result.examples
     ]
     return Document(

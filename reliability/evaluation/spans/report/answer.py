@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from reliability.core.errors import listing, plural
 from reliability.estimators.spans.matching import KINDS, VARIANTS
+from reliability.evaluation.judge_evaluation import NO_FLOOR, WEAK_HUMANS
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import interval_meaning, meaning
 from reliability.evaluation.spans.result import LABEL_GROUP, SpanResult
-from reliability.evaluation.spans.verdicts import LARGE_GAP, MATCHED_BY
+from reliability.evaluation.spans.verdicts import LARGE_GAP, MATCHED_BY, UNCONFIRMED_SPANS
 from reliability.pipeline.figures import REFERENCE, Figure
 
 KIND_WORDS = {
@@ -67,11 +68,11 @@ def _study_headline(result: SpanResult) -> str:
     if result.pick is not None:
         return f"{result.pick} marks spans about as well as the humans do"
     codes = {verdict["reason_code"] for verdict in result.verdicts}
-    if codes == {"no_floor"}:
+    if codes == {NO_FLOOR}:
         return "Inconclusive: without two humans' spans, there is no bar to hold a judge to"
     if any(verdict["outcome"] == "inconclusive" for verdict in result.verdicts):
         return "Inconclusive: no judge is shown to mark spans as well as the humans do"
-    if "weak_floor" in codes:
+    if WEAK_HUMANS in codes:
         return "No judge is admitted: the humans barely agree on the spans"
     return "No judge marks spans as well as the humans do"
 
@@ -154,7 +155,7 @@ def _next_step(result: SpanResult) -> str:
     if result.command == "study":
         if result.pick is not None:
             return f"read where {result.pick} differs from the humans {where}, before relying on it"
-        if any(verdict["reason_code"] == "unconfirmed_spans" for verdict in result.verdicts):
+        if any(verdict["reason_code"] == UNCONFIRMED_SPANS for verdict in result.verdicts):
             return (
                 "add a blank row wherever a human marked nothing, or take the documents that no "
                 "human saw out of the judge's rows"

@@ -20,6 +20,7 @@ from reliability.render.document import (
     Rows,
     Section,
     Table,
+    shortened,
 )
 
 _SHOWN, _VERSIONS, _NAMES = 10, 6, 6
@@ -101,6 +102,6 @@ def _cells(passage: PassageRow) -> list[Cell]:
 
 
 def _line(passage: PassageRow, span: SpanRow) -> str:
-    marked = words.shortened(around(passage, span["start"], span["end"])[1], 120)
+    marked = shortened(around(passage, span["start"], span["end"])[1], 120)
     place = f"{span['start']}-{span['end']}"
     return f"{listing(span['raters'], _NAMES)}: {span['label']}, {place} {marked}".rstrip()
