@@ -99,7 +99,7 @@ def replacements(node, field, constant):
             yield edited(node, id=OPPOSITE[name])
         case ast.Attribute(attr=name) if name in OPPOSITE:
             yield edited(node, attr=OPPOSITE[name])
-        case ast.Call(ast.Name("adjusted"), [raw, *_]):
+        case ast.Call(ast.Name("adjust_p_values"), [raw, *_]):
             yield ast.parse(f"np.nan_to_num({ast.unparse(raw)}, nan=1.0)", mode="eval").body
         case ast.Constant(value) if constant and type(value) in (int, float):
             if abs(value) < 1e-6:

@@ -11,7 +11,7 @@ import numpy as np
 
 import reliability as rel
 from reliability.estimators.agreement.variance import SOURCES, components
-from reliability.evaluation.agreement import counted
+from reliability.evaluation.agreement import build_panel
 from reliability.inference.options import IntervalOptions
 
 
@@ -63,7 +63,7 @@ def main(studies=300):
         for _ in range(studies):
             adapter = rel.RaterAdapter(scores(rng, design))
             ratings = rel.combine(adapter, level="interval", clusters=clusters)
-            fitted = components(counted(ratings, IntervalOptions()))
+            fitted = components(build_panel(ratings, IntervalOptions()))
             shares = (fitted.share(source).estimate() for source in SOURCES)
             held += [e.low <= true <= e.high for e, true in zip(shares, design.shares, strict=True)]
         print(f"| {name} | {' | '.join(f'{100 * h / studies:.1f}' for h in held)} |", flush=True)

@@ -22,7 +22,7 @@ from reliability.estimators.spans.f1 import document_sample, span_f1
 from reliability.estimators.spans.matching import VARIANTS
 from reliability.evaluation.spans.options import SpanOptions
 from reliability.evaluation.spans.preview import preview_spans
-from reliability.evaluation.spans.scores import Panel
+from reliability.evaluation.spans.scores import SpanPanel
 from reliability.evaluation.spans.verdicts import annotator_p_values, judge_verdicts
 
 SLOT, HUMANS, POPULATION = 60, 3, 30_000
@@ -86,7 +86,7 @@ def simulate(rng, design, documents, judge_slips=None):
 
 
 def panel_of(spans):
-    return Panel(spans, list(range(HUMANS)), "humans", OPTIONS)
+    return SpanPanel(spans, list(range(HUMANS)), "humans", OPTIONS)
 
 
 def statistics(panel):

@@ -16,7 +16,7 @@ import polars as pl
 import reliability as rel
 from reliability.estimators.agreement.krippendorff import krippendorff
 from reliability.estimators.agreement.set_alpha import set_alpha
-from reliability.evaluation.agreement import counted
+from reliability.evaluation.agreement import build_panel
 from reliability.inference.options import IntervalOptions
 
 DISTANCES = ("masi", "jaccard", "nominal")
@@ -68,7 +68,7 @@ def coverage(studies=500):
         for _ in range(studies):
             given = ticks(rng, items, *design)
             sets, tag = (
-                counted(
+                build_panel(
                     rel.combine(rel.RaterAdapter(labels), clusters=clusters, multi_label=multi),
                     IntervalOptions(),
                 )

@@ -14,7 +14,7 @@ from reliability.core.weights import Weighting
 from reliability.estimators.agreement.null_test import with_null_test
 from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.registry import NAMED, REGISTRY, TWO
-from reliability.evaluation.agreement import counted, invalid_notes, require_pairs
+from reliability.evaluation.agreement import build_panel, invalid_notes, require_pairs
 from reliability.inference.options import IntervalOptions
 from reliability.inference.statistic import ResampledStatistic
 from reliability.ingest.entry import as_ratings
@@ -46,7 +46,7 @@ class CountedRatings:
     ) -> "CountedRatings":
         """Unless `named`, counting may forget who gave which label."""
         ratings.require_settled()
-        panel = counted(ratings, options, weights, named=named)
+        panel = build_panel(ratings, options, weights, named=named)
         require_pairs(ratings, panel)
         return cls(ratings, panel)
 

@@ -17,7 +17,7 @@ from reliability.core.errors import ReliabilityError, require_choice
 from reliability.core.estimate import Estimate, whole
 from reliability.core.notes import Note, NoteKind
 from reliability.estimators.agreement.category import per_category
-from reliability.estimators.agreement.cohen import cohen, overlapping
+from reliability.estimators.agreement.cohen import cohen, overlapping_pairs
 from reliability.estimators.agreement.registry import NAMED
 from reliability.estimators.judge.classifier import Key, classifier
 from reliability.estimators.judge.floor import HumanBaseline, floors_for
@@ -56,7 +56,7 @@ def pairwise_kappa(arguments: PairwiseArguments) -> dict[tuple[str, str], Estima
         (names[first], names[second]): counts.noted(
             cohen(panel.sample, pairs, panel.weights).estimate()
         )
-        for first, second, pairs in overlapping(panel.patterns, panel.raters)
+        for first, second, pairs in overlapping_pairs(panel.patterns, panel.raters)
     }
 
 

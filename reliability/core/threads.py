@@ -30,7 +30,7 @@ def in_threads(work: Callable[[_Part], _Result], parts: Iterable[_Part]) -> Iter
             yield running.popleft().result()
 
 
-def begun(work: Callable[[], _Result]) -> Future[_Result]:
+def submit(work: Callable[[], _Result]) -> Future[_Result]:
     """Start some work beside the caller's."""
     pool = ThreadPoolExecutor(1)
     future = pool.submit(work)

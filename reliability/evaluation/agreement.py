@@ -23,7 +23,7 @@ SINGLE_LABELS = NoteKind("single_labels", "Some items have only one label.")
 INVALID_LEFT_OUT = NoteKind("invalid_left_out", "Invalid answers were left out.")
 
 
-def counted(
+def build_panel(
     ratings: Ratings, method: IntervalOptions, weights: Any = None, *, named: bool = True
 ) -> Panel:
     """Unless `named`, counting may forget who gave which label, which is faster."""

@@ -11,10 +11,10 @@ from reliability.core.estimate import Estimate
 from reliability.core.ratings import Column, Ratings
 from reliability.core.weights import pair_weights
 from reliability.counts.matrices import reciprocal
-from reliability.estimators.agreement.cohen import cohen, overlapping
+from reliability.estimators.agreement.cohen import cohen, overlapping_pairs
 from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.registry import REGISTRY
-from reliability.evaluation.agreement import counted
+from reliability.evaluation.agreement import build_panel
 from reliability.inference.options import IntervalOptions
 from reliability.ingest.merge.repeats import runs
 from reliability.pipeline.figures import Figures
@@ -74,7 +74,7 @@ def add_consistency(
     figures: Figures, name: str, rounds: Ratings, method: IntervalOptions, weights: Any
 ) -> ConsistencyRow:
     """Add one rater's agreement with themselves. Rounds are never counted as other raters."""
-    panel = counted(rounds, method, weights)
+    panel = build_panel(rounds, method, weights)
     repeated = panel.labels_per_row >= 2
     flipped = repeated & ((panel.votes > 0).sum(axis=1) > 1)
     flips = panel.sample.rate(flipped, repeated, _NO_REPEATS)
@@ -90,7 +90,7 @@ def add_consistency(
             name,
             REGISTRY[key].variant(panel),
         )
-    for first, second, pairs in overlapping(panel.patterns, panel.raters[:_PAIRED_ROUNDS]):
+    for first, second, pairs in overlapping_pairs(panel.patterns, panel.raters[:_PAIRED_ROUNDS]):
         kappa = cohen(panel.sample, pairs, pair_weights(rounds.scale, weights)).estimate()
         figures.add("round_kappa", kappa, name, name, f"{first + 1}-{second + 1}")
     return {

@@ -20,7 +20,7 @@ from reliability.counts.patterns import count
 from reliability.counts.votes import as_held
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.judge.floor import GOLD, Floor, HumanBaseline, floors_for
-from reliability.estimators.judge.guesses import Guess
+from reliability.estimators.judge.guesses import RandomAnswer
 from reliability.estimators.judge.human_gap import human_gap
 from reliability.evaluation.options import EvaluationOptions
 from reliability.inference.sample import Sample
@@ -63,7 +63,7 @@ class JudgeEvaluation(Generic[OptionsT]):
             self.weights = self.weights.spanning(used > 0)
         self._take_roles(ratings)
 
-    def _take_roles(self, ratings: Ratings, guess: Guess | None = None) -> None:
+    def _take_roles(self, ratings: Ratings, guess: RandomAnswer | None = None) -> None:
         """Set everything that depends on who is who."""
         self.ratings, self.guess = ratings, guess
         self.humans, self.judges = ratings.with_role("human"), ratings.with_role("judge")
@@ -95,7 +95,7 @@ class JudgeEvaluation(Generic[OptionsT]):
         """The same counts, with unanswered items scored as guesses in the reference's shares."""
         other = copy(self)
         other._take_roles(
-            self.ratings, Guess.like(self.sample.weight @ self.reference, self.weights)
+            self.ratings, RandomAnswer.like(self.sample.weight @ self.reference, self.weights)
         )
         return other
 

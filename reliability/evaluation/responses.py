@@ -107,7 +107,7 @@ def response_evaluation(
     ), length
 
 
-def zeroed(rate: float, length: Any) -> Any:
+def expected_zeroed_share(rate: float, length: Any) -> Any:
     """The share of correct responses that lose an item, if false fails strike independently."""
     return 1 - (1 - rate) ** length
 
@@ -158,7 +158,9 @@ def add_zeroed(
 def _projected(rate: Estimate, length: Array) -> Estimate:
     if rate.undefined or not len(length):
         return Estimate(np.nan, undefined="the reference passed no whole response")
-    value, low, high = (float(zeroed(r, length).mean()) for r in (rate.value, rate.low, rate.high))
+    value, low, high = (
+        float(expected_zeroed_share(r, length).mean()) for r in (rate.value, rate.low, rate.high)
+    )
     slope = float((length * (1 - rate.value) ** (length - 1)).mean())
     return Estimate(value, slope * rate.se, low, high, len(length))
 

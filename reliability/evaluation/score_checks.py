@@ -9,7 +9,7 @@ from reliability.core.estimate import Estimate
 from reliability.core.notes import Note, NoteKind
 from reliability.estimators.scores.contrast import FEWEST_CLUSTERS, Contrasts
 from reliability.evaluation.unit_scores import UnitScores
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 
 SETS_DIFFER = NoteKind(
     "sets_differ",
@@ -42,7 +42,7 @@ def as_estimates(
 
 def unlike_the_rest(scores: Contrasts) -> list[int]:
     """The scores whose labelled units differ from the rest more than a random sample's would."""
-    return np.flatnonzero(adjusted(scores.shift_p_values(), "holm") < _SURPRISING).tolist()
+    return np.flatnonzero(adjust_p_values(scores.shift_p_values(), "holm") < _SURPRISING).tolist()
 
 
 def gap_notes(scores: UnitScores) -> Iterator[Note]:

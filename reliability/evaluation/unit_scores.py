@@ -9,7 +9,7 @@ from reliability.core.errors import ReliabilityError, quote
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
-from reliability.estimators.scores.sums import Draw, JudgeSums, ScoreSums, per_cluster, summed
+from reliability.estimators.scores.sums import Draw, JudgeSums, ScoreSums, per_cluster, sum_by_cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +59,16 @@ class UnitScores:
             draw, sampled = per_cluster(draw, cluster, ~unlabelled)
         judges = tuple(
             JudgeSums(
-                everything=summed(cell, scores, self.frequency),
-                labelled=summed(cell, np.where(unlabelled, np.nan, scores), sampled),
-                error=summed(cell, scores - self.humans, sampled),
+                everything=sum_by_cell(cell, scores, self.frequency),
+                labelled=sum_by_cell(cell, np.where(unlabelled, np.nan, scores), sampled),
+                error=sum_by_cell(cell, scores - self.humans, sampled),
             )
             for scores in self.judges.values()
         )
         return ScoreSums(
             cluster=cells // systems,
             system=cells % systems,
-            humans=summed(cell, self.humans, sampled),
+            humans=sum_by_cell(cell, self.humans, sampled),
             judges=judges,
             step=self.step,
             bounds=self.bounds,

@@ -69,7 +69,7 @@ def fisher_z_interval(
     return middle + radius * tanh(low), middle + radius * tanh(high)
 
 
-def standardized(
+def t_to_reach(
     limits: Array,
     centre: float,
     se: float,

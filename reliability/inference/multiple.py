@@ -8,7 +8,7 @@ import numpy as np
 from reliability.core.arrays import Array
 
 
-def adjusted(
+def adjust_p_values(
     p_values: Sequence[float] | Array,
     method: Literal["holm", "fdr_bh", "fdr_by"],
     tests: int | None = None,

@@ -21,8 +21,8 @@ from reliability.inference.intervals import (
     kish,
     near_edge,
     percentile,
-    standardized,
     t_quantile,
+    t_to_reach,
 )
 from reliability.inference.resampling import Resampler, jackknife_variance
 
@@ -279,7 +279,7 @@ class ResampledStatistic:
 
     def _t(self, limits: Array, se: float) -> Array:
         """The critical value at which an interval with this standard error reaches each limit."""
-        inverse = arcsine_standardized if self._on_arcsine_scale else standardized
+        inverse = arcsine_standardized if self._on_arcsine_scale else t_to_reach
         return inverse(limits, self.smooth, se, self.bounds, self._around)
 
     def _in_range(self, values: Array) -> Array:

@@ -61,7 +61,7 @@ def _run_starts(column: pl.Series, part: slice) -> Array:
 
 
 def _by_runs(column: pl.Series) -> tuple[Array, pl.Series]:
-    """The first cell of a run tells all."""
+    """Factorize the first cell of each run, then repeat its code."""
     parts, run = _parts(column), np.empty(len(column), dtype=np.int32)
 
     def heads_of(part: slice) -> pl.Series:

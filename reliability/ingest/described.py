@@ -10,7 +10,7 @@ from reliability.core.ratings import Ratings
 from reliability.ingest.entry import are_tables, are_unread, as_ratings, sources_in
 from reliability.ingest.layout.opening import LastUse, Opened
 from reliability.ingest.options import ReadOptions
-from reliability.ingest.paired_sources import glance
+from reliability.ingest.paired_sources import inspect_roles
 
 
 def read_described(
@@ -35,7 +35,7 @@ def read_described(
     extra = [name for _, name in named if lookup(name, grouping) is None]
     sources = sources_in(data)
     if usual is not None and are_tables(sources):
-        found = glance(sources, options.only(ReadOptions, by=[*grouping, *extra, usual]))
+        found = inspect_roles(sources, options.only(ReadOptions, by=[*grouping, *extra, usual]))
         if lookup(usual, found.groups) and lookup(usual, grouping) is None:
             extra.append(usual)
         data = list(found.sources)

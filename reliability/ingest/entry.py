@@ -17,7 +17,7 @@ from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet
 from reliability.ingest.labels.scales import declared_range, label_code, out_of_range, settle_scale
 from reliability.ingest.layout.opening import Opened, open_sources
-from reliability.ingest.lazy.streamed import read_lazy, streamed
+from reliability.ingest.lazy.streamed import read_lazy, table_to_stream
 from reliability.ingest.merge.combine import assemble
 from reliability.ingest.merge.tables import read_tables
 from reliability.ingest.options import MergeOptions, ReadOptions, ScaleOptions
@@ -70,7 +70,7 @@ def as_ratings(
     if sources and all(isinstance(source, Opened) for source in sources):
         return read_tables(sources, options, refuse_typos=refuse_typos, pack=in_any_order)
     if all(map(_is_source, sources)):
-        if (lazy := streamed(sources, options)) is not None:
+        if (lazy := table_to_stream(sources, options)) is not None:
             return read_lazy(lazy, options, refuse_typos=refuse_typos)
         opened = open_sources(sources, options)
         return read_tables(opened, options, refuse_typos=refuse_typos, pack=in_any_order)

@@ -14,7 +14,7 @@ def tidy_ids(ids: _Text) -> _Text:
     return ids.str.normalize("NFC").str.replace_all("[\u00a0\u2007\u202f]", " ").str.strip_chars()
 
 
-def composed(texts: pl.Series) -> pl.Series:
+def normalize_unicode(texts: pl.Series) -> pl.Series:
     """Texts in one Unicode form."""
     return texts.str.normalize("NFC") if _any_match(texts, "[[:^ascii:]]") else texts
 

@@ -24,7 +24,7 @@ OPTION_UNUSED = NoteKind("option_unused", "An option names nothing in one of two
 _NOT_INHERITED = ("sheet", "stream", "raters")
 
 
-def inherited(saved: Mapping[str, Any], given: Mapping[str, Any]) -> ReadOptions:
+def inherit_options(saved: Mapping[str, Any], given: Mapping[str, Any]) -> ReadOptions:
     """The reading settings of a saved result, overridden by those given.
 
     Its judges stay judges, lest choosing one of them turn the others into humans.
@@ -37,7 +37,7 @@ def inherited(saved: Mapping[str, Any], given: Mapping[str, Any]) -> ReadOptions
     return replace(ReadOptions(**settings), judges=list(judges) or None)
 
 
-class Glance(NamedTuple):
+class RolesFound(NamedTuple):
     """The kinds of rater that some files hold, and those of the columns in `by`.
 
     `sources` stands for the files, so that to read them with the same options parses nothing again.
@@ -48,11 +48,11 @@ class Glance(NamedTuple):
     sources: Sequence[Any]
 
 
-def glance(sources: Sequence[Any], options: ReadOptions) -> Glance:
+def inspect_roles(sources: Sequence[Any], options: ReadOptions) -> RolesFound:
     opened, layouts, fitted = _fitted(sources, options)
     stated = any(layout.roles for layout in layouts)
     known = fitted.humans or fitted.gold or fitted.judges or stated
-    return Glance(
+    return RolesFound(
         _roles(layouts, fitted) if known else {None},
         list(as_names(fitted.by)),
         sources if options.exclude or options.stream else opened,

@@ -18,7 +18,7 @@ _NO_COMMA = re.compile(r"(?<=['\"])\s+(?=['\"])")
 _LONGEST_TAG = 60
 
 
-def listed(spelling: Any) -> list[str] | None:
+def parse_list(spelling: Any) -> list[str] | None:
     """The members of a flat list or set, as JSON, Python or NumPy writes it. Otherwise None."""
     if not isinstance(spelling, str):
         return None
@@ -44,7 +44,7 @@ def listed(spelling: Any) -> list[str] | None:
 
 def tags_in(spelling: Any, separator: str) -> list[str]:
     """The tags of one answer, in the order written."""
-    if (members := listed(spelling)) is not None:
+    if (members := parse_list(spelling)) is not None:
         return members
     return _filled((cell_text(spelling) or "").split(separator))
 
@@ -68,18 +68,18 @@ def likely_separator(spellings: Collection[str]) -> str | None:
         joined = [answer for answer in answers if len(answer) > 1]
         shared = [a for a in joined if all(uses[t] > 1 and len(t) <= _LONGEST_TAG for t in a)]
         recurring = {len(a) for a in answers if a and all(uses[tag] > 1 for tag in a)}
-        if 2 * len(shared) > len(joined) and (len(recurring) > 1 or reordered(shared)):
+        if 2 * len(shared) > len(joined) and (len(recurring) > 1 or has_two_orders(shared)):
             return separator
     return None
 
 
-def ranked(spelling: Any) -> tuple[str, ...]:
+def parse_ranking(spelling: Any) -> tuple[str, ...]:
     """The options in a ranking such as `b>a=c`. Other text has none."""
     is_ranking = isinstance(spelling, str) and ">" in spelling
     return tuple(_filled(_RANKED.split(spelling))) if is_ranking else ()
 
 
-def reordered(answers: Iterable[Sequence[str]]) -> bool:
+def has_two_orders(answers: Iterable[Sequence[str]]) -> bool:
     """Whether the same members occur in two orders."""
     orders = set(map(tuple, answers))
     return len(orders) > len({tuple(sorted(order)) for order in orders})

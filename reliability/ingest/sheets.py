@@ -22,7 +22,7 @@ from reliability.ingest.layout.opening import LastUse, Opened, open_sources
 from reliability.ingest.layout.raters_in_rows import QUESTIONS_LEFT_OUT
 from reliability.ingest.layout.sources import describe
 from reliability.ingest.layout.table_layout import Layout
-from reliability.ingest.lazy.streamed import streamed
+from reliability.ingest.lazy.streamed import table_to_stream
 from reliability.ingest.merge.combine import CRITERIA_AS_GROUPS
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.panel_choice import on_own_labels
@@ -54,12 +54,12 @@ def read_variables(
         return _split(read(sources, _for_all(options, known)), options, read)
     if all(isinstance(source, Opened) for source in sources):
         opened = list(sources)
-    elif (lazy := streamed(sources, options)) is None:
+    elif (lazy := table_to_stream(sources, options)) is None:
         opened = open_sources(sources, options)
     elif options.label is None:
         return _split(read(sources, _for_all(options, ())), options, read)
     else:
-        names = layout.selected(lazy.frame.collect_schema().names(), options, lazy.source)
+        names = layout.label_columns(lazy.frame.collect_schema().names(), options, lazy.source)
         given = {n: options.of_variable(n, names, lazy.source, label=n) for n in names}
         return _each(dict.fromkeys(names, sources), given, options, read)
     tables = [table for table, _ in opened]

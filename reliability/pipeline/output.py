@@ -15,7 +15,7 @@ from reliability.evaluation.disputes import SHEET
 from reliability.pipeline.result import KEY, Result
 from reliability.readers.content import is_pipe, load
 from reliability.render.charts.images import IMAGE_FORMATS, image
-from reliability.render.document import VARIABLES, Document, Table
+from reliability.render.document import VARIABLES, Document, TextTable
 from reliability.render.files import write_files
 from reliability.render.renderers.brief import render_brief
 from reliability.render.renderers.latex import latex_table, render_latex
@@ -181,7 +181,7 @@ def _variables_file(result: Result, path: Path) -> str | bytes:
             f"{path}: the extension does not name a kind of table. Use .md, .tex, .csv or .xlsx."
         )
     sections = (s for s in document(result).shown("report") if s.title == VARIABLES)
-    table = next(block for s in sections for block in s.blocks if isinstance(block, Table))
+    table = next(block for s in sections for block in s.blocks if isinstance(block, TextTable))
     return _TABLES[kind](table) + "\n"
 
 

@@ -14,7 +14,7 @@ from typing import IO
 
 from reliability.core import limits
 from reliability.core.errors import ReliabilityError, suggestion
-from reliability.core.threads import begun
+from reliability.core.threads import submit
 from reliability.readers.text import as_utf8
 
 STDIN = Path("-")
@@ -83,7 +83,7 @@ def load(path: Path) -> Content:
         data = _pipe_bytes(path, source) if is_pipe(path) else _file_bytes(path)
     except OSError as error:
         raise ReliabilityError(f"{source} cannot be read: {error.strerror or error}.") from None
-    _kept().checksums[path] = begun(lambda: hashlib.sha256(data).hexdigest())
+    _kept().checksums[path] = submit(lambda: hashlib.sha256(data).hexdigest())
     return Content(source, PurePath(name), data)
 
 

@@ -18,7 +18,7 @@ _EXACT_DIGITS = 15
 
 
 @dataclass
-class Sheet:
+class Worksheet:
     """Text by row and column, both counted from 1. `merged` has (top, bottom, column) of each."""
 
     grid: dict[int, dict[int, str]] = field(default_factory=dict)
@@ -74,7 +74,7 @@ class Book(NamedTuple):
 
     titles: Sequence[str]
     visible: Sequence[str]
-    sheet: Callable[[str, str], Sheet]
+    sheet: Callable[[str, str], Worksheet]
 
 
 def unreadable(source: str, error: BaseException) -> ReliabilityError:

@@ -18,7 +18,7 @@ from reliability.readers.content import Content
 from reliability.readers.no_header import SKIPPED, NoHeader
 from reliability.readers.request import Request
 from reliability.readers.rows import from_rows
-from reliability.readers.sheets import Book, Sheet, unreadable
+from reliability.readers.sheets import Book, Worksheet, unreadable
 from reliability.readers.table import Table
 
 SHEETS_LEFT_OUT = NoteKind("sheets_left_out", "Some sheets of a workbook were not read.")
@@ -73,7 +73,7 @@ def _is_ours(book: Book, source: str) -> bool:
     return any(ITEM_KEY in cells for _, cells in rows)
 
 
-def _hidden(sheet: Sheet, table: Table, request: Request) -> tuple[str, ...]:
+def _hidden(sheet: Worksheet, table: Table, request: Request) -> tuple[str, ...]:
     names = request.columns if table.headerless else table.frame.columns
     return tuple(
         name
@@ -90,12 +90,12 @@ def open_xls_or_ods(content: Content) -> Book:
     with _calamine_errors(content.source):
         book = CalamineWorkbook.from_filelike(content.stream())
 
-    def read(title: str, source: str) -> Sheet:
+    def read(title: str, source: str) -> Worksheet:
         with _calamine_errors(source):
             written = book.get_sheet_by_name(title)
             rows, spans = written.to_python(), written.merged_cell_ranges or ()
         merged = [(top + 1, end + 1, left + 1) for (top, left), (end, _) in spans if end > top]
-        sheet = Sheet(merged=merged)
+        sheet = Worksheet(merged=merged)
         first_row, first_column = written.start or (0, 0)
         for row, values in enumerate(rows, first_row + 1):
             for column, value in enumerate(values, first_column + 1):
@@ -123,9 +123,9 @@ def open_xlsx(content: Content) -> Book:
     book = _load(content, values=False)
     results = cache(lambda: _load(content, values=True))
 
-    def read(title: str, source: str) -> Sheet:
+    def read(title: str, source: str) -> Worksheet:
         written = book[title]
-        sheet = Sheet(
+        sheet = Worksheet(
             merged=[
                 (span.min_row, span.max_row, span.min_col)
                 for span in written.merged_cells.ranges

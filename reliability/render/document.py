@@ -53,7 +53,7 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """The columns listed in `left` hold words. The others hold numbers, and are set right."""
 
     header: Sequence[str]
@@ -61,9 +61,9 @@ class Table:
     note: str = ""
     left: Sequence[int] = (0,)
 
-    def without_empty_columns(self) -> "Table":
+    def without_empty_columns(self) -> "TextTable":
         kept = [i for i in range(len(self.header)) if any(row[i] != NONE for row in self.rows)]
-        return Table(
+        return TextTable(
             [self.header[i] for i in kept],
             [[row[i] for i in kept] for row in self.rows],
             self.note,
@@ -111,7 +111,7 @@ Cell: TypeAlias = str | int | Number | None
 
 
 @dataclass(frozen=True)
-class Column:
+class ListingColumn:
     """A column of a listing.
 
     Its `kind` is `words`; `category`, for words to filter by; `number`; `prose`, which keeps its
@@ -126,10 +126,10 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Rows:
+class ListingRows:
     """The first `MOST_ROWS` or fewer of a `total`."""
 
-    columns: Sequence[Column]
+    columns: Sequence[ListingColumn]
     cells: Sequence[Sequence[Cell]]
     total: int
 
@@ -145,14 +145,14 @@ class Listing:
     """
 
     noun: str
-    load: Callable[[], Rows]
+    load: Callable[[], ListingRows]
     export: str
     note: str = ""
     empty: str = ""
     printed: int = 50
     within: "Listing | None" = None
 
-    def first_rows(self, rows: Rows) -> Table | Paragraph:
+    def first_rows(self, rows: ListingRows) -> TextTable | Paragraph:
         """What stands for the listing where no script runs."""
         if not rows.total:
             return Paragraph(self.empty)
@@ -160,7 +160,7 @@ class Listing:
         columns = [rows.columns[i] for i in kept]
         cells = [[cell_text(row[i]) for i in kept] for row in rows.cells[: self.printed]]
         rest = f"The first {len(cells):,} of {rows.total:,} {self.noun}. {self.export}"
-        return Table(
+        return TextTable(
             [column.name for column in columns],
             cells,
             f"{self.note} {rest if rows.total > len(cells) else ''}".strip(),
@@ -225,7 +225,7 @@ def cell_text(cell: Cell) -> str:
     return NONE if cell is None else f"{cell:,}" if isinstance(cell, int) else cell
 
 
-Block: TypeAlias = Paragraph | Bullets | Table | Code | Facts | Chart | Listing
+Block: TypeAlias = Paragraph | Bullets | TextTable | Code | Facts | Chart | Listing
 
 
 @dataclass(frozen=True)
@@ -252,7 +252,7 @@ class Document:
     sections: Sequence[Section]
 
     def shown(self, place: str) -> list[Section]:
-        kinds = Block if place == "report" else Paragraph | Bullets | Table | Code
+        kinds = Block if place == "report" else Paragraph | Bullets | TextTable | Code
         sections = [
             Section(
                 section.title,

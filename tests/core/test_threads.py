@@ -3,7 +3,7 @@ from threading import Event
 import pytest
 
 from reliability.core import threads
-from reliability.core.threads import begun, in_threads
+from reliability.core.threads import in_threads, submit
 
 
 @pytest.mark.parametrize("parts", [0, 1, 2, 30])
@@ -33,6 +33,6 @@ def test_the_earliest_part_with_an_error_raises_it():
 
 def test_begun_work_goes_on_beside_the_caller():
     caller_went_on = Event()
-    waiting = begun(lambda: caller_went_on.wait(timeout=30))
+    waiting = submit(lambda: caller_went_on.wait(timeout=30))
     caller_went_on.set()
     assert waiting.result()

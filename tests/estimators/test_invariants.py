@@ -18,7 +18,7 @@ from reliability.core.weights import weights_for
 from reliability.counts.votes import panel_contributions
 from reliability.estimators import agreement as estimators
 from reliability.estimators.agreement.registry import REGISTRY, TWO
-from reliability.evaluation.agreement import counted
+from reliability.evaluation.agreement import build_panel
 from reliability.inference.options import IntervalOptions
 
 every_coefficient = pytest.mark.parametrize("key", REGISTRY)
@@ -57,7 +57,7 @@ def estimate(
     **method,
 ):
     ratings = rel.combine(rel.RaterAdapter(matrix), labels=labels, level=level, clusters=clusters)
-    panel = counted(
+    panel = build_panel(
         replace(ratings, frequency_weights=frequency_weights), IntervalOptions(**method)
     )
     return REGISTRY[key].compute(panel).estimate()
@@ -160,7 +160,7 @@ def test_counts_add_over_partitions(seed):
     ratings, part = rel.combine(rel.RaterAdapter(matrix), labels=range(4)), rng.integers(0, 3, 30)
 
     def totals(own):
-        panel = counted(own, IntervalOptions())
+        panel = build_panel(own, IntervalOptions())
         weight = panel.sample.weight
         return (
             weight @ panel_contributions(panel.votes, weight, weights_for(own.scale, "linear")).rows

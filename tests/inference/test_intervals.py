@@ -15,7 +15,7 @@ from statsmodels.stats.proportion import proportion_confint
 import reliability as rel
 from reliability.counts.contributions import Pseudo
 from reliability.estimators.agreement.registry import REGISTRY
-from reliability.evaluation.agreement import counted
+from reliability.evaluation.agreement import build_panel
 from reliability.inference.options import IntervalOptions
 
 
@@ -133,7 +133,7 @@ def t_on_kish(sizes):
 def kappas(matrix, cluster=None):
     """The first rater's kappa with each of the other two."""
     ratings = rel.combine(rel.HumanAdapter(matrix), clusters=cluster, labels=[0, 1])
-    panel = counted(ratings, IntervalOptions())
+    panel = build_panel(ratings, IntervalOptions())
     return [REGISTRY["cohen_kappa"].compute(replace(panel, raters=[0, other])) for other in (1, 2)]
 
 

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 import reliability as rel
 from reliability.core.notes import Note
-from reliability.render.document import Code, Document, Paragraph, Section, Table
+from reliability.render.document import Code, Document, Paragraph, Section, TextTable
 from reliability.render.renderers.brief import render_brief
 from reliability.render.renderers.text import Screen, render_text
 
@@ -65,13 +65,15 @@ def test_each_warning_is_shown_or_counted(warnings, width):
 
 
 def test_a_short_report_is_the_same_in_brief():
-    sections = [Section("Part", [Table(["name", "n"], [["a", "1"]], "Note."), Paragraph("End.")])]
+    sections = [
+        Section("Part", [TextTable(["name", "n"], [["a", "1"]], "Note."), Paragraph("End.")])
+    ]
     report = Document("", "Verdict", ["Opening. More."], ["Caveat. More."], sections)
     assert render_brief(report, Screen()) == render_text(report)
 
 
 def test_a_long_table_is_cut_with_a_count_and_a_command_is_kept():
-    table = Table(["name", "n"], [[f"row{i}", str(i)] for i in range(500)])
+    table = TextTable(["name", "n"], [[f"row{i}", str(i)] for i in range(500)])
     sections = [Section("Rows", [table]), Section("Run", [Code("reliability study a.csv")])]
     page = render_brief(Document("", "Verdict", [], [], sections), Screen(60))
     shown = len(re.findall(r"^row\d", page, re.MULTILINE))
@@ -81,7 +83,7 @@ def test_a_long_table_is_cut_with_a_count_and_a_command_is_kept():
 @pytest.mark.parametrize("width", WIDTHS)
 def test_a_wide_table_loses_no_number_in_full_and_says_so_in_brief(width):
     numbers = [f"0.{i:03} [0.10, 0.90]" for i in range(12)]
-    table = Table(["name", *"abcdefghijkl"], [["\u8bc4\u5ba1" * 20, *numbers]])
+    table = TextTable(["name", *"abcdefghijkl"], [["\u8bc4\u5ba1" * 20, *numbers]])
     report = Document("", "Verdict", [], [], [Section("Wide", [table])])
     full, brief = render_text(report, width=width), render_brief(report, Screen(width))
     assert all(number in full for number in numbers)

@@ -11,7 +11,7 @@ from helpers import noisy
 
 import reliability as rel
 from reliability.evaluation.report import listings
-from reliability.render.document import Column, Document, Listing, Number, Section
+from reliability.render.document import Document, Listing, ListingColumn, Number, Section
 from reliability.render.renderers.html import render_html
 
 IDS = ["=1+1", "-x", "007", "7", "</script><!--", "'@a", 'q"r,s', "\u05d0\u05d1"]
@@ -128,7 +128,9 @@ def test_from_the_keyboard_to_a_csv_to_a_rerun(study, labels, cli, write):
 
 def test_a_right_to_left_label_keeps_its_count_on_its_right(browser, tmp_path):
     def load():
-        return listings.rows_of([Column("item"), Column("votes")], [["a", "\u05db\u05df: 3"]], 1)
+        return listings.rows_of(
+            [ListingColumn("item"), ListingColumn("votes")], [["a", "\u05db\u05df: 3"]], 1
+        )
 
     browser.open(page_of(Listing("rows", load, export=""), tmp_path / "page.html"))
     edges = "['td:last-child', 'bdi'].map(s => document.querySelector(s).getBoundingClientRect())"
@@ -158,7 +160,9 @@ def test_many_rows_and_the_cap(browser, tmp_path, monkeypatch):
 
     def load():
         cells = ([f"row{i}", Number(i - 9, f"{i - 9:+}") if i else None] for i in range(50_001))
-        return listings.rows_of([Column("name"), Column("score", "number")], cells, 50_001)
+        return listings.rows_of(
+            [ListingColumn("name"), ListingColumn("score", "number")], cells, 50_001
+        )
 
     browser.open(page_of(Listing("rows", load, export="See the export."), tmp_path / "page.html"))
     assert texts(browser, ".cap") == [

@@ -19,7 +19,7 @@ from reliability.core.cells import Sparse
 from reliability.counts.matrices import unique_rows
 from reliability.counts.patterns import Rows
 from reliability.estimators.agreement.teams import between_teams, within_team
-from reliability.estimators.models.two_readings import candidate_groups, refined
+from reliability.estimators.models.two_readings import candidate_groups, refine_sides
 from reliability.evaluation.teams import Teams, votes_of
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
@@ -97,7 +97,10 @@ def find_camps(pool: Pool, alike: Sequence[Array]) -> Camps:
         group, division = next(_divisions(pool, members, known), (members, None))
         if division is not None and division.related:
             pending += [group, members & ~group]
-        elif division is not None and (apart := outvoted(group, members & ~group, division)).any():
+        elif (
+            division is not None
+            and (apart := minority_side(group, members & ~group, division)).any()
+        ):
             # Any division so far may have been their doing.
             bloc |= apart
             pending, camps = [everyone & ~bloc], []
@@ -113,13 +116,13 @@ def _regrouped(pool: Pool, camps: list[Array]) -> list[Array]:
     everything = np.ones(pool.labels.shape[0], bool)
     for first, second in combinations(range(len(camps)), 2) if len(camps) > 2 else ():
         members = camps[first] | camps[second]
-        group = refined(*_coarse(pool, members), camps[first])
+        group = refine_sides(*_coarse(pool, members), camps[first])
         if _clear_division(pool, group, members & ~group, everything):
             camps[first], camps[second] = group, members & ~group
     return camps
 
 
-def outvoted(first: Array, second: Array, division: Division) -> Array:
+def minority_side(first: Array, second: Array, division: Division) -> Array:
     """Of two unrelated sides, that with fewer independent voices. On a tie, nobody."""
     voices = [
         1 if within >= ALIKE else side.sum()
@@ -159,7 +162,7 @@ def _divisions(
             group = found & members
             if not _clear_division(pool, group, members & ~group, ~sought):
                 continue
-            for final in (refined(labels, size, group), group):
+            for final in (refine_sides(labels, size, group), group):
                 if division := _clear_division(pool, final, members & ~final, everything):
                     yield final, division
 

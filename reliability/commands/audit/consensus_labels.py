@@ -20,7 +20,7 @@ from reliability.core.notes import Note, NoteKind
 from reliability.core.progress import Progress, silent
 from reliability.counts.consensus import consensus
 from reliability.estimators.models.bwa import bwa
-from reliability.estimators.models.calibration import Verdicts, cross_fitted
+from reliability.estimators.models.calibration import CalibratedLabels, cross_fitted
 from reliability.estimators.models.ebcc import SUBTYPES, ebcc
 from reliability.pipeline.figures import Figures
 from reliability.pipeline.result import deferred
@@ -41,9 +41,9 @@ START_PARAMETERS, MOST_STARTS = 1_000_000, 10
 def dawid_skene_consensus(pool: Pool, *, text: str | None) -> Consensus:
     """Each item's likeliest class under Dawid-Skene, with its posterior as the confidence."""
 
-    def verdicts() -> Verdicts:
+    def verdicts() -> CalibratedLabels:
         posterior = pool.fit.posterior()
-        return Verdicts(code=posterior.argmax(axis=1), confidence=posterior.max(axis=1))
+        return CalibratedLabels(code=posterior.argmax(axis=1), confidence=posterior.max(axis=1))
 
     return Consensus(
         model=ConsensusModel(
@@ -93,7 +93,7 @@ def _order(pool: Pool) -> Order:
     return Order.of(pool.ratings, pool.labels.item, pool.labels.rater, pool.labels.code)
 
 
-def _caveats(pool: Pool, verdicts: Callable[[], Verdicts]) -> Iterator[Note]:
+def _caveats(pool: Pool, verdicts: Callable[[], CalibratedLabels]) -> Iterator[Note]:
     votes, fit = pool.votes, pool.fit
     unanimous = np.flatnonzero((votes.max(axis=1) > 1) & (np.count_nonzero(votes, axis=1) == 1))
 
@@ -116,7 +116,7 @@ def _caveats(pool: Pool, verdicts: Callable[[], Verdicts]) -> Iterator[Note]:
         )
 
 
-def _table(pool: Pool, verdicts: Verdicts) -> pl.DataFrame:
+def _table(pool: Pool, verdicts: CalibratedLabels) -> pl.DataFrame:
     """`majority` is blank where the vote is tied. Items without a label are left out."""
     scale, items = pool.ratings.scale, np.flatnonzero(pool.votes.any(axis=1))
     vote, labels = consensus(pool.votes[items], scale), pl.Series([*scale.labels, None])
@@ -133,7 +133,7 @@ def _table(pool: Pool, verdicts: Verdicts) -> pl.DataFrame:
     )
 
 
-def _to_adjudicate(pool: Pool, verdicts: Verdicts, text: str | None) -> list[AdjudicateRow]:
+def _to_adjudicate(pool: Pool, verdicts: CalibratedLabels, text: str | None) -> list[AdjudicateRow]:
     """The items without gold whose consensus is least sure, among those with a disagreement."""
     ratings, votes, labels = pool.ratings, pool.votes, pool.ratings.scale.labels
     is_open = np.count_nonzero(votes, axis=1) > 1
@@ -154,7 +154,7 @@ def _to_adjudicate(pool: Pool, verdicts: Verdicts, text: str | None) -> list[Adj
 class Ensemble(NamedTuple):
     """Each item's verdict, and each model's weight in those of the items without gold."""
 
-    verdicts: Verdicts
+    verdicts: CalibratedLabels
     weights: dict[str, float]
 
 
@@ -184,7 +184,7 @@ def fit_ensemble(pool: Pool, order: Order, *, seed: int, progress: Progress) -> 
         unit=np.arange(items) if pool.cluster is None else _first(order.arranged(pool.cluster)),
     )
     return Ensemble(
-        Verdicts(verdicts.code[order.item_rank], verdicts.confidence[order.item_rank]),
+        CalibratedLabels(verdicts.code[order.item_rank], verdicts.confidence[order.item_rank]),
         weights=dict(zip(names, calibration.weights.tolist(), strict=True)),
     )
 

@@ -12,7 +12,7 @@ from reliability.commands.audit.consensus_items import Consensus, least_sure
 from reliability.commands.audit.consensus_order import Order
 from reliability.commands.audit.options import AuditOptions
 from reliability.commands.audit.result import AdjudicateRow, ConsensusModel
-from reliability.commands.audit.scores import Scores
+from reliability.commands.audit.scores import GivenScores
 from reliability.commands.audit.screening import Pool
 from reliability.core.arrays import Array
 from reliability.core.ratings import Ratings
@@ -36,7 +36,7 @@ class _Means(NamedTuple):
 
 
 def mean_consensus(
-    figures: Figures, pool: Pool, scores: Scores, options: AuditOptions, *, text: str | None
+    figures: Figures, pool: Pool, scores: GivenScores, options: AuditOptions, *, text: str | None
 ) -> Consensus:
     """Each item's weighted mean. Without gold it is fitted on demand."""
     ratings = pool.ratings
@@ -60,16 +60,16 @@ def mean_consensus(
     )
 
 
-def _tolerance(scores: Scores) -> float:
+def _tolerance(scores: GivenScores) -> float:
     """Where all scores are the same, the scale's range stands in for theirs."""
     return TOLERANCE * float(np.ptp(scores.value) or np.ptp(scores.scale.points()))
 
 
-def _order(ratings: Ratings, scores: Scores) -> Order:
+def _order(ratings: Ratings, scores: GivenScores) -> Order:
     return Order.of(ratings, scores.item, scores.rater, scores.code)
 
 
-def _fit(ratings: Ratings, scores: Scores, known: Array, gold: Array, level: float) -> _Means:
+def _fit(ratings: Ratings, scores: GivenScores, known: Array, gold: Array, level: float) -> _Means:
     """Fit the means, and widen their errors by what the `gold` of the `known` items shows.
 
     The variance added is the mean of error^2 - se^2 over the other gold items, if that is positive.
@@ -102,7 +102,7 @@ def _fit(ratings: Ratings, scores: Scores, known: Array, gold: Array, level: flo
     )
 
 
-def _written(scores: Scores, means: Array) -> list[str]:
+def _written(scores: GivenScores, means: Array) -> list[str]:
     """The means to a thousandth of the range, or the nearest labels if those are not numbers."""
     if scores.scale.values is None:
         return [scores.scale.labels[place - 1] for place in means.round().astype(int)]
@@ -110,7 +110,7 @@ def _written(scores: Scores, means: Array) -> list[str]:
     return [np.format_float_positional(mean, trim="-") for mean in means.round(digits) + 0.0]
 
 
-def _table(ratings: Ratings, scores: Scores, means: _Means) -> pl.DataFrame:
+def _table(ratings: Ratings, scores: GivenScores, means: _Means) -> pl.DataFrame:
     """`majority` is the median, blank if it lies between two scores."""
     items, count = np.unique(scores.item, return_counts=True)
     code, first = scores.code[np.lexsort((scores.value, scores.item))], count.cumsum() - count
@@ -132,7 +132,7 @@ def _table(ratings: Ratings, scores: Scores, means: _Means) -> pl.DataFrame:
 
 
 def _to_adjudicate(
-    ratings: Ratings, scores: Scores, means: _Means, text: str | None
+    ratings: Ratings, scores: GivenScores, means: _Means, text: str | None
 ) -> list[AdjudicateRow]:
     """The items without gold whose mean is least sure, among those with a disagreement."""
     some_code = np.zeros(ratings.n_items, dtype=scores.code.dtype)
@@ -155,6 +155,6 @@ def _to_adjudicate(
     ]
 
 
-def _votes(scores: Scores, item: int) -> dict[str, int]:
+def _votes(scores: GivenScores, item: int) -> dict[str, int]:
     codes, counts = np.unique(scores.code[scores.item == item], return_counts=True)
     return {scores.scale.labels[code]: int(n) for code, n in zip(codes, counts, strict=True)}

@@ -16,7 +16,7 @@ from reliability.commands.audit.signals import Signals, points_of
 from reliability.commands.audit.verdicts import Spared, decide
 from reliability.core.arrays import Array
 from reliability.core.scale import Scale
-from reliability.core.threads import begun
+from reliability.core.threads import submit
 from reliability.estimators.agreement.krippendorff import krippendorff
 from reliability.evaluation.teams import item_sample, named_votes, votes_of
 
@@ -46,7 +46,7 @@ def findings_of(
 
     `screen` tests each against everyone. It needs no camps, so it runs while they are sought.
     """
-    grouping = begun(partial(_groups, pool))
+    grouping = submit(partial(_groups, pool))
     screening = screen()
     alike, (camps, bloc) = grouping.result()
     judged = pool.discounting(bloc)

@@ -11,7 +11,7 @@ from reliability.commands.audit.signals import Mean, Signals, Skill
 from reliability.core.arrays import Array
 from reliability.core.errors import quote
 from reliability.core.scale import Scale
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 from reliability.inference.outliers import deviation_p, low_skill_p
 
 # The smallest effects that matter.
@@ -79,7 +79,7 @@ def flags(
         if candidate.rater in by_rater:
             by_rater[candidate.rater].append(candidate._replace(p=candidate.p * spent))
     smallest = [min([1.0, *(c.p for c in faults)]) for faults in by_rater.values()]
-    corrected = adjusted(smallest, "fdr_bh")
+    corrected = adjust_p_values(smallest, "fdr_bh")
     cutoff = fdr * np.count_nonzero(corrected <= fdr) / max(len(by_rater), 1)
     rows: list[FlagRow] = []
     for faults, q in zip(by_rater.values(), corrected.tolist(), strict=True):

@@ -21,8 +21,8 @@ from reliability.commands.audit.item_tables import item_tables
 from reliability.commands.audit.options import AuditOptions
 from reliability.commands.audit.pool import describe_pool, island_numbers, islands
 from reliability.commands.audit.result import AuditResult, ModelFit
-from reliability.commands.audit.scores import Scores
-from reliability.commands.audit.screening import Pool, fitted, screen
+from reliability.commands.audit.scores import GivenScores
+from reliability.commands.audit.screening import Pool, fit_dawid_skene, screen
 from reliability.core import limits
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError
@@ -31,7 +31,12 @@ from reliability.core.progress import Progress
 from reliability.core.ratings import Ratings
 from reliability.counts.matrices import dense
 from reliability.estimators.agreement.panel import Panel
-from reliability.evaluation.agreement import add_agreement, counted, invalid_notes, require_pairs
+from reliability.evaluation.agreement import (
+    add_agreement,
+    build_panel,
+    invalid_notes,
+    require_pairs,
+)
 from reliability.evaluation.consistency import add_consistency, rounds_of
 from reliability.evaluation.pooling import pooling_caveats
 from reliability.evaluation.raters_needed import add_raters_needed
@@ -60,16 +65,16 @@ def run_audit(
         )
     affordable = max(isqrt(limits.CONFUSION_CELLS // len(ratings.raters)), limits.SCORE_VALUES)
     ratings.scale.require_categories(min(ratings.scale.most_categories, affordable))
-    panel = counted(ratings, options, options.weights, named=False)
+    panel = build_panel(ratings, options, options.weights, named=False)
     require_pairs(ratings, panel)
 
     figures, gold = Figures(), gold_codes(banded, ratings.scale)
-    whole = panel if ratings is exact else counted(exact, options, named=False)
+    whole = panel if ratings is exact else build_panel(exact, options, named=False)
     summary, groups = describe_pool(figures, whole, name), []
     for group, members in exact.groups():
-        part = counted(exact.of_items(members), options, options.weights, named=False)
+        part = build_panel(exact.of_items(members), options, options.weights, named=False)
         groups.append(describe_pool(figures.within(group=group), part, name))
-    scored = counted(exact, options) if exact.scale.graded else whole
+    scored = build_panel(exact, options) if exact.scale.graded else whole
     settings = {
         "raters": list(as_names(raters)) or ratings.reading.settings.get("raters"),
         **options.values(AuditOptions),
@@ -102,7 +107,7 @@ def run_audit(
     )
     if ratings.frequency_weights is None:
         pool = _pool(
-            ratings, panel, gold, Scores.of(everyone, raters), options.min_labels, progress
+            ratings, panel, gold, GivenScores.of(everyone, raters), options.min_labels, progress
         )
         findings = findings_of(
             pool, partial(screen, figures, pool, progress), fdr=options.fdr, text=text
@@ -124,7 +129,7 @@ def _pool(
     ratings: Ratings,
     panel: Panel,
     gold: Array | None,
-    scores: Scores | None,
+    scores: GivenScores | None,
     min_labels: int,
     progress: Progress,
 ) -> Pool:
@@ -139,7 +144,9 @@ def _pool(
         cluster=None if units is None else np.unique(units, return_inverse=True)[1],
         gold=gold,
         scores=scores,
-        fit=fitted(ratings, usable, panel.sample.method.seed, progress, island=item_island),
+        fit=fit_dawid_skene(
+            ratings, usable, panel.sample.method.seed, progress, island=item_island
+        ),
         islands=islands(ratings, usable, rater_island),
         min_labels=min_labels,
     )
@@ -211,5 +218,5 @@ def _add_unflagged(
 ) -> None:
     flagged = {flag["rater"] for flag in findings.flags}
     if flagged and (rest := [i for i, rater in enumerate(ratings.raters) if rater not in flagged]):
-        panel = counted(ratings.of_raters(rest), options, options.weights, named=False)
+        panel = build_panel(ratings.of_raters(rest), options, options.weights, named=False)
         add_agreement(figures, panel, UNFLAGGED)

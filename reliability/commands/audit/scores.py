@@ -11,7 +11,7 @@ from reliability.core.scale import Scale
 from reliability.ingest.panel_choice import chosen_raters, gold_codes
 
 
-class Scores(NamedTuple):
+class GivenScores(NamedTuple):
     """The annotators' scores as they were given, with one entry of the first four per score.
 
     `code` is a score's place on `scale`. `gold` has a score per item, or NaN.
@@ -25,7 +25,7 @@ class Scores(NamedTuple):
     scale: Scale
 
     @classmethod
-    def of(cls, everyone: Ratings, raters: Names) -> "Scores | None":
+    def of(cls, everyone: Ratings, raters: Names) -> "GivenScores | None":
         """None unless the distances between the labels mean something."""
         scale = everyone.scale
         if scale.level not in ("interval", "ratio") or not scale.graded:

@@ -17,7 +17,7 @@ from reliability.commands.audit.consensus_order import ordered_dawid_skene
 from reliability.commands.audit.flags import is_lopsided
 from reliability.commands.audit.pool import island_numbers
 from reliability.commands.audit.result import WithOthers
-from reliability.commands.audit.scores import Scores
+from reliability.commands.audit.scores import GivenScores
 from reliability.commands.audit.signals import Mean, Signals, against_gold, signals
 from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
@@ -48,7 +48,7 @@ class Pool:
     votes: Array
     cluster: Array | None
     gold: Array | None
-    scores: Scores | None
+    scores: GivenScores | None
     fit: DawidSkene
     islands: list[list[str]]
     min_labels: int
@@ -74,7 +74,7 @@ class Pool:
         labels = self.labels.where(raters[self.labels.rater])
         votes = votes_of(labels, raters, len(self.ratings.scale))
         return replace(
-            self, labels=labels, votes=votes, fit=fitted(self.ratings, labels, self.seed)
+            self, labels=labels, votes=votes, fit=fit_dawid_skene(self.ratings, labels, self.seed)
         )
 
     def discounting(self, raters: Array) -> "Pool":
@@ -82,7 +82,7 @@ class Pool:
         theirs = raters[self.labels.rater]
         if not theirs.any():
             return self
-        fit = fitted(self.ratings, self.labels.where(~theirs), self.seed)
+        fit = fit_dawid_skene(self.ratings, self.labels.where(~theirs), self.seed)
         confusion = np.where(raters[:, None, None], 1 / len(self.ratings.scale), fit.confusion)
         return replace(self, fit=replace(fit, confusion=confusion))
 
@@ -100,7 +100,7 @@ class Pool:
         return sound, self.votes - dense(gather(rest.item, rest.code, None, self.votes.shape))
 
 
-def fitted(
+def fit_dawid_skene(
     ratings: Ratings,
     labels: Sparse,
     seed: int,
@@ -131,7 +131,7 @@ class Screening:
 def screen(figures: Figures, pool: Pool, progress: Progress) -> Screening:
     ratings, panel, labels, screening = pool.ratings, pool.panel, pool.labels, Screening()
     volume = np.bincount(labels.rater, minlength=len(ratings.raters))
-    busiest = set(np.argsort(-volume, kind="stable")[: affordable(panel)].tolist())
+    busiest = set(np.argsort(-volume, kind="stable")[: max_leave_one_out_raters(panel)].tolist())
     screening.without_alpha = len(volume) - len(busiest)
     accuracy = 0.0
     if pool.gold is not None and (known := pool.gold[labels.item] >= 0).any():
@@ -207,7 +207,7 @@ def against_others(
     return signals(shared, truth, np.asfortranarray(peers), scale, lopsided=lopsided)
 
 
-def affordable(panel: Panel) -> int:
+def max_leave_one_out_raters(panel: Panel) -> int:
     """Say for how many annotators `alpha_without` can run in about a minute.
 
     Each annotator costs one pass over the rows and clusters.

@@ -118,7 +118,7 @@ def signals(
         accuracy=skill_about(np.full(size, 1 / size)) if lopsided else _UNKNOWN_SKILL,
         constant=_constant(annotator, truth, inflation),
         swap=_swap(annotator, truth, inflation, _opposites(scale)),
-        leniency=Mean() if lean is None else paired(*lean, annotator.cluster),
+        leniency=Mean() if lean is None else paired_difference(*lean, annotator.cluster),
         leniency_on_verdict=nan
         if points is None
         else float((points[annotator.code] - truth @ points).mean()),
@@ -146,7 +146,7 @@ def design_effect(values: Array, cluster: Array | None) -> float:
     )
 
 
-def paired(annotator: Array, other: Array, cluster: Array | None) -> Mean:
+def paired_difference(annotator: Array, other: Array, cluster: Array | None) -> Mean:
     """Estimate the mean difference between two arrays of shape (n,).
 
     se^2 = (variance of the differences + 1 / n) * design effect / (n - 1). The 1 / n is one item's
@@ -170,7 +170,7 @@ def against_gold(annotator: AnnotatorLabels, pool_accuracy: float) -> Mean:
     rows = np.flatnonzero(annotator.gold >= 0)
     gold = annotator.gold[rows]
     others = np.where(annotator.peers[rows] > 0, annotator.shares[rows, gold], pool_accuracy)
-    return paired(
+    return paired_difference(
         (annotator.code[rows] == gold) * 1.0,
         others,
         None if annotator.cluster is None else annotator.cluster[rows],
@@ -234,7 +234,7 @@ def _skill(
     if (pairs := np.count_nonzero(known)) >= min(10, n):
         shares = known @ annotator.shares / pairs if base is None else base
         chance = min(float(shares @ likeness @ shares), 1 - 1e-9)
-        raw = paired(among_peers[known], np.full(pairs, chance), None)
+        raw = paired_difference(among_peers[known], np.full(pairs, chance), None)
         peers = Mean(raw.value / (1 - chance), raw.se * sqrt(inflation) / (1 - chance), raw.n)
     return Skill(value, max(noises, key=lambda noise: noise @ [1, 0.5, 0.25]), peers)
 
@@ -338,7 +338,9 @@ def _change(annotator: AnnotatorLabels, scores: Array, other: Array) -> Mean:
     if min(half.sum() for half in halves) < GOLD_LABELS:
         return Mean()
     early, late = (
-        paired(scores[h], other[h], None if annotator.cluster is None else annotator.cluster[h])
+        paired_difference(
+            scores[h], other[h], None if annotator.cluster is None else annotator.cluster[h]
+        )
         for h in halves
     )
     return Mean(

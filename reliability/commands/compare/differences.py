@@ -16,8 +16,8 @@ from reliability.core.cells import Sparse
 from reliability.core.ratings import Ratings
 from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.registry import REGISTRY
-from reliability.evaluation.agreement import counted
-from reliability.inference.multiple import adjusted
+from reliability.evaluation.agreement import build_panel
+from reliability.inference.multiple import adjust_p_values
 from reliability.pipeline.figures import finite
 
 # With more groups than this, each is tested against the rest rather than against each other one.
@@ -28,7 +28,7 @@ _ALWAYS = ("percent_agreement", "fleiss_kappa", "krippendorff_alpha", "gwet_ac")
 def between_panels(
     ratings: Ratings, sides: Sequence[Sequence[int]], names: Sequence[str], like: Panel, key: str
 ) -> list[DifferenceRow]:
-    both = counted(ratings, like.sample.method, like.weighting)
+    both = build_panel(ratings, like.sample.method, like.weighting)
     panels = [replace(both, raters=side) for side in sides]
     rows: list[DifferenceRow] = []
     for coefficient in (REGISTRY[name] for name in dict.fromkeys((key, *_ALWAYS))):
@@ -81,7 +81,7 @@ def between_groups(ratings: Ratings, like: Panel, key: str) -> list[DifferenceRo
         for statistic in {row["statistic"] for row in rows}:
             family = [row for row in rows if row["statistic"] == statistic and row["p"] is not None]
             p_values = [p for row in family if (p := row["p"]) is not None]
-            for row, p in zip(family, adjusted(p_values, "holm"), strict=True):
+            for row, p in zip(family, adjust_p_values(p_values, "holm"), strict=True):
                 row["p_adjusted"] = float(p)
         tests += rows
     return tests

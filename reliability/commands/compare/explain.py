@@ -14,7 +14,7 @@ from reliability.core.ratings import Column, Ratings
 from reliability.counts.consensus import consensus
 from reliability.counts.matrices import dense, reciprocal
 from reliability.counts.patterns import Patterns, Rows, count
-from reliability.estimators.agreement.cohen import overlapping
+from reliability.estimators.agreement.cohen import overlapping_pairs
 from reliability.estimators.agreement.margins import (
     kappa_ceiling,
     marginal_homogeneity,
@@ -22,7 +22,7 @@ from reliability.estimators.agreement.margins import (
 )
 from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.registry import REGISTRY
-from reliability.estimators.judge.balance import free_shares, label_distance, unsigned
+from reliability.estimators.judge.balance import distance_estimate, free_shares, label_distance
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import mean_of
@@ -43,13 +43,15 @@ def explain(
     if panel.continuous:
         return None
     figures.add(
-        "prevalence_index", unsigned(prevalence_index(panel), free_shares(panel.scale)), versus=name
+        "prevalence_index",
+        distance_estimate(prevalence_index(panel), free_shares(panel.scale)),
+        versus=name,
     )
     bias = ceiling = None
     if not panel.anonymous and len(panel.raters) <= NAMED_RATERS:
-        tables = [pairs for *_, pairs in overlapping(panel.patterns, panel.raters)]
+        tables = [pairs for *_, pairs in overlapping_pairs(panel.patterns, panel.raters)]
         freedom = free_shares(panel.scale, len(panel.raters))
-        bias = unsigned(
+        bias = distance_estimate(
             mean_of([label_distance(panel.sample, t, panel.scale) for t in tables]), freedom
         )
         ceiling = kappa_ceiling(panel.sample, tables, panel.scale, freedom)

@@ -14,7 +14,7 @@ from reliability.core.ratings import Ratings
 from reliability.counts.matrices import dense
 from reliability.estimators.agreement.cohen import cohen, exact_agreement
 from reliability.estimators.agreement.panel import Panel
-from reliability.evaluation.agreement import counted
+from reliability.evaluation.agreement import build_panel
 from reliability.pipeline.figures import Figures, finite
 
 MATRIX_LABELS = 20
@@ -36,7 +36,7 @@ def rater_pairs(ratings: Ratings, panel: Panel) -> Iterator[RaterPair]:
         return
     size = len(panel.scale)
     for first, second in combinations(panel.raters, 2):
-        pair = counted(ratings.of_raters([first, second]), panel.sample.method, panel.weighting)
+        pair = build_panel(ratings.of_raters([first, second]), panel.sample.method, panel.weighting)
         table = pair.pair()
         if len(table.row):
             yield RaterPair(

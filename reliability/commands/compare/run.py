@@ -29,7 +29,12 @@ from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.registry import COMPLETE, REGISTRY
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.adjudication import with_tie_breakers
-from reliability.evaluation.agreement import SINGLE_LABELS, counted, invalid_notes, require_pairs
+from reliability.evaluation.agreement import (
+    SINGLE_LABELS,
+    build_panel,
+    invalid_notes,
+    require_pairs,
+)
 from reliability.evaluation.confusions import most_confused
 from reliability.evaluation.disputes import SHEET, Disputes
 from reliability.evaluation.pooling import pooling_caveats
@@ -70,7 +75,7 @@ def run_compare(everyone: Ratings, options: CompareOptions, *, raters: Names) ->
     ratings, name = select_panel(everyone, [everyone.raters[i] for i in first])
     ratings.require_settled()
     tags.require_suited(ratings, options)
-    panel = counted(ratings, options, options.weights)
+    panel = build_panel(ratings, options, options.weights)
     require_pairs(ratings, panel)
     figures = Figures()
     statistics = _add_coefficients(figures, panel, name)
@@ -91,7 +96,7 @@ def run_compare(everyone: Ratings, options: CompareOptions, *, raters: Names) ->
             else "versus"
         )
         _add_coefficients(
-            figures, counted(everyone.of_raters(second), options, options.weights), other
+            figures, build_panel(everyone.of_raters(second), options, options.weights), other
         )
         tests += differences.between_panels(everyone, (first, second), (name, other), panel, key)
 
@@ -201,7 +206,7 @@ def _add_groups(figures: Figures, ratings: Ratings, like: Panel, name: str) -> l
     """Add each group's coefficients, and explain pairs in which agreement and kappa part ways."""
     kappas = {}
     for group, items in ratings.groups():
-        panel = counted(ratings.of_items(items), like.sample.method, like.weighting)
+        panel = build_panel(ratings.of_items(items), like.sample.method, like.weighting)
         statistics = _add_coefficients(figures.within(group=group), panel, name)
         kappa = statistics.get("cohen_kappa") or statistics.get("fleiss_kappa")
         if kappa is not None and kappa.defined:

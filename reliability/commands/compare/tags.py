@@ -16,7 +16,7 @@ from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.percent import percent
 from reliability.estimators.agreement.set_alpha import exact_match, set_alpha
 from reliability.estimators.judge.classifier import class_variant
-from reliability.evaluation.agreement import counted
+from reliability.evaluation.agreement import build_panel
 from reliability.pipeline.figures import Figures, finite
 
 ALPHA = "krippendorff_alpha"
@@ -80,7 +80,7 @@ def _add_tags(
     rows, by_tag = [], scale.membership.T.tocsr()
     for position, tag in enumerate(scale.tags):
         has_tag = by_tag[[position]].toarray()[0].astype(np.int8)
-        panel = counted(ratings.recoded(has_tag, TICKED), like.sample.method, named=False)
+        panel = build_panel(ratings.recoded(has_tag, TICKED), like.sample.method, named=False)
         sample, votes, group = panel.sample, panel.votes, figures.within(group=tag_group(tag))
         alpha = krippendorff(sample, votes, TICKED).estimate()
         group.add(ALPHA, alpha, None, name, "nominal")

@@ -25,7 +25,7 @@ from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 from reliability.estimators.judge.corrected_rate import PPI
-from reliability.estimators.scores.combination import averaged, combined
+from reliability.estimators.scores.combination import average_judges, combine_judges
 from reliability.estimators.scores.contrast import FEWEST_CLUSTERS, Contrasts
 from reliability.estimators.scores.sums import ScoreSums
 from reliability.estimators.scores.systems import system_scores
@@ -214,7 +214,7 @@ def _add_means(
     sums: ScoreSums, views: list[Figures], confidence: float
 ) -> tuple[Contrasts, list[Estimate]]:
     """Add the judges' own mean, the humans' own, and the corrected mean of each group."""
-    corrected, uncorrected = system_scores(sums, combined(sums)), averaged(sums)
+    corrected, uncorrected = system_scores(sums, combine_judges(sums)), average_judges(sums)
     labelled = sums.per_system(sums.humans.size).tolist()
     judged = np.maximum(sums.per_system(uncorrected.size), labelled).tolist()
     estimates = as_estimates(corrected, confidence, sums.bounds, judged)

@@ -20,7 +20,7 @@ from reliability.evaluation.report.common import (
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import REFERENCE, Figure
 from reliability.render.charts.kinds import Forest
-from reliability.render.document import Chart, Document, Paragraph, Section, Table
+from reliability.render.document import Chart, Document, Paragraph, Section, TextTable
 
 _TITLES = {
     PPI: "prediction-powered inference",
@@ -94,7 +94,7 @@ def build_mean(result: CorrectResult) -> Document:
         answer,
         result.caveats,
         [
-            Section("Mean scores", [chart, Table(header, rows, note.strip())]),
+            Section("Mean scores", [chart, TextTable(header, rows, note.strip())]),
             *closing(result, methods),
         ],
     )
@@ -183,7 +183,7 @@ def build(result: CorrectResult) -> Document:
             "Pass rates",
             [
                 chart,
-                Table(header, rows, note.strip(), (0, 1)).without_empty_columns(),
+                TextTable(header, rows, note.strip(), (0, 1)).without_empty_columns(),
                 Paragraph(f"The method is {_TITLES[method]}. {alternatives}"),
             ],
         ),

@@ -11,7 +11,7 @@ from reliability.evaluation.design import NO_DESIGN, read_with_design
 from reliability.evaluation.saved_design import Design
 from reliability.ingest.entry import are_tables, as_ratings, keeping_repeats, sources_in
 from reliability.ingest.options import ReadOptions
-from reliability.ingest.paired_sources import glance, inherited, read_paired
+from reliability.ingest.paired_sources import inherit_options, inspect_roles, read_paired
 
 
 class LabelSets(NamedTuple):
@@ -47,7 +47,7 @@ def _read_apart(
     first = sources_in(data)
     second = [] if judged is None else sources_in(judged)
     files = are_tables(first) and are_tables(second)
-    found = glance(first, options) if second and are_tables(first) else None
+    found = inspect_roles(first, options) if second and are_tables(first) else None
     if not second or (found and files and "judge" not in found.roles):
         return as_ratings(*first, *second, options=keeping_repeats(options, first)), None
     # A grouping, such as the system, may be known in only one of the sets.
@@ -56,7 +56,7 @@ def _read_apart(
         *tables, options=keeping_repeats(replace(options, by=groups or None), first)
     )
     if are_tables(second):
-        reading = options if files else inherited(ratings.reading.settings, options.given())
+        reading = options if files else inherit_options(ratings.reading.settings, options.given())
         # The larger set may well have scores that the calibration set happens to lack.
         numbers = wants_mean(ratings.scale, score) and ratings.scale.values is not None
         larger = read_paired(second, reading, None if numbers else ratings.scale)

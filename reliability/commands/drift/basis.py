@@ -18,7 +18,7 @@ from reliability.counts.matrices import hstack, row_shares, scaled
 from reliability.counts.pairs import Pairs, pair_contributions
 from reliability.estimators.agreement.cohen import cohen, cohen_disagreements
 from reliability.inference.derivative import ratio
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 from reliability.inference.statistic import ResampledStatistic
 
 # A ratio has no range. One this wide leaves its interval a plain t interval.
@@ -139,7 +139,7 @@ def mix_changed(change: Change) -> bool:
     """
     shares = list(zip(*change.scored_mix(), strict=True))
     tested = shares[1:] if len(shares) == 2 else shares
-    p = adjusted([(new - old).p_value() for old, new in tested], "holm").min()
+    p = adjust_p_values([(new - old).p_value() for old, new in tested], "holm").min()
     sizeable = any(abs(new.value - old.value) > NEGLIGIBLE * old.value for old, new in shares)
     return sizeable and bool(p < 1 - change.sample.method.confidence)
 

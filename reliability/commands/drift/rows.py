@@ -11,7 +11,7 @@ from reliability.commands.drift.sides import ReferenceKind
 from reliability.commands.drift.verdicts import REGRESSED, decide, harm_of
 from reliability.core.arrays import Array
 from reliability.estimators.judge.classifier import class_variant
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 from reliability.inference.statistic import ResampledStatistic
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figures, finite
 
@@ -45,7 +45,7 @@ def add_judge(
             # A group is often too small to show a change of mix that the whole shows.
             groups[name] = basis_of(part, reference, shifted=shifted or mix_changed(part))
             _add_agreement(figures.within(group=name), judge, part, groups[name])
-        corrected = adjusted([groups[name].agreement.p_value() for name in column], "holm")
+        corrected = adjust_p_values([groups[name].agreement.p_value() for name in column], "holm")
         p_adjusted |= zip(column, corrected.tolist(), strict=True)
     moved = {name: group for name, group in groups.items() if p_adjusted[name] < level}
     harm = harm_of(basis, groups, margin)
@@ -102,7 +102,7 @@ def _judge_changed(basis: Basis, level: float) -> bool:
     same_items = not basis.humans and np.array_equal(old >= 0, new >= 0)
     rates = basis.change.rates if same_items else basis.error_rates
     signs = [basis.witness, *(after - before for before, after in rates.values())]
-    return bool(adjusted([sign.p_value() for sign in signs], "holm").min() < level)
+    return bool(adjust_p_values([sign.p_value() for sign in signs], "holm").min() < level)
 
 
 def _add_pair(

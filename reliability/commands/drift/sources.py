@@ -7,7 +7,7 @@ from reliability.commands.drift.sides import Side, saved_result
 from reliability.core.ratings import Ratings
 from reliability.ingest.entry import are_tables, as_ratings, sources_in
 from reliability.ingest.options import ReadOptions
-from reliability.ingest.paired_sources import glance, inherited, read_paired
+from reliability.ingest.paired_sources import inherit_options, inspect_roles, read_paired
 
 _PANEL = {"human", "gold"}
 
@@ -28,12 +28,18 @@ def read_sides(old: Any, new: Any, reference: Any, options: ReadOptions) -> list
             side = as_ratings(*its_sources, options=replace(options, judges=None))
         sides.append(side)
     if (saved := next((side for side in sides if isinstance(side, Side)), None)) is not None:
-        options, scale = inherited(saved.protocol["settings"], options.given()), saved.scored.scale
+        options, scale = (
+            inherit_options(saved.protocol["settings"], options.given()),
+            saved.scored.scale,
+        )
     elif (ready := next((side for side in sides if isinstance(side, Ratings)), None)) is not None:
-        options, scale = inherited(ready.reading.settings, options.given()), ready.scale
+        options, scale = inherit_options(ready.reading.settings, options.given()), ready.scale
     else:
-        lead, found = 0, glance(sources[0], options)
-        if not found.roles & _PANEL and (other := glance(sources[1], options)).roles & _PANEL:
+        lead, found = 0, inspect_roles(sources[0], options)
+        if (
+            not found.roles & _PANEL
+            and (other := inspect_roles(sources[1], options)).roles & _PANEL
+        ):
             lead, found = 1, other
         sides[lead] = first = as_ratings(*found.sources, options=options)
         scale = first.scale

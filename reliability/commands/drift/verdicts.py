@@ -11,7 +11,7 @@ from reliability.commands.drift.sides import ReferenceKind
 from reliability.core.errors import listing, quote
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note, NoteKind
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 from reliability.inference.statistic import ResampledStatistic
 
 ANSWERS_LESS_NOTE = NoteKind("answers_less", "The judge answers fewer items than it did.")
@@ -54,7 +54,7 @@ _RATES = {"false_pass_rate": "false-pass rate", "false_fail_rate": "false-fail r
 
 
 @dataclass(frozen=True)
-class Decision:
+class DriftDecision:
     verdict: DriftVerdict
     reason: Note
     improved: bool = False
@@ -73,7 +73,7 @@ def overall(verdicts: Sequence[DriftRow]) -> DriftVerdict:
     return min((row["verdict"] for row in verdicts), key=list(EXIT_STATUS).index)
 
 
-def judged(change: Estimate, margin: float) -> DriftVerdict:
+def judge_verdict(change: Estimate, margin: float) -> DriftVerdict:
     """Stable if no fall of `margin` is plausible; regressed if a larger one is significant."""
     if change.low > -margin:
         return STABLE
@@ -100,7 +100,7 @@ def harm_of(basis: Basis, groups: Mapping[str, Basis], margin: float) -> Harm:
     fair = {name: group for name, group in groups.items() if group.name}
     p_values = [_p_beyond(rise, basis.rise_from_mix(key)) for key, rise in rises.items()]
     p_values += [_p_beyond(group.agreement, -group.fall_from_mix) for group in fair.values()]
-    significant = adjusted(p_values, "holm") < 1 - basis.change.sample.method.confidence
+    significant = adjust_p_values(p_values, "holm") < 1 - basis.change.sample.method.confidence
     shown = {key for key, holds in zip([*rises, *fair], significant, strict=True) if holds}
     return Harm(
         rates=[
@@ -120,36 +120,36 @@ def decide(
     answers_less: bool,
     reference: ReferenceKind,
     margin: float,
-) -> Decision:
+) -> DriftDecision:
     """A judge is stable only if nothing shows a regression, and nothing leaves room for one.
 
     `moved` holds the groups whose change is significant within their column.
     """
     agreement, witness = basis.agreement.estimate(), basis.witness.estimate()
-    outcome = judged(agreement, margin)
+    outcome = judge_verdict(agreement, margin)
     if basis.name and _fell(basis, margin):
-        return Decision(REGRESSED, fell(basis, margin))
+        return DriftDecision(REGRESSED, fell(basis, margin))
     if harm.rates:
-        return Decision(REGRESSED, rate_rose(basis, harm.rates[0]))
+        return DriftDecision(REGRESSED, rate_rose(basis, harm.rates[0]))
     if harm.groups:
-        return Decision(REGRESSED, groups_fell(harm.groups))
+        return DriftDecision(REGRESSED, groups_fell(harm.groups))
     if not basis.name:
-        return Decision(INCONCLUSIVE, mix_changed(reference))
+        return DriftDecision(INCONCLUSIVE, mix_changed(reference))
     if not basis.agreement.defined:
-        return Decision(INCONCLUSIVE, UNDEFINED)
+        return DriftDecision(INCONCLUSIVE, UNDEFINED)
     if answers_less:
-        return Decision(INCONCLUSIVE, ANSWERS_LESS)
+        return DriftDecision(INCONCLUSIVE, ANSWERS_LESS)
     if outcome == INCONCLUSIVE:
-        return Decision(INCONCLUSIVE, may_have_fallen(basis, margin))
-    if REGRESSED in (outcome, judged(witness, margin)):
-        return Decision(INCONCLUSIVE, MIX_MAY_EXPLAIN)
+        return DriftDecision(INCONCLUSIVE, may_have_fallen(basis, margin))
+    if REGRESSED in (outcome, judge_verdict(witness, margin)):
+        return DriftDecision(INCONCLUSIVE, MIX_MAY_EXPLAIN)
     if doubtful := _rates_in_doubt(basis, margin):
-        return Decision(INCONCLUSIVE, rate_may_have_risen(basis, doubtful[0], margin))
+        return DriftDecision(INCONCLUSIVE, rate_may_have_risen(basis, doubtful[0], margin))
     if fallen := [name for name, group in moved.items() if group.agreement.value < -margin]:
-        return Decision(INCONCLUSIVE, groups_may_have_fallen(fallen))
+        return DriftDecision(INCONCLUSIVE, groups_may_have_fallen(fallen))
     if agreement.low > 0 and witness.low > 0:
-        return Decision(STABLE, rose(basis), improved=True)
-    return Decision(STABLE, held(basis, margin))
+        return DriftDecision(STABLE, rose(basis), improved=True)
+    return DriftDecision(STABLE, held(basis, margin))
 
 
 def _rates_in_doubt(basis: Basis, margin: float) -> list[tuple[str, str | None]]:

@@ -6,7 +6,7 @@ from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import closing
 from reliability.evaluation.report.common import confidence, meaning
 from reliability.render.charts.kinds import Lines, Series
-from reliability.render.document import Chart, Document, Section, Table
+from reliability.render.document import Chart, Document, Section, TextTable
 
 _LIKENESS = {
     "none": "items of one question are unrelated",
@@ -48,7 +48,10 @@ def build(result: PlanResult) -> Document:
         f"{unit} was scaled to each size, allowing for Student's t and for the variance being "
         "estimated."
     )
-    sections = [Section("Sizes", [Table(header, rows), _chart(result)]), *closing(result, methods)]
+    sections = [
+        Section("Sizes", [TextTable(header, rows), _chart(result)]),
+        *closing(result, methods),
+    ]
     each = result.labels / result.items
     step = (
         f"Next: collect {'' if each.is_integer() else 'on average '}"

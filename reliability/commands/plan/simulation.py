@@ -37,7 +37,7 @@ CLUSTERINGS = {
 _CALIBRATION_ITEMS = 400_000
 
 
-class Draw(NamedTuple):
+class SimulatedItems(NamedTuple):
     """Simulated items. `error` is items x raters, before it is scaled by a rater's noise."""
 
     question: Array
@@ -57,7 +57,9 @@ class Model:
     noise: float = 0.376
     cut: float = -0.507
 
-    def draw(self, rng: np.random.Generator, questions: int, raters: int, judges: int = 0) -> Draw:
+    def draw(
+        self, rng: np.random.Generator, questions: int, raters: int, judges: int = 0
+    ) -> SimulatedItems:
         """Simulate a study. The first `judges` of the raters have a judge's errors."""
         shortest = min(3, int(self.rubric_length))
         length = shortest + rng.poisson(self.rubric_length - shortest, questions)
@@ -79,9 +81,11 @@ class Model:
         size = np.exp(effects(np.square([difficulty]), 0))
         quality = effects(np.array([truth]), 1 - sum(truth))[:, 0]
         shared = np.array([judge_error] * judges + [error] * (raters - judges))
-        return Draw(question, response, quality, size * effects(shared, 1 - shared.sum(axis=1)))
+        return SimulatedItems(
+            question, response, quality, size * effects(shared, 1 - shared.sum(axis=1))
+        )
 
-    def labels(self, draw: Draw, relative_noise: float | Array = 1) -> Array:
+    def labels(self, draw: SimulatedItems, relative_noise: float | Array = 1) -> Array:
         """Items x raters, 1 for a pass."""
         return (draw.scores(self.noise * relative_noise) > self.cut).astype(np.int8)
 

@@ -33,7 +33,7 @@ _CROSSED, _NEARLY_UNIQUE = 0.8, 0.8
 _NAME_WEIGHT = 0.5
 
 
-class Guess(NamedTuple):
+class LayoutGuess(NamedTuple):
     """A long table has a `rater` and `labels`, a wide one `raters`, and one rater's `labels`.
 
     Several `labels` are the variables of a coding sheet.
@@ -46,7 +46,7 @@ class Guess(NamedTuple):
     strength: float = 0
 
 
-def guesses(profiles: Sequence[Profile], *, one_of_several: bool = False) -> list[Guess]:
+def guesses(profiles: Sequence[Profile], *, one_of_several: bool = False) -> list[LayoutGuess]:
     """The layouts that fit a table, the likeliest first. Other files may have the same columns."""
     columns = sorted(profiles, key=lambda column: natural(column.name))
     answers = [c for c in columns if c.content in ("categories", "numbers") and not _aside(c)]
@@ -62,7 +62,9 @@ def guesses(profiles: Sequence[Profile], *, one_of_several: bool = False) -> lis
     ]
 
 
-def _with_variables(guess: Guess, columns: Sequence[Profile], answers: Sequence[Profile]) -> Guess:
+def _with_variables(
+    guess: LayoutGuess, columns: Sequence[Profile], answers: Sequence[Profile]
+) -> LayoutGuess:
     """Add the other columns of answers. One that is named as the label has none but its like.
 
     In a long table, what never varies within an item or within a rater describes that instead.
@@ -86,7 +88,7 @@ def _with_variables(guess: Guess, columns: Sequence[Profile], answers: Sequence[
     return guess._replace(labels=_names(variables)) if several else guess
 
 
-def _long(columns: Sequence[Profile], answers: Sequence[Profile]) -> Guess | None:
+def _long(columns: Sequence[Profile], answers: Sequence[Profile]) -> LayoutGuess | None:
     rows = len(columns[0].codes)
     usable = [c for c in _key_columns(columns) if c.distinct <= _CROSSED * rows]
     for share in (1, _NEARLY_UNIQUE):
@@ -97,7 +99,7 @@ def _long(columns: Sequence[Profile], answers: Sequence[Profile]) -> Guess | Non
     return None
 
 
-def _long_on(key: Sequence[Profile], answers: Sequence[Profile]) -> Iterator[Guess]:
+def _long_on(key: Sequence[Profile], answers: Sequence[Profile]) -> Iterator[LayoutGuess]:
     """Each way to split a key into an item and a rater, with each column that could be a label."""
     for rater in key:
         item = [column for column in key if column is not rater]
@@ -114,10 +116,10 @@ def _long_on(key: Sequence[Profile], answers: Sequence[Profile]) -> Iterator[Gue
             # What never varies within an item most likely describes the item.
             alike = 0 if _decided_by(groups, label) else _resemblance(groups, label)
             strength = prior + alike + _NAME_WEIGHT * _names_answers(label)
-            yield Guess(_names(item), rater.name, (label.name,), strength=strength)
+            yield LayoutGuess(_names(item), rater.name, (label.name,), strength=strength)
 
 
-def _wide(columns: Sequence[Profile], answers: Sequence[Profile]) -> Guess | None:
+def _wide(columns: Sequence[Profile], answers: Sequence[Profile]) -> LayoutGuess | None:
     """The raters are the largest set of columns that share a scale and tend to agree."""
     links = {
         (a, b): agreement
@@ -140,16 +142,16 @@ def _wide(columns: Sequence[Profile], answers: Sequence[Profile]) -> Guess | Non
     panel = max(panels, key=lambda raters: len(raters) * (strength(raters) + 0.1))
     item = _item([column for column in columns if column not in panel])
     raters = _names([column for column in answers if column in panel])
-    return Guess(item, raters=raters, strength=strength(panel) + 0.2)
+    return LayoutGuess(item, raters=raters, strength=strength(panel) + 0.2)
 
 
-def _one_rater(columns: Sequence[Profile], answers: Sequence[Profile]) -> Iterator[Guess]:
+def _one_rater(columns: Sequence[Profile], answers: Sequence[Profile]) -> Iterator[LayoutGuess]:
     if answers:
         label = max(answers, key=lambda column: (_names_answers(column), -column.distinct))
         if item := _item([column for column in columns if column is not label]):
-            yield Guess(item, labels=(label.name,))
+            yield LayoutGuess(item, labels=(label.name,))
     if item := _item(columns):
-        yield Guess(item)
+        yield LayoutGuess(item)
 
 
 def _item(columns: Sequence[Profile]) -> tuple[str, ...]:

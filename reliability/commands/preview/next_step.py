@@ -25,7 +25,7 @@ _SHORT_SCALE = 11
 _NEAR = 0.9
 
 
-def suited(attempt: Attempt) -> str:
+def suitable_command(attempt: Attempt) -> str:
     """The analysis to run. Until two labels can be compared, that is another preview."""
     ratings = attempt.ratings
     if ratings is None or not attempt.compares:

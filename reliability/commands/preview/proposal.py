@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reliability.commands.preview.layouts import Guess, guesses
+from reliability.commands.preview.layouts import LayoutGuess, guesses
 from reliability.commands.preview.profiles import profile
 from reliability.core.errors import NeedsOptions, ReliabilityError
 from reliability.core.names import as_names, lookup, matching
@@ -185,7 +185,7 @@ def _layout_remedies(attempt: Attempt) -> Iterator[Remedy]:
             yield {**remedy, "raters": list(dict.fromkeys([*guess.raters, *others]))}
 
 
-def _agrees(guess: Guess, options: ReadOptions) -> bool:
+def _agrees(guess: LayoutGuess, options: ReadOptions) -> bool:
     """Options that work are never overruled, though the item may gain columns."""
     jobs = (
         (options.item, guess.item),
@@ -195,7 +195,7 @@ def _agrees(guess: Guess, options: ReadOptions) -> bool:
     return all(matching(name, found) for given, found in jobs for name in as_names(given))
 
 
-def _options_for(guess: Guess, table: Table, options: ReadOptions) -> Remedy:
+def _options_for(guess: LayoutGuess, table: Table, options: ReadOptions) -> Remedy:
     """The options that say what a guess says, less those that go without saying."""
     remedy: dict[str, Any] = {}
     for keyword, names in (("item", guess.item), ("rater", guess.rater), ("label", guess.labels)):

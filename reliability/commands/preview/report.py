@@ -5,7 +5,7 @@ from reliability.core.errors import listing, plural, quote
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import consistency, label_account, scale_text
 from reliability.pipeline.rerun import flag_words
-from reliability.render.document import Code, Document, Section, Table
+from reliability.render.document import Code, Document, Section, TextTable
 
 _TITLE = "How the files were read"
 _EXAMPLE_WIDTH, _MOST_COLUMNS = 20, 60
@@ -44,7 +44,7 @@ def build(result: PreviewResult) -> Document:
             f"People had different items: {unassigned:,} pairs of item and rater have no row."
         )
     answer.append("Next: check that each column was read as you meant, then run the command below.")
-    files = Table(
+    files = TextTable(
         ["file", "format", "layout", "rows", "item", "criteria"],
         [
             [
@@ -92,7 +92,7 @@ def _variables(result: PreviewResult) -> Section:
         ]
         for row in result.variables or ()
     ]
-    table = Table(["variable", "answers", "items with two", "labels"], rows, left=(0, 3))
+    table = TextTable(["variable", "answers", "items with two", "labels"], rows, left=(0, 3))
     return Section("Variables", [table] if rows else [])
 
 
@@ -111,7 +111,7 @@ def _columns(result: PreviewResult) -> Section:
         for row in result.table_columns[:_MOST_COLUMNS]
     ]
     left_out = len(result.table_columns) - len(rows)
-    table = Table(
+    table = TextTable(
         ["file", "column", "read as", "holds", "distinct", "blank", "examples"],
         rows,
         f"The JSON lists {plural(left_out, 'more column')}." if left_out else "",

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reliability.commands.preview.next_step import judged_items, next_command, suited
+from reliability.commands.preview.next_step import judged_items, next_command, suitable_command
 from reliability.commands.preview.profiles import profile
 from reliability.commands.preview.proposal import Attempt, Proposal, propose
 from reliability.commands.preview.result import ColumnRow, Overlap, PreviewResult
@@ -66,7 +66,7 @@ def advice(command: str, sources: Sequence[Any], options: SheetOptions) -> str |
     proposal = propose(sources, options)
     if not (proposal.problems and proposal.attempt.compares):
         return None
-    name = command if command in ("compare", "audit") else suited(proposal.attempt)
+    name = command if command in ("compare", "audit") else suitable_command(proposal.attempt)
     return next_command(name, sources, proposal.attempt)
 
 
@@ -89,7 +89,7 @@ def _read(sources: Sequence[Any], proposal: Proposal) -> PreviewResult:
     attempt, ratings = proposal.attempt, proposal.attempt.ratings
     if ratings is None or any(part.frequency_weights is not None for part in attempt.parts):
         raise ReliabilityError("A preview needs the rows, and these labels were only counted.")
-    command = suited(attempt)
+    command = suitable_command(attempt)
     describe = partial(_described, proposal=proposal, command=command)
     result = (
         preview_variables(ratings, describe) if isinstance(ratings, Sheet) else describe(ratings)
@@ -152,7 +152,7 @@ def _lacking(ratings: Ratings, attempt: Attempt) -> Iterator[Note]:
         )
     elif not attempt.compares:
         yield Note(NO_OVERLAP_NOTE, "No item has two usable labels. Give raters the same items.")
-    elif suited(attempt) == "preview":
+    elif suitable_command(attempt) == "preview":
         yield Note(
             TOO_MANY_LABELS,
             f"There are {plural(len(ratings.scale), 'label')}, and the limit is "
@@ -189,7 +189,7 @@ def _labels(ratings: Ratings) -> pl.DataFrame:
 
 
 def column_rows(attempt: Attempt) -> list[ColumnRow]:
-    """A tool's export has none, since its own rules say what each field is."""
+    """Describe each column's role. Empty for a tool's export."""
     rows = []
     for table, _ in attempt.tables:
         jobs = _jobs(table, attempt)

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from reliability.core.arrays import Array
-from reliability.estimators.scores.combination import averaged, combined
+from reliability.estimators.scores.combination import average_judges, combine_judges
 from reliability.estimators.scores.contrast import FEWEST_CLUSTERS, Contrasts
 from reliability.estimators.scores.sums import ScoreSums
 from reliability.estimators.scores.systems import Differences, differences, system_scores
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,8 @@ class Board:
     def of(cls, sums: ScoreSums, confidence: float) -> "Board":
         corrected = bool(sums.per_system(sums.humans.size > 0).max() >= FEWEST_CLUSTERS)
         corrected = corrected or not sums.judges
-        basis = sums if corrected else replace(sums, humans=averaged(sums), draw=None)
-        judge = combined(sums) if corrected and sums.judges else None
+        basis = sums if corrected else replace(sums, humans=average_judges(sums), draw=None)
+        judge = combine_judges(sums) if corrected and sums.judges else None
         scores = system_scores(basis, judge)
         return cls(sums, corrected, scores, differences(basis, judge, scores), confidence)
 
@@ -43,7 +43,7 @@ class Board:
         """The judges' score for each system, taken together."""
         if not self.sums.judges:
             return np.full(self.sums.n_systems, np.nan)
-        return self.sums.means(averaged(self.sums))
+        return self.sums.means(average_judges(self.sums))
 
     @cached_property
     def order(self) -> list[int]:
@@ -79,5 +79,5 @@ class Board:
 def holm_among_defined(p_values: Array) -> Array:
     """Holm's correction, in which a NaN is no test."""
     corrected, tested = np.full(p_values.shape, np.nan), ~np.isnan(p_values)
-    corrected[tested] = adjusted(p_values[tested], "holm")
+    corrected[tested] = adjust_p_values(p_values[tested], "holm")
     return corrected

@@ -9,7 +9,7 @@ from reliability.commands.study import report as study
 from reliability.commands.study.report.answer import headline as study_headline
 from reliability.commands.study.report.view import FLOOR_PANELS
 from reliability.evaluation.report import words
-from reliability.render.document import Bullets, Chart, Document, Section, Table
+from reliability.render.document import Bullets, Chart, Document, Section, TextTable
 
 
 def build(result: ReproduceResult) -> Document:
@@ -18,7 +18,7 @@ def build(result: ReproduceResult) -> Document:
     matched = sum(row["matches"] is True for row in printed)
     score = f"{matched} of {len(printed)} published figures match"
     labels = "reconstructed labels" if result.reconstructed else "the labels given"
-    table = Table(
+    table = TextTable(
         ["figure", "published", "computed", "status"],
         [
             [

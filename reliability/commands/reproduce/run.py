@@ -14,7 +14,7 @@ from reliability.core.datasets import RECONSTRUCTION, dataset
 from reliability.core.names import fold, lookup
 from reliability.core.options import Options, same_as
 from reliability.core.ratings import Ratings
-from reliability.evaluation.responses import zeroed
+from reliability.evaluation.responses import expected_zeroed_share
 from reliability.ingest.entry import are_tables, as_ratings
 from reliability.ingest.layout.filled_sheets import Rulings
 from reliability.ingest.layout.opening import open_sources
@@ -188,6 +188,6 @@ def _compounding(study: StudyResult, judge: str | None) -> Compounding | None:
         "length": _RUBRIC_LENGTH,
         "share": share,
         "rate": rate,
-        "from_share": zeroed(share, _RUBRIC_LENGTH),
-        "from_rate": zeroed(rate, _RUBRIC_LENGTH),
+        "from_share": expected_zeroed_share(share, _RUBRIC_LENGTH),
+        "from_rate": expected_zeroed_share(rate, _RUBRIC_LENGTH),
     }

@@ -46,7 +46,7 @@ def new_design(ratings: Ratings, size: int) -> Design:
     return Design(path=None, strata=strata.names, frame=frame, settings={})
 
 
-def continued(earlier: Design, ratings: Ratings) -> Design:
+def continue_design(earlier: Design, ratings: Ratings) -> Design:
     """An earlier design, whose strata and clusters stay even if the judge has changed since."""
     if not all(f"{column}=" in stratum for column in ratings.by for stratum in earlier.strata):
         raise ReliabilityError(
@@ -72,14 +72,14 @@ def continued(earlier: Design, ratings: Ratings) -> Design:
     return replace(earlier, frame=earlier.frame.with_columns(pl.col("unit").rank("dense") - 1))
 
 
-class Strata(NamedTuple):
+class Stratification(NamedTuple):
     """The strata's names, and each unit's position among them."""
 
     names: list[str]
     of_unit: Array
 
 
-def stratifications(ratings: Ratings, unit: Array) -> Iterator[Strata]:
+def stratifications(ratings: Ratings, unit: Array) -> Iterator[Stratification]:
     """Ways to stratify within the groups of `by`, from the finest. `unit` has each item's unit."""
     groups = _groups(ratings, unit) if ratings.by else None
     for verdicts in _by_verdict(ratings, unit):
@@ -89,10 +89,10 @@ def stratifications(ratings: Ratings, unit: Array) -> Iterator[Strata]:
             yield groups
         else:
             names = [f"{group}: {verdict}" for group in groups.names for verdict in verdicts.names]
-            yield _used(names, groups.of_unit * len(verdicts.names) + verdicts.of_unit)
+            yield _drop_empty_strata(names, groups.of_unit * len(verdicts.names) + verdicts.of_unit)
 
 
-def _groups(ratings: Ratings, unit: Array) -> Strata:
+def _groups(ratings: Ratings, unit: Array) -> Stratification:
     """The combinations of the `by` columns. A cluster is drawn whole, so it must lie in one."""
     codes = np.column_stack([ratings.columns[name].codes for name in ratings.by])
     _, example, group = np.unique(codes, axis=0, return_index=True, return_inverse=True)
@@ -107,10 +107,10 @@ def _groups(ratings: Ratings, unit: Array) -> Strata:
         ", ".join(f"{name}={ratings.columns[name].text(item) or '(blank)'}" for name in ratings.by)
         for item in example
     ]
-    return Strata(names, of_unit)
+    return Stratification(names, of_unit)
 
 
-def _by_verdict(ratings: Ratings, unit: Array) -> Iterator[Strata]:
+def _by_verdict(ratings: Ratings, unit: Array) -> Iterator[Stratification]:
     """Ways to stratify by what the judges said, down to a single stratum.
 
     An item with one judge goes by its verdict. Otherwise a unit goes by the share of its answers
@@ -124,7 +124,7 @@ def _by_verdict(ratings: Ratings, unit: Array) -> Iterator[Strata]:
         common = np.argsort(-uses, kind="stable")[:_MOST_VERDICTS]
         verdict = np.full(size, len(scale) + 1)
         verdict[owner] = np.where(np.isin(answers.code, common), answers.code, len(scale))
-        yield _used([*scale.labels, "a rarer label", NO_VERDICT], verdict)
+        yield _drop_empty_strata([*scale.labels, "a rarer label", NO_VERDICT], verdict)
     if len(uses):
         rarest = int(np.where(uses > 0, uses, np.inf).argmin())
         label = rarest if scale.positive is None else scale.positive
@@ -138,7 +138,7 @@ def _by_verdict(ratings: Ratings, unit: Array) -> Iterator[Strata]:
                 edges = [0, *_quantiles(mean[(mean > 0) & (mean < 1)], bands), 1 - 1e-10]
                 name = "{} pass" if scale.positive is not None else "{} of the rarest label"
                 yield _banded(mean, edges, name, "{:.0%}".format)
-    yield Strata(["all items"], np.zeros(size, dtype=int))
+    yield Stratification(["all items"], np.zeros(size, dtype=int))
 
 
 def _quantiles(values: Array, bands: int) -> list[float]:
@@ -148,17 +148,19 @@ def _quantiles(values: Array, bands: int) -> list[float]:
     return np.quantile(known, shares, method="lower").tolist() if len(known) else []
 
 
-def _banded(mean: Array, edges: list[float], name: str, show: Callable[[float], str]) -> Strata:
+def _banded(
+    mean: Array, edges: list[float], name: str, show: Callable[[float], str]
+) -> Stratification:
     """Bands that end at each edge, named by the range of the values in them."""
     band = np.where(np.isnan(mean), len(edges) + 1, np.searchsorted(edges, mean))
     names = []
     for members in (mean[band == i] for i in range(len(edges) + 1)):
         ends = (show(members.min()), show(members.max())) if len(members) else ()
         names.append(name.format(" to ".join(dict.fromkeys(ends))))
-    return _used([*names, NO_VERDICT], band)
+    return _drop_empty_strata([*names, NO_VERDICT], band)
 
 
-def _used(names: list[str], of_unit: Array) -> Strata:
+def _drop_empty_strata(names: list[str], of_unit: Array) -> Stratification:
     """Without the empty strata."""
     kept, renumbered = np.unique(of_unit, return_inverse=True)
-    return Strata([names[i] for i in kept], renumbered)
+    return Stratification([names[i] for i in kept], renumbered)

@@ -8,7 +8,7 @@ import polars as pl
 
 from reliability.commands.sample.draw import allocate, assign, draw, held_out
 from reliability.commands.sample.options import DEFAULT_OVERLAP, SampleOptions
-from reliability.commands.sample.population import continued, new_design
+from reliability.commands.sample.population import continue_design, new_design
 from reliability.commands.sample.result import SampleResult, WorkloadRow
 from reliability.commands.sample.sheet import blind_sheet, shown_columns
 from reliability.core.arrays import Array
@@ -49,7 +49,7 @@ def run_sample(verdicts: Ratings, options: SampleOptions, design_file: str | Non
     if options.design is None:
         before = new_design(ratings, options.size)
     else:
-        before = continued(open_design(options.design), ratings)
+        before = continue_design(open_design(options.design), ratings)
     options = replace(options, holdout=options.holdout or before.settings.get("holdout"))
     turn = before.rounds + 1
     rng = np.random.default_rng([options.seed, turn])

@@ -6,7 +6,7 @@ from reliability.core.errors import ReliabilityError
 from reliability.core.estimate import Estimate
 from reliability.core.spelling import option_name
 from reliability.estimators.judge.alt_test import FDR, MIN_ITEMS, compare_with_human
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 from reliability.inference.statistic import mean_of
 from reliability.pipeline.figures import REFERENCE, Figures, finite
 
@@ -37,7 +37,7 @@ def add_alt_test(figures: Figures, evaluation: StudyEvaluation, epsilon: float) 
             )
         }
         won = (
-            adjusted([comparison.p for comparison in comparisons.values()], "fdr_by") <= FDR
+            adjust_p_values([comparison.p for comparison in comparisons.values()], "fdr_by") <= FDR
         ).tolist()
         rate = advantage = Estimate(float("nan"), undefined=_TOO_FEW)
         if comparisons:

@@ -17,9 +17,9 @@ from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
-from reliability.estimators.judge.bias import Effect, NoisyScores, bias_effect, halves
+from reliability.estimators.judge.bias import Effect, NoisyScores, bias_effect, scaled_ranks
 from reliability.evaluation.item_sample import item_sample
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 from reliability.inference.power import detectable
 from reliability.inference.sample import Sample
 from reliability.ingest.labels.ties import tie_code
@@ -148,7 +148,7 @@ def _effect(
     used = ~np.isnan(answers + humans.mean + contrast.values)
     if len(np.unique(contrast.values[used])) < 2:
         return None
-    covariate = halves(np.where(used, contrast.values, nan))
+    covariate = scaled_ranks(np.where(used, contrast.values, nan))
     upper, cluster = covariate > np.nanmean(covariate), ratings.units(ratings.cluster)
     for side in (upper, used & ~upper):
         clusters = side.sum() if cluster is None else len(np.unique(cluster[side]))
@@ -171,7 +171,7 @@ def _rows(
     confidence, name, span = evaluation.options.confidence, evaluation.name(judge), scores.span
     p_values = np.array([nan if e is None else e.estimate.p_value() for _, e, _ in tests])
     tested = ~np.isnan(p_values)
-    p_values[tested] = adjusted(p_values[tested], "holm")
+    p_values[tested] = adjust_p_values(p_values[tested], "holm")
     for (contrast, effect, left_out), p in zip(tests, p_values.tolist(), strict=True):
         found = Estimate(nan, undefined=_TOO_FEW) if effect is None else effect.estimate.estimate()
         smallest = detectable(found, confidence, least=_LARGE, tests=max(int(tested.sum()), 1))

@@ -39,7 +39,7 @@ def disagreements(
     return _rows(evaluation, _in_order(evaluation, pl.concat(ranks)), text)
 
 
-def disputed(
+def first_disagreements(
     evaluation: StudyEvaluation, judge: int, text: str | None, held_out: Array
 ) -> Disputed:
     """The first few of one judge's `disagreements`."""

@@ -18,7 +18,7 @@ from reliability.core.weights import ScoreWeights
 from reliability.counts.pairs import Pairs
 from reliability.estimators.agreement.cohen import cohen, exact_agreement
 from reliability.estimators.agreement.panel import Panel
-from reliability.estimators.judge.balance import free_shares, label_distance, unsigned
+from reliability.estimators.judge.balance import distance_estimate, free_shares, label_distance
 from reliability.estimators.judge.classifier import NO_ITEMS, classifier
 from reliability.estimators.judge.floor import Floor
 from reliability.estimators.judge.selection import held_out_best
@@ -200,7 +200,7 @@ def _add_classes(figures: Figures, evaluation: StudyEvaluation, judge: int) -> N
     for (statistic, variant), estimate in metrics.items():
         figures.add(statistic, estimate, name, REFERENCE, variant)
     distance = label_distance(evaluation.sample, table, scale)
-    figures.add("label_distance", unsigned(distance, free_shares(scale)), name, REFERENCE)
+    figures.add("label_distance", distance_estimate(distance, free_shares(scale)), name, REFERENCE)
 
 
 def _add_pairs(figures: Figures, evaluation: StudyEvaluation) -> None:

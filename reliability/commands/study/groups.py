@@ -21,7 +21,7 @@ from reliability.estimators.agreement.fleiss import fleiss
 from reliability.estimators.agreement.panel import Panel
 from reliability.evaluation.pooling import THE_HUMANS, inflation_caveats
 from reliability.inference.intervals import t_quantile
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 from reliability.inference.sample import GroupedSample
 
 SHORT_IN_GROUPS = NoteKind("short_in_groups", "The pick falls short in some groups.")
@@ -170,7 +170,7 @@ def reversal_caveats(groups: Groups, judge: int) -> Iterator[Note]:
         return
     first, second, t = _far_apart(scores, measured, least=t_quantile(units.max(), confidence))
     unadjusted = 2 * stdtr(np.minimum(units[first], units[second]) - 1, -t)
-    p = adjusted(unadjusted, "holm", tests=len(measured) * (len(measured) - 1) // 2)
+    p = adjust_p_values(unadjusted, "holm", tests=len(measured) * (len(measured) - 1) // 2)
     lead, judged_lead = humans[first] - humans[second], judged[first] - judged[second]
     if not len(
         reversed_pairs := np.flatnonzero((lead * judged_lead < -1e-12) & (p < 1 - confidence))

@@ -20,7 +20,7 @@ from reliability.commands.study.disagreements import (
     MOST_APART,
     disagreements,
     dispute_tables,
-    disputed,
+    first_disagreements,
 )
 from reliability.commands.study.figures import add_checks, add_differences, add_figures
 from reliability.commands.study.gates import to_settle
@@ -229,7 +229,7 @@ def run_study(ratings: Ratings, options: StudyOptions) -> StudyResult:
             },
             disputed={
                 evaluation.name(judge): deferred(
-                    partial(disputed, evaluation, judge, text, held_out)
+                    partial(first_disagreements, evaluation, judge, text, held_out)
                 )
                 for judge in (evaluation.judges if has_rows else ())
             },

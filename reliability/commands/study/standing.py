@@ -6,7 +6,7 @@ from reliability.commands.study.suspects import chance_at_most
 from reliability.core.errors import listing, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.estimators.judge.recall_gap import recall_gaps
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 
 NOT_SHOWN = NoteKind("not_shown", "The judge is not shown to be at the humans' level.")
 MANY_TRIED = NoteKind("many_tried", "It is not shown so, given how many judges were tried.")
@@ -39,7 +39,9 @@ def standings(evaluation: StudyEvaluation, answered: StudyEvaluation) -> dict[in
             p.append(chance_at_most(evaluation.kappa(judge), options.bar))
     tried = f", allowing for the {len(p)} judges tried" if len(p) > 1 else ""
     reasons = {}
-    for judge, alone, among_all in zip(evaluation.judges, p, adjusted(p, "holm"), strict=True):
+    for judge, alone, among_all in zip(
+        evaluation.judges, p, adjust_p_values(p, "holm"), strict=True
+    ):
         if not alone < level:
             reasons[judge] = Note(NOT_SHOWN, f"it is not shown to be {claim}")
         elif not among_all < level:
@@ -63,7 +65,7 @@ def weak_classes(evaluation: StudyEvaluation, judge: int) -> list[str]:
     gaps = recall_gaps(evaluation.humans_on(answers >= 0), answers)
     if not any(gap.value < -RECALL_SHORTFALL for gap in gaps.values()):
         return []
-    p = adjusted([1 - chance_at_most(gap, -1e-9) for gap in gaps.values()], "holm")
+    p = adjust_p_values([1 - chance_at_most(gap, -1e-9) for gap in gaps.values()], "holm")
     return [
         evaluation.scale.labels[code]
         for (code, gap), chance in zip(gaps.items(), p, strict=True)

@@ -15,7 +15,7 @@ from reliability.counts.pairs import Pairs
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.judge.floor import OWN_ITEMS
 from reliability.estimators.judge.human_gap import human_gap
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 from reliability.inference.statistic import ResampledStatistic
 
 # How far below the others in kappa a human must be shown to be. Less would suspect real experts.
@@ -55,7 +55,7 @@ def peer_gaps(evaluation: StudyEvaluation) -> dict[int, ResampledStatistic]:
 def suspects(gaps: dict[int, ResampledStatistic], confidence: float) -> list[int]:
     """The humans whose gap lies wholly below -`SHORTFALL`, with Holm's correction over them."""
     p = [1 - chance_at_most(gap, -SHORTFALL) for gap in gaps.values()]
-    shown = adjusted(p, "holm") < (1 - confidence) / 2
+    shown = adjust_p_values(p, "holm") < (1 - confidence) / 2
     return [human for human, suspect in zip(gaps, shown, strict=True) if suspect]
 
 

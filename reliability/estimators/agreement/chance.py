@@ -21,7 +21,7 @@ ONE_LABEL = "the scale has one label, so chance agreement is 1; declare the othe
 Disagreements = Callable[[Array], tuple[Array, Array]]
 
 
-def corrected(observed: Array, expected: Array) -> Array:
+def kappa_from_disagreement(observed: Array, expected: Array) -> Array:
     """Compute 1 - observed / expected disagreement, which equals (pa - pe) / (1 - pe).
 
     In this form constant labels give an exact 0/0 rather than a ratio of rounding errors.
@@ -41,7 +41,7 @@ def chance_corrected(
     to give if the expected disagreement is 0.
     """
     (resampled,) = sample.statistics(
-        contributions, lambda totals: corrected(*disagreements(totals)), [why]
+        contributions, lambda totals: kappa_from_disagreement(*disagreements(totals)), [why]
     )
     observed, chance = (
         1 - evaluate(lambda t: np.array(disagreements(t)), sample.totals(contributions))[:, 0]

@@ -11,7 +11,7 @@ from reliability.core.estimate import Estimate
 from reliability.core.weights import PairWeights, ScoreWeights, Weights
 from reliability.counts.pairs import Pairs, PairTotals, ScoreTotals, pair_contributions
 from reliability.counts.patterns import Patterns
-from reliability.estimators.agreement.chance import chance_corrected, corrected
+from reliability.estimators.agreement.chance import chance_corrected, kappa_from_disagreement
 from reliability.inference.derivative import evaluate, ratio
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic
@@ -65,7 +65,9 @@ def cohen_of_table(table: Array, weights: Weights) -> float:
     """The value alone, from a table as `Pairs.table` counts it. It is NaN if undefined."""
     margins = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
     totals = np.concatenate([[table.sum(), (table * weights.with_wrong).sum()], *margins])
-    return evaluate(lambda t: corrected(*cohen_disagreements(t, weights)), totals[:, None]).item()
+    return evaluate(
+        lambda t: kappa_from_disagreement(*cohen_disagreements(t, weights)), totals[:, None]
+    ).item()
 
 
 def exact_agreement(sample: Sample, pairs: Pairs) -> Estimate:
@@ -75,7 +77,9 @@ def exact_agreement(sample: Sample, pairs: Pairs) -> Estimate:
     return sample.rate(same, pairs.per_row(rows), "no item has a label from both sides")
 
 
-def overlapping(patterns: Patterns, raters: Sequence[int]) -> Iterator[tuple[int, int, Pairs]]:
+def overlapping_pairs(
+    patterns: Patterns, raters: Sequence[int]
+) -> Iterator[tuple[int, int, Pairs]]:
     """Every pair of the raters that shares an item, with its table."""
     columns = {rater: patterns.column(rater) for rater in raters}
     for first, second in combinations(raters, 2):

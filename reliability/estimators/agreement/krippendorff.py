@@ -17,7 +17,7 @@ from reliability.counts.contributions import Pseudo, RowContributions, label_pai
 from reliability.counts.matrices import batches, gather, hstack, reciprocal, scaled
 from reliability.counts.scores import Moments, mid_ranks, rank_effect, standardized
 from reliability.counts.votes import mean_distance, pair_votes, typical_raters
-from reliability.estimators.agreement.chance import CONSTANT, corrected
+from reliability.estimators.agreement.chance import CONSTANT, kappa_from_disagreement
 from reliability.estimators.agreement.fleiss import pooled_chance
 from reliability.estimators.agreement.skew import allowing_for_skew
 from reliability.inference.derivative import Formula, evaluate, ratio
@@ -185,7 +185,7 @@ def _alpha(
 
     def alpha(totals: Array, correction: float = 1) -> Array:
         observed, chance, effect = disagreements(totals, correction)
-        return corrected(observed, chance) + effect
+        return kappa_from_disagreement(observed, chance) + effect
 
     (resampled,) = sample.statistics(
         contributions, alpha, [CONSTANT], large_sample=lambda t: alpha(t, 0)

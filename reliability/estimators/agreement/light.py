@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from reliability.counts.pairs import Pairs
 from reliability.estimators.agreement.chance import CONSTANT
-from reliability.estimators.agreement.cohen import cohen, overlapping
+from reliability.estimators.agreement.cohen import cohen, overlapping_pairs
 from reliability.estimators.agreement.panel import Panel
 from reliability.inference.statistic import ResampledStatistic, mean_of
 
@@ -27,7 +27,7 @@ def light(panel: Panel) -> ResampledStatistic:
     ----------
     Light 1971.
     """
-    tables = [pairs for *_, pairs in overlapping(panel.patterns, panel.raters)]
+    tables = [pairs for *_, pairs in overlapping_pairs(panel.patterns, panel.raters)]
     if not tables:
         empty = Pairs.of_codes(*(panel.patterns.column(rater) for rater in panel.raters[:2]))
         return cohen(panel.sample, empty, panel.weights)

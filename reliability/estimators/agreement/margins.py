@@ -16,7 +16,7 @@ from reliability.counts.votes import PanelTotals, panel_contributions
 from reliability.estimators.agreement.chance import CONSTANT, ONE_LABEL
 from reliability.estimators.agreement.cohen import cohen_disagreements
 from reliability.estimators.agreement.panel import Panel
-from reliability.estimators.judge.balance import distance_formula, unsigned
+from reliability.estimators.judge.balance import distance_estimate, distance_formula
 from reliability.inference.derivative import ratio
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic, mean_of
@@ -59,7 +59,7 @@ def kappa_ceiling(sample: Sample, tables: Sequence[Pairs], scale: Scale, freedom
             contributions, lambda t: ratio(forced(t), cohen_disagreements(t, plain)[1]), [CONSTANT]
         )[0]
 
-    lost = unsigned(mean_of([shortfall(pairs) for pairs in tables]), freedom)
+    lost = distance_estimate(mean_of([shortfall(pairs) for pairs in tables]), freedom)
     return replace(lost, value=1 - lost.value, low=1 - lost.high, high=1 - lost.low)
 
 

@@ -11,7 +11,7 @@ from reliability.core.estimate import Estimate
 from reliability.counts.contributions import Pseudo
 from reliability.counts.pairs import PairTotals, every_cell, pair_contributions
 from reliability.counts.votes import panel_contributions
-from reliability.estimators.agreement.chance import corrected, panel_disagreements
+from reliability.estimators.agreement.chance import kappa_from_disagreement, panel_disagreements
 from reliability.estimators.agreement.cohen import cohen_disagreements
 from reliability.estimators.agreement.fleiss import pooled_chance
 from reliability.estimators.agreement.panel import Panel
@@ -39,7 +39,9 @@ def _cohen(panel: Panel) -> float:
     table = PairTotals.of(panel.sample.weight @ contributions.rows)
     chances = np.outer(table.first, table.second[:-1]).ravel() / table.n**2
     cells = every_cell(panel.weights)
-    slope = gradient(lambda t: corrected(*cohen_disagreements(t, panel.weights)), chances @ cells)
+    slope = gradient(
+        lambda t: kappa_from_disagreement(*cohen_disagreements(t, panel.weights)), chances @ cells
+    )
     return float(chances @ (cells @ slope[0]) ** 2)
 
 
@@ -53,7 +55,9 @@ def _fleiss(panel: Panel) -> float:
     margins = panel.sample.weight @ panel.votes
     item = replace(pseudo, shares=margins / margins.sum())
     chance = pooled_chance(panel.weights)
-    slope = gradient(lambda t: corrected(*panel_disagreements(t, chance)), item.mean())
+    slope = gradient(
+        lambda t: kappa_from_disagreement(*panel_disagreements(t, chance)), item.mean()
+    )
     return float(item.variance(slope)[0])
 
 

@@ -47,7 +47,7 @@ def free_shares(scale: Scale, raters: int = 2) -> int:
     return max(len(scale) - 1, 1) * (raters - 1)
 
 
-def unsigned(resampled: ResampledStatistic, freedom: int) -> Estimate:
+def distance_estimate(resampled: ResampledStatistic, freedom: int) -> Estimate:
     """Estimate a distance in `freedom` dimensions, with an interval that cannot reach below 0.
 
     Noise in any direction adds to a distance, so the lower limit allows for every direction

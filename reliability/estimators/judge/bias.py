@@ -134,7 +134,7 @@ def bias_effect(
     return Effect(plain, None if measured else noisy)
 
 
-def halves(values: Array) -> Array:
+def scaled_ranks(values: Array) -> Array:
     """Put numbers on a scale of ranks, on which the upper half lies 1 above the lower on average.
 
     A slope on it is the difference between the halves, and a few huge values cannot set it. NaN

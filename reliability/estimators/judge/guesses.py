@@ -9,14 +9,14 @@ from reliability.core.weights import PairWeights, ScoreWeights
 from reliability.counts.pairs import Pairs
 
 
-class Guess(NamedTuple):
+class RandomAnswer(NamedTuple):
     """An answer with this `code` is no label, but each label with the chance in `shares`."""
 
     code: int
     shares: Array
 
     @classmethod
-    def like(cls, counts: Array, weights: PairWeights) -> "Guess":
+    def like(cls, counts: Array, weights: PairWeights) -> "RandomAnswer":
         """Guesses in the shares of some counts of each label. The code follows a wrong answer's."""
         shares = counts / (counts.sum() or 1)
         if isinstance(weights, ScoreWeights) and shares.any():

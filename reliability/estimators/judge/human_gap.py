@@ -7,12 +7,12 @@ from reliability.counts.matrices import row_shares
 from reliability.counts.pairs import Pairs
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.judge.floor import GOLD, HumanBaseline
-from reliability.estimators.judge.guesses import Guess
+from reliability.estimators.judge.guesses import RandomAnswer
 from reliability.inference.statistic import ResampledStatistic, mean_of
 
 
 def human_gap(
-    humans: HumanBaseline, judge: Array, guess: Guess | None = None
+    humans: HumanBaseline, judge: Array, guess: RandomAnswer | None = None
 ) -> ResampledStatistic:
     """Estimate mean kappa(judge, human) - mean kappa(human, other human), on the same items.
 

@@ -8,7 +8,7 @@ from reliability.core.arrays import Array
 from reliability.counts.contributions import RowContributions
 from reliability.counts.matrices import reciprocal
 from reliability.counts.patterns import Rows
-from reliability.estimators.agreement.chance import CONSTANT, corrected
+from reliability.estimators.agreement.chance import CONSTANT, kappa_from_disagreement
 from reliability.estimators.judge.correlation import ScorePairs
 from reliability.inference.derivative import ratio
 from reliability.inference.sample import Sample
@@ -95,4 +95,4 @@ def _fit(totals: Array) -> tuple[Array, Array, Array]:
 
 def _quadratic_kappa(totals: Array) -> Array:
     x, y, xx, yy, xy = ratio(totals[1:], totals[:1])
-    return corrected(xx + yy - 2 * xy, xx + yy - 2 * x * y)
+    return kappa_from_disagreement(xx + yy - 2 * xy, xx + yy - 2 * x * y)

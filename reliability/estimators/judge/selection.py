@@ -8,7 +8,7 @@ from reliability.core.arrays import Array
 from reliability.core.weights import PairWeights
 from reliability.counts.matrices import batches
 from reliability.counts.pairs import Pairs, pair_contributions
-from reliability.estimators.agreement.chance import corrected
+from reliability.estimators.agreement.chance import kappa_from_disagreement
 from reliability.estimators.agreement.cohen import cohen_disagreements
 from reliability.inference.derivative import evaluate
 from reliability.inference.sample import Sample
@@ -40,7 +40,10 @@ def held_out_best(sample: Sample, tables: Sequence[Pairs], weights: PairWeights)
         """Judges x halves, from kinds x halves."""
         return np.concatenate(
             [
-                evaluate(lambda t: corrected(*cohen_disagreements(t, weights)), totals.T @ taken)
+                evaluate(
+                    lambda t: kappa_from_disagreement(*cohen_disagreements(t, weights)),
+                    totals.T @ taken,
+                )
                 for totals in units
             ]
         )

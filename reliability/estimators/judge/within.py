@@ -9,7 +9,7 @@ from reliability.core.weights import PairWeights, ScoreWeights
 from reliability.counts.contributions import RowContributions
 from reliability.counts.matrices import dense, gather, reciprocal
 from reliability.counts.pairs import Pairs
-from reliability.estimators.agreement.chance import corrected
+from reliability.estimators.agreement.chance import kappa_from_disagreement
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic
 
@@ -55,7 +55,9 @@ class Strata:
             pairs.per_row(rows, from_second + from_first - chance),
         ]
         contributions = RowContributions(np.column_stack(columns), pairs.per_row(rows) > 0)
-        return self.sample.statistics(contributions, lambda t: corrected(*t), [_NO_VARIATION])[0]
+        return self.sample.statistics(
+            contributions, lambda t: kappa_from_disagreement(*t), [_NO_VARIATION]
+        )[0]
 
     def _split(self, pairs: Pairs) -> Pairs:
         """Each entry of a former row, once for each row made from it."""

@@ -17,7 +17,7 @@ FOLDS, MOST_GOLD = 10, 5_000
 _NEWTON_ROUNDS = 50
 
 
-class Verdicts(NamedTuple):
+class CalibratedLabels(NamedTuple):
     """Each item's label and the chance that it is right, both of shape (items,)."""
 
     code: Array
@@ -46,7 +46,7 @@ class Calibration(NamedTuple):
         """Equal weights, and no correction."""
         return cls(np.full(models, 1 / models), line=PRIOR_MEAN, covariance=np.zeros((2, 2)))
 
-    def verdicts(self, posteriors: Array, allowed: Array) -> Verdicts:
+    def verdicts(self, posteriors: Array, allowed: Array) -> CalibratedLabels:
         """Choose each item's likeliest label among those allowed. A tie goes to the first.
 
         `posteriors` has shape (models, items, classes), and the mask `allowed` (items, classes).
@@ -66,7 +66,7 @@ class Calibration(NamedTuple):
 
         code, terms = _labels_and_terms(self.weights, posteriors, allowed)
         variance = ((terms @ self.covariance) * terms).sum(axis=1)
-        return Verdicts(code, expit(terms @ self.line / np.sqrt(1 + np.pi * variance / 8)))
+        return CalibratedLabels(code, expit(terms @ self.line / np.sqrt(1 + np.pi * variance / 8)))
 
 
 def calibrate(posteriors: Array, allowed: Array, gold: Array) -> Calibration:
@@ -89,7 +89,7 @@ def calibrate(posteriors: Array, allowed: Array, gold: Array) -> Calibration:
 
 def cross_fitted(
     posteriors: Array, allowed: Array, gold: Array, unit: Array
-) -> tuple[Verdicts, Calibration]:
+) -> tuple[CalibratedLabels, Calibration]:
     """Give every item a verdict in which its own gold label played no part.
 
     Parameters

@@ -52,13 +52,13 @@ def candidate_groups(labels: Sparse, size: int) -> Iterator[Array]:
     residual = ((labels.code == np.arange(size)[:, None]) - expected) * weight[labels.rater]
     found: list[Array] = []
     for direction in (_same_items(labels, residual), _same_labels(labels, residual)):
-        group = refined(labels, size, _smaller_part(direction), skill)
+        group = refine_sides(labels, size, _smaller_part(direction), skill)
         if group.sum() > 1 and not any(np.array_equal(group, other) for other in found):
             found.append(group)
             yield group
 
 
-def refined(labels: Sparse, size: int, group: Array, skill: Array | None = None) -> Array:
+def refine_sides(labels: Sparse, size: int, group: Array, skill: Array | None = None) -> Array:
     """Move each rater to the reading that best predicts their labels, until nobody moves."""
     labels, skill = _widened(labels), np.full(len(group), 0.5) if skill is None else skill
     present = np.bincount(labels.rater, minlength=len(group)) > 0

@@ -11,13 +11,13 @@ _LEAST_COVERAGE = 0.9
 _PENALTIES = np.geomspace(0.003, 3, 7)
 
 
-def averaged(sums: ScoreSums) -> Sums:
+def average_judges(sums: ScoreSums) -> Sums:
     """The judges' scores pooled with equal weights, for when no human label can weigh them."""
     totals, sizes = zip(*(judge.everything for judge in sums.judges), strict=True)
     return Sums(np.mean(totals, axis=0), np.mean(sizes, axis=0))
 
 
-def combined(sums: ScoreSums) -> JudgeSums:
+def combine_judges(sums: ScoreSums) -> JudgeSums:
     """Predict the humans' scores from all the judges', by cross-fitted ridge regression.
 
     Parameters

@@ -96,7 +96,7 @@ class ScoreSums:
             return self.per_system(sums.total) / self.per_system(sums.size)
 
 
-def summed(cell: Array, scores: Array, frequency: Array | None = None) -> Sums:
+def sum_by_cell(cell: Array, scores: Array, frequency: Array | None = None) -> Sums:
     """Sum the units' scores by cell. A NaN is no score."""
     size = ~np.isnan(scores) * (1.0 if frequency is None else frequency)
     return Sums(np.bincount(cell, np.nan_to_num(scores) * size), np.bincount(cell, size))

@@ -16,31 +16,31 @@ from reliability.render.document import (
     MOST_ROWS,
     Answers,
     Block,
-    Column,
     Listing,
+    ListingColumn,
+    ListingRows,
     Paragraph,
-    Rows,
     Section,
     SheetBox,
     Switch,
-    Table,
+    TextTable,
 )
 
 _SHEET_COLUMNS = (
-    Column("item", field="item"),
-    Column("final label", "key", field=FINAL_LABEL),
-    Column("text", "prose", field="text"),
-    Column("current label", "category", field="current_label"),
-    Column("votes", field="votes"),
-    Column("who gave what", detail=True, field="raters"),
-    Column("judges", detail=True, field="judges"),
-    Column("disputed by", "category", field="disputed_by"),
-    Column("key", "key", field=ITEM_KEY),
+    ListingColumn("item", field="item"),
+    ListingColumn("final label", "key", field=FINAL_LABEL),
+    ListingColumn("text", "prose", field="text"),
+    ListingColumn("current label", "category", field="current_label"),
+    ListingColumn("votes", field="votes"),
+    ListingColumn("who gave what", detail=True, field="raters"),
+    ListingColumn("judges", detail=True, field="judges"),
+    ListingColumn("disputed by", "category", field="disputed_by"),
+    ListingColumn("key", "key", field=ITEM_KEY),
 )
 _RULING_COLUMNS = {
-    "item": Column("item"),
-    "votes": Column("votes"),
-    **{name: Column(name, "category") for name in ("before", "after", "changed")},
+    "item": ListingColumn("item"),
+    "votes": ListingColumn("votes"),
+    **{name: ListingColumn(name, "category") for name in ("before", "after", "changed")},
 }
 _EFFECTS = {
     "audit": "No annotator's figures change. --consensus FILE has the rulings under final_label.",
@@ -57,7 +57,7 @@ def adjudication_sections(result: Result) -> Iterator[Section]:
 
 
 def _sheet(result: Result) -> SheetBox:
-    def load() -> Rows:
+    def load() -> ListingRows:
         """The earlier rulings are never cut off, since a download replaces their sheet."""
         disputes, settled = result.to_frame(SHEET), result.to_frame(SETTLED)
         sheet = pl.concat([disputes.head(max(MOST_ROWS - settled.height, 0)), settled])
@@ -141,7 +141,7 @@ def _changes(result: Result) -> Iterator[Block]:
             [judge, words.number(before), words.number(after)]
             for judge, before, after in result.to_frame(KAPPA_CHANGES).iter_rows()
         ]
-        yield Table(["judge", "kappa before", "kappa after"], rows)
+        yield TextTable(["judge", "kappa before", "kappa after"], rows)
     shown = rulings.with_columns(
         pl.col("changed").replace_strict({True: "yes", False: "no"}, return_dtype=pl.String)
     )

@@ -12,7 +12,7 @@ from reliability.pipeline.figures import Figure
 from reliability.pipeline.protocol import Protocol, RaterAccount
 from reliability.pipeline.result import Result
 from reliability.render.charts.kinds import Range
-from reliability.render.document import Block, Bullets, Facts, Paragraph, Section, Table
+from reliability.render.document import Block, Bullets, Facts, Paragraph, Section, TextTable
 
 _RATERS = 20
 
@@ -63,7 +63,7 @@ def label_account(result: Result, extra: Iterable[list[str]] = (), where: str = 
     header = ["rater", "role", "usable", "missing", "invalid", "labels"]
     note = "The JSON output has a row for each rater." if len(pool) > _RATERS else ""
     blocks: list[Block] = (
-        [Table(header, [*extra, *rows], note, left=(0, 1, 5)).without_empty_columns()]
+        [TextTable(header, [*extra, *rows], note, left=(0, 1, 5)).without_empty_columns()]
         if rows
         else []
     )
@@ -144,7 +144,7 @@ def consistency(result: Result, repeats: Sequence[ConsistencyRow]) -> Iterator[B
         note = words.more_rows(len(repeats), _RATERS, "raters")
         if invalid := sum(row["invalid"] for row in repeats):
             note += f" Left out of this table: {plural(invalid, 'invalid answer')}."
-        yield Table(header, rows, note.strip())
+        yield TextTable(header, rows, note.strip())
 
 
 def scale_text(record: Protocol) -> str:

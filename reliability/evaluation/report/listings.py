@@ -8,12 +8,14 @@ import polars as pl
 from reliability.evaluation.disputes import GROUP
 from reliability.evaluation.report import words
 from reliability.pipeline.figures import Figure
-from reliability.render.document import MOST_ROWS, Cell, Column, Number, Rows
+from reliability.render.document import MOST_ROWS, Cell, ListingColumn, ListingRows, Number
 
 IN_JSON = "The JSON output (--format json) has them all."
 
 
-def rows_of(columns: Sequence[Column], cells: Iterable[Sequence[Cell]], total: int) -> Rows:
+def rows_of(
+    columns: Sequence[ListingColumn], cells: Iterable[Sequence[Cell]], total: int
+) -> ListingRows:
     """As many rows as a page holds, without the columns that are empty in them all."""
     rows = list(islice(cells, MOST_ROWS))
     kept = [
@@ -23,13 +25,13 @@ def rows_of(columns: Sequence[Column], cells: Iterable[Sequence[Cell]], total: i
     ]
     if len(kept) < len(columns):
         rows = [[row[i] for i in kept] for row in rows]
-    return Rows([columns[i] for i in kept], rows, total)
+    return ListingRows([columns[i] for i in kept], rows, total)
 
 
-def frame_columns(frame: pl.DataFrame, known: Mapping[str, Column]) -> list[Column]:
+def frame_columns(frame: pl.DataFrame, known: Mapping[str, ListingColumn]) -> list[ListingColumn]:
     """A column for each of a frame's. Those that are not `known` hold groups."""
     return [
-        known.get(name) or Column(name.removeprefix(GROUP), "category", field=name)
+        known.get(name) or ListingColumn(name.removeprefix(GROUP), "category", field=name)
         for name in frame.columns
     ]
 

@@ -9,7 +9,7 @@ from reliability.evaluation.raters_needed import MEAN, SHARE, SINGLE, RatersNeed
 from reliability.evaluation.report import words
 from reliability.pipeline.figures import Figure
 from reliability.pipeline.result import Result
-from reliability.render.document import Block, Document, Paragraph, Section, Table
+from reliability.render.document import Block, Document, Paragraph, Section, TextTable
 
 _MEANINGS = {
     "items": "real differences between items",
@@ -87,12 +87,12 @@ def _blocks(
         note += " A mean takes the steps of this ordinal scale at face value."
     if result.protocol["settings"].get("by"):
         note += " Differences between groups count as differences between items."
-    yield Table(
+    yield TextTable(
         ["raters per item", "reliability of their mean"], [rows[k] for k in sorted(rows)], note
     )
     shares = {source: result.find(SHARE, None, panel, source) for source in SOURCES}
     merged = shares["raters"] and shares["raters"].undefined
-    yield Table(
+    yield TextTable(
         ["source", "share of variance", "meaning"],
         [
             [name, words.ranged(share, share=True), _MEANINGS[name]]

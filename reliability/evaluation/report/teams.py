@@ -8,7 +8,7 @@ from reliability.evaluation.report import words
 from reliability.evaluation.teams import OTHER_TEAMS, TeamRow
 from reliability.pipeline.figures import Figure
 from reliability.pipeline.result import Result
-from reliability.render.document import Block, Table, shortened
+from reliability.render.document import Block, TextTable, shortened
 
 _TEAMS, _DIVIDED_TEAMS = 25, 6
 
@@ -46,14 +46,14 @@ def team_blocks(result: Result, teams: Sequence[TeamRow], noun: str, items: int)
     note = "Each kappa is between two single raters. " + words.more_rows(
         len(teams), _TEAMS, noun + "s"
     )
-    yield Table(header, rows, note.strip(), (0, 1, 4))
+    yield TextTable(header, rows, note.strip(), (0, 1, 4))
     pairs = [
         [first["name"], second["name"], words.ranged(kappa)]
         for first, second in combinations(teams[:_TEAMS], 2)
         if (kappa := team_kappa(result, first["name"], second["name"]))
     ]
     if pairs:
-        yield Table([noun, "with", "kappa"], pairs, left=(0, 1))
+        yield TextTable([noun, "with", "kappa"], pairs, left=(0, 1))
     divided = teams[:1] if len(teams) == 2 else teams[:_DIVIDED_TEAMS]
     dividing = [
         [
@@ -68,4 +68,4 @@ def team_blocks(result: Result, teams: Sequence[TeamRow], noun: str, items: int)
     ]
     if dividing:
         header = ["dividing item", noun, "its votes", "the others' votes", "text"]
-        yield Table(header, dividing, "Most divided first.", range(5)).without_empty_columns()
+        yield TextTable(header, dividing, "Most divided first.", range(5)).without_empty_columns()

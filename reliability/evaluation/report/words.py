@@ -148,6 +148,6 @@ def more_rows(total: int, shown: int, noun: str) -> str:
     )
 
 
-def or_last(figure: Figure | None) -> float:
+def estimate_sort_key(figure: Figure | None) -> float:
     """A sort key that puts figures from low to high, and absent or undefined ones last."""
     return float("inf") if figure is None or figure.estimate is None else figure.estimate

@@ -17,7 +17,7 @@ from reliability.evaluation.spans import disagreements
 from reliability.evaluation.spans.options import SpanOptions
 from reliability.evaluation.spans.preview import span_protocol
 from reliability.evaluation.spans.result import SpanRaterRow, SpanResult, SpanStudy, SpanVerdictRow
-from reliability.evaluation.spans.scores import InPlace, Panel
+from reliability.evaluation.spans.scores import InPlace, SpanPanel
 from reliability.evaluation.spans.verdicts import annotator_p_values, judge_verdicts
 from reliability.ingest.panel_choice import OUTSIDE_PANEL, chosen_raters
 from reliability.pipeline.figures import HUMANS, JUDGES, REFERENCE, Figures
@@ -43,7 +43,7 @@ def run_spans(
     members = {rater: panel.add_rater(figures, rater, in_full=False) for rater in panel.raters}
     scores = {judge: panel.add_rater(figures, judge, in_full=True) for judge in judges}
     if gold := [rater for rater in ratings.with_role("gold") if rater not in panel.raters]:
-        reference = Panel(spans, gold, REFERENCE, options)
+        reference = SpanPanel(spans, gold, REFERENCE, options)
         for rater in (*panel.raters, *judges):
             reference.add_rater(figures, rater, in_full=rater in judges)
     if not figures.rows or (kind is not SpanStudy and panel.matching.members.max() < 2):
@@ -76,7 +76,7 @@ def run_spans(
     )
 
 
-def _panel(spans: Spans, options: SpanOptions) -> Panel:
+def _panel(spans: Spans, options: SpanOptions) -> SpanPanel:
     """The humans if there are two. Otherwise everyone, and gold too if that makes a pair."""
     ratings = spans.ratings
     if len(ratings.raters) < 2:
@@ -87,17 +87,17 @@ def _panel(spans: Spans, options: SpanOptions) -> Panel:
     raters = chosen_raters(ratings)
     raters = raters if len(raters) > 1 else list(range(len(ratings.raters)))
     only_judges = all(ratings.roles[rater] == "judge" for rater in raters)
-    return Panel(spans, raters, JUDGES if only_judges else HUMANS, options)
+    return SpanPanel(spans, raters, JUDGES if only_judges else HUMANS, options)
 
 
-def _study_panel(spans: Spans, options: SpanOptions) -> Panel:
+def _study_panel(spans: Spans, options: SpanOptions) -> SpanPanel:
     humans, gold = spans.ratings.with_role("human"), spans.ratings.with_role("gold")
     if not spans.ratings.with_role("judge") or not (humans or gold):
         raise ReliabilityError(
             f"A study needs a judge, and humans or gold. Name them with {option_name('judges')} "
             f"and {option_name('humans')}. The raters are: {listing(spans.ratings.raters)}."
         )
-    return Panel(spans, humans or gold, HUMANS if humans else REFERENCE, options)
+    return SpanPanel(spans, humans or gold, HUMANS if humans else REFERENCE, options)
 
 
 def _pick(verdicts: Sequence[SpanVerdictRow], scores: Sequence[InPlace | None]) -> str | None:
@@ -116,7 +116,7 @@ def _exit_status(verdicts: Sequence[SpanVerdictRow]) -> int:
 
 
 def _rater_rows(
-    panel: Panel, raters: Sequence[int], p_values: Mapping[int, float], suspects: Sequence[int]
+    panel: SpanPanel, raters: Sequence[int], p_values: Mapping[int, float], suspects: Sequence[int]
 ) -> list[SpanRaterRow]:
     ratings = panel.spans.ratings
     counts = disagreements.rater_differences(panel.matching)
@@ -138,7 +138,7 @@ def _rater_rows(
     ]
 
 
-def _caveats(panel: Panel, judges: Sequence[int], options: SpanOptions) -> Iterator[Note]:
+def _caveats(panel: SpanPanel, judges: Sequence[int], options: SpanOptions) -> Iterator[Note]:
     spans, ratings = panel.spans, panel.spans.ratings
     compared = panel.matching.members > 1
     for judge in judges:
@@ -155,7 +155,7 @@ def _caveats(panel: Panel, judges: Sequence[int], options: SpanOptions) -> Itera
         )
 
 
-def _left_out(panel: Panel) -> Iterator[Note]:
+def _left_out(panel: SpanPanel) -> Iterator[Note]:
     ratings = panel.spans.ratings
     others = [
         name

@@ -33,7 +33,7 @@ class InPlace(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class SpanPanel:
     """Some raters, whom the figures call `name`, with everyone's spans matched against theirs."""
 
     spans: Spans

@@ -18,8 +18,8 @@ from reliability.evaluation.judge_evaluation import (
 )
 from reliability.evaluation.spans.options import SpanOptions
 from reliability.evaluation.spans.result import SpanVerdictRow
-from reliability.evaluation.spans.scores import InPlace, Panel
-from reliability.inference.multiple import adjusted
+from reliability.evaluation.spans.scores import InPlace, SpanPanel
+from reliability.inference.multiple import adjust_p_values
 from reliability.inference.options import FEW_CLUSTERS
 
 UNCONFIRMED_SPANS = NoteKind(
@@ -61,11 +61,11 @@ def annotator_p_values(
         and in_place.documents >= options.min_labels
         and _units(in_place) > 1
     }
-    return dict(zip(tested, adjusted([*tested.values()], "fdr_bh").tolist(), strict=True))
+    return dict(zip(tested, adjust_p_values([*tested.values()], "fdr_bh").tolist(), strict=True))
 
 
 def judge_verdicts(
-    humans: Panel,
+    humans: SpanPanel,
     scores: Mapping[int, InPlace | None],
     suspects: Sequence[int],
     options: SpanOptions,
@@ -79,7 +79,9 @@ def judge_verdicts(
     """
     names = humans.spans.ratings.raters
     sound = replace(humans, raters=[rater for rater in humans.raters if rater not in suspects])
-    corrected = adjusted([_p_value(in_place, options) for in_place in scores.values()], "holm")
+    corrected = adjust_p_values(
+        [_p_value(in_place, options) for in_place in scores.values()], "holm"
+    )
     documents = max(int(np.count_nonzero(humans.matching.members)), 1)
     level, rows = (1 - options.confidence) / 2, []
     for (judge, in_place), p in zip(scores.items(), corrected, strict=True):
@@ -136,7 +138,7 @@ def judge_verdicts(
 
 
 def _obstacle(
-    humans: Panel, in_place: InPlace | None, answered: float, options: SpanOptions
+    humans: SpanPanel, in_place: InPlace | None, answered: float, options: SpanOptions
 ) -> _Outcome | None:
     """What settles a judge's verdict before the test of its gap can."""
     if in_place is None:

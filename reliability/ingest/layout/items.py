@@ -19,7 +19,7 @@ from reliability.readers.table import ITEM_COLUMNS, Table
 _BETWEEN = "\0"
 
 
-def filled(table: Table, column: str, job: str) -> pl.Series:
+def required_column(table: Table, column: str, job: str) -> pl.Series:
     """A column that must have no blank, such as that of the items."""
     values = table.frame[column]
     if values.has_nulls():
@@ -37,7 +37,7 @@ def numbered_items(
 ) -> tuple[Array, pl.Series | None]:
     """Each row's item, and the items' ids if they have any. `columns` are those of the id."""
     if columns:
-        keys, *more = (filled(table, name, "item") for name in columns)
+        keys, *more = (required_column(table, name, "item") for name in columns)
         for column in more:
             keys = keys + _BETWEEN + column
         key_of_row, keys = encode(keys)
@@ -109,7 +109,7 @@ def with_columns(
     return replace(raw, columns=columns, unusable=unusable)
 
 
-def repeated(table: Table, item: Sequence[str]) -> bool:
+def has_repeated_items(table: Table, item: Sequence[str]) -> bool:
     """Whether some item has several rows. A table that is only a header is taken to."""
     return bool(item) and (
         table.frame.is_empty() or table.frame.n_unique(list(item)) < table.frame.height

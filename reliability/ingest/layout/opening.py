@@ -19,7 +19,7 @@ from reliability.core.spelling import option_name
 from reliability.ingest.layout.filled_sheets import FilledSheet, as_filled_sheet
 from reliability.ingest.layout.nested import with_named_paths
 from reliability.ingest.layout.paths import named_paths
-from reliability.ingest.layout.raters_in_rows import oriented
+from reliability.ingest.layout.raters_in_rows import with_items_in_rows
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.vocabulary import GAPS, PASSES, label_key
@@ -86,7 +86,9 @@ def open_sources(
         for each in found
     ]
     tables = [with_boxes_as_sets(table, options) for table in tables]
-    turned = iter(oriented([t for t in tables if not isinstance(t, FilledSheet)], options))
+    turned = iter(
+        with_items_in_rows([t for t in tables if not isinstance(t, FilledSheet)], options)
+    )
     tables = [table if isinstance(table, FilledSheet) else next(turned) for table in tables]
     tables = [
         _renamed(table, each.alias, options, each.several)

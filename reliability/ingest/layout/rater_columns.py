@@ -7,7 +7,7 @@ from statistics import median_low
 import polars as pl
 
 from reliability.core.errors import listing, quote
-from reliability.ingest.sets import SEPARATORS, likely_separator, listed, tags_in
+from reliability.ingest.sets import SEPARATORS, likely_separator, parse_list, tags_in
 from reliability.ingest.vocabulary import PASSES, Key, label_key
 from reliability.readers.table import Table
 
@@ -72,7 +72,7 @@ def _labels_or_tags(values: pl.Series) -> pl.Series:
     if not sample.str.contains_any([*SEPARATORS, "["]).any():
         return sample
     distinct = sample.unique().to_list()
-    lists = 2 * sum(listed(text) is not None for text in distinct) > len(distinct)
+    lists = 2 * sum(parse_list(text) is not None for text in distinct) > len(distinct)
     separator = SEPARATORS[0] if lists else likely_separator(distinct)
     if separator is None or sample.str.contains(r"^[-+]?\d+,\d+$").sum() > len(sample) / 2:
         return sample  # the last are decimal commas

@@ -144,7 +144,7 @@ def _extra_header_rows(table: Table) -> int:
     )
 
 
-def oriented(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
+def with_items_in_rows(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
     """The tables with their items in rows.
 
     `raters_in_rows` applies to those that have no item column. If all have one, it applies to

@@ -18,10 +18,10 @@ from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode, narrow_codes
 from reliability.ingest.layout.filled_sheets import FilledSheet, Rulings
 from reliability.ingest.layout.items import (
-    filled,
+    has_repeated_items,
     item_columns,
     numbered_items,
-    repeated,
+    required_column,
     with_columns,
 )
 from reliability.ingest.layout.rater_columns import free_text
@@ -80,7 +80,12 @@ class Layout:
         label = options.label_column(free) or lookup("label", free)
         answers = [n for usual in ANSWER_COLUMNS for n in free if fold(n).split(".")[-1] == usual]
         people = [name for name in free if RATER_COLUMN.fullmatch(fold(name))]
-        if rater is None and label is not None and len(people) == 1 and repeated(table, item):
+        if (
+            rater is None
+            and label is not None
+            and len(people) == 1
+            and has_repeated_items(table, item)
+        ):
             rater = people[0]
         if table.export:
             rater, label = "rater", "label"
@@ -329,7 +334,7 @@ class Layout:
     def _spelled_raters(self) -> tuple[Array, list[str]]:
         if self.rater is None:
             return np.zeros(self.table.frame.height, dtype=np.int32), [self.table.name]
-        codes, spelled = narrow_codes(filled(self.table, self.rater, "rater"))
+        codes, spelled = narrow_codes(required_column(self.table, self.rater, "rater"))
         return codes, [tidy(name) for name in spelled]
 
     @cached_property

@@ -22,10 +22,10 @@ _JOBS = (*ITEM_COLUMNS, CRITERION, "role", "status", "repeat")
 def named_variables(tables: Sequence[Table], options: ReadOptions) -> list[str]:
     """The variables that `label` names. An export or our own sheet has them in rows."""
     known = _distinct([n for t in tables for n in (criteria_of(t) if _in_rows(t) else _columns(t))])
-    return selected(known, options, listing(table.source for table in tables))
+    return label_columns(known, options, listing(table.source for table in tables))
 
 
-def selected(known: Sequence[str], options: ReadOptions, source: str) -> list[str]:
+def label_columns(known: Sequence[str], options: ReadOptions, source: str) -> list[str]:
     """The columns that `label` names, in its order. A * skips those with another job."""
     excluded = options.only(ReadOptions, label=None, level=None).request().named
     free = [

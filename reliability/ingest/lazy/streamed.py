@@ -64,7 +64,7 @@ _MOST_RESPELLED = 1_000
 _NOT_PLAIN = "[^ -~]"
 
 
-def streamed(sources: Sequence[Any], options: ReadOptions) -> Lazy | None:
+def table_to_stream(sources: Sequence[Any], options: ReadOptions) -> Lazy | None:
     """The table to count in its engine: a lazy frame, or Parquet that is large or asked to be."""
     lazy = next(filter(None, map(as_lazy, sources)), None)
     if lazy is None and len(sources) == 1 and isinstance(sources[0], str | PathLike):

@@ -17,7 +17,7 @@ from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 from reliability.ingest.raw import RawLabels
 from reliability.ingest.replies.choices import Choices, plain
-from reliability.ingest.replies.markers import marked
+from reliability.ingest.replies.markers import find_markers
 from reliability.ingest.replies.objects import spans
 from reliability.ingest.replies.parse import cut_off
 from reliability.ingest.replies.thinking import without_thinking
@@ -165,7 +165,7 @@ def _diagnose(reply: Any, choices: Choices) -> _Diagnosis:
         prose[statement.start : statement.end].rpartition("[[")[2]
         if prose.endswith("]]", 0, statement.end)
         else prose[statement.end : statement.end + 100]
-        for statement in reversed(marked(prose, choices))
+        for statement in reversed(find_markers(prose, choices))
     ]
     return _off_the_scale([*values, prose], choices) or _Diagnosis(Fault.UNKNOWN_FORM)
 

@@ -18,7 +18,7 @@ from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Column
 from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode
-from reliability.ingest.ids import composed, tidy_ids
+from reliability.ingest.ids import normalize_unicode, tidy_ids
 from reliability.ingest.raw import RawLabels
 from reliability.readers.table import blanks_as_null, text_frame
 
@@ -187,7 +187,7 @@ class _Uncoded(Column):
 
 def as_column(values: pl.Series) -> Column:
     """Codes follow the sorted names, so that nothing depends on the order of the rows."""
-    codes, names = encode(composed(values), sort=True)
+    codes, names = encode(normalize_unicode(values), sort=True)
     if len(names) > _NATURALLY_SORTED:
         return Column(codes, names)
     text = names.to_list()

@@ -11,7 +11,13 @@ from reliability.core.spelling import option_name
 from reliability.ingest.layout.rankings import no_rankings
 from reliability.ingest.merge.normalize import Part
 from reliability.ingest.options import ReadOptions
-from reliability.ingest.sets import SEPARATORS, likely_separator, listed, ranked, reordered
+from reliability.ingest.sets import (
+    SEPARATORS,
+    has_two_orders,
+    likely_separator,
+    parse_list,
+    parse_ranking,
+)
 
 LOOKS_LIKE_SETS = NoteKind(
     "looks_like_sets",
@@ -33,7 +39,7 @@ _SAMPLE = 2_000
 def holds_lists(parts: Sequence[Part]) -> bool:
     """Whether most of some source's answers are lists, not all of them of one member."""
     for part in _people(parts):
-        lists = {i: tags for i, text in _texts(part) if (tags := listed(text)) is not None}
+        lists = {i: tags for i, text in _texts(part) if (tags := parse_list(text)) is not None}
         several = any(len(tags) != 1 for tags in lists.values())
         sampled = part.raw.uses[[i for i, _ in _texts(part)]].sum()
         whole = part.raw.uses.sum() if len(part.keys) <= _SAMPLE else sampled
@@ -64,8 +70,10 @@ def require_no_rankings(parts: Sequence[Part], options: ReadOptions) -> None:
         return
     fewest = 2 if options.reads_sets else 3
     for part in _people(parts):
-        orders = {i: order for i, text in _texts(part) if len(order := ranked(text)) >= fewest}
-        if 2 * len(orders) > len(_texts(part)) and reordered(orders.values()):
+        orders = {
+            i: order for i, text in _texts(part) if len(order := parse_ranking(text)) >= fewest
+        }
+        if 2 * len(orders) > len(_texts(part)) and has_two_orders(orders.values()):
             first = next(iter(orders))
             remedy = f"To count it as one label, give {option_name('level', 'nominal')}"
             raise ReliabilityError(
@@ -82,7 +90,7 @@ def order_notes(
     They are if all have the same members; or, unless sets were asked for, if each item's do.
     """
     answers = [tags for each in written for tags in each.values()]
-    if len(set(map(len, answers))) != 1 or not reordered(answers):
+    if len(set(map(len, answers))) != 1 or not has_two_orders(answers):
         return
     part, first = next((p, next(iter(w))) for p, w in zip(parts, written, strict=True) if w)
     example = f"{part.raw.first_use(first)}: {quote(part.raw.spellings[first])}"

@@ -28,7 +28,7 @@ from reliability.ingest.merge.set_checks import (
     set_hints,
 )
 from reliability.ingest.options import ReadOptions, assignments
-from reliability.ingest.sets import SEPARATORS, listed, set_label, tags_in
+from reliability.ingest.sets import SEPARATORS, parse_list, set_label, tags_in
 from reliability.ingest.vocabulary import GAPS, PASSES, Key, Unusable, key_text, label_key
 
 READ_AS_SETS = NoteKind("read_as_sets", "Each answer was read as a set of tags.")
@@ -65,7 +65,7 @@ def normalize_answers(
 def _joined(part: Part) -> Part:
     """Each list as one ordinary label."""
     spellings = [
-        spelling if (tags := listed(spelling)) is None else set_label(sorted(tags))
+        spelling if (tags := parse_list(spelling)) is None else set_label(sorted(tags))
         for spelling in part.raw.spellings
     ]
     return Part.of(part.adapter, replace(part.raw, spellings=spellings))
@@ -114,7 +114,7 @@ class _Sets:
         people = [part for part in self.parts if part.adapter.role != "judge"]
         for parts in (people, self.parts):
             texts = (part.raw.spellings[i] for part in parts for i in part.keys)
-            text = "".join(t for t in texts if isinstance(t, str) and listed(t) is None)
+            text = "".join(t for t in texts if isinstance(t, str) and parse_list(t) is None)
             if found := next((each for each in SEPARATORS if each in text), None):
                 return found
         return SEPARATORS[0]

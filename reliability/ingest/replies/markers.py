@@ -90,7 +90,7 @@ def _marker_starts(text: str) -> Iterator[int]:
                 yield start
 
 
-def marked(text: str, choices: Choices) -> list[Statement]:
+def find_markers(text: str, choices: Choices) -> list[Statement]:
     """Every marker in `plain` text. One followed by brackets, as "Rating: [[7]]", counts once."""
     brackets = {statement.start: statement for statement in _bracketed(text, choices)}
     statements = list(_tagged(text, choices))

@@ -38,7 +38,7 @@ _MENTION = re.compile(rf"""["']({"|".join(key for row in _KEYS for key in row)})
 _DEEPEST = 5
 
 
-class Span(NamedTuple):
+class JsonStretch(NamedTuple):
     """A stretch of JSON. If it `decides`, `verdict` is its label, or None for an invalid one."""
 
     start: int
@@ -65,7 +65,7 @@ def json_end(text: str, start: int) -> int | None:
     return None
 
 
-def spans(text: str, choices: Choices, key: str | None) -> Iterator[Span]:
+def spans(text: str, choices: Choices, key: str | None) -> Iterator[JsonStretch]:
     position = 0
     for found in matches(_START, text, "[{"):
         if (start := found.start()) < position:
@@ -73,10 +73,10 @@ def spans(text: str, choices: Choices, key: str | None) -> Iterator[Span]:
         if (end := json_end(text, start)) is None:  # cut off, or a fragment in a paragraph of prose
             end = text.find("\n\n", start)
             whole = end < 0 or _START.search(text, end)
-            yield Span(start, len(text) if whole else end, True)
+            yield JsonStretch(start, len(text) if whole else end, True)
             return
         position = end
-        yield Span(start, end, *_decide(text[start:end], choices, key))
+        yield JsonStretch(start, end, *_decide(text[start:end], choices, key))
 
 
 def _decide(text: str, choices: Choices, key: str | None) -> tuple[bool, Any]:

@@ -12,7 +12,7 @@ from reliability.ingest.options import ReadOptions
 from reliability.ingest.replies.choices import REACH, Choices, plain
 from reliability.ingest.replies.cues import MASK
 from reliability.ingest.replies.lines import lone_labels, opening
-from reliability.ingest.replies.markers import marked, named_values
+from reliability.ingest.replies.markers import find_markers, named_values
 from reliability.ingest.replies.objects import json_end, spans, starts_json
 from reliability.ingest.replies.ranking import counts, meant, winner
 from reliability.ingest.replies.statements import Rank, Statement
@@ -139,7 +139,9 @@ def cut_off(text: str) -> bool:
 
 def _read(text: str, choices: Choices) -> _Reading:
     prose, objects = _prose(text, choices)
-    statements = meant([*objects, *marked(prose, choices), *lone_labels(prose, choices)], prose)
+    statements = meant(
+        [*objects, *find_markers(prose, choices), *lone_labels(prose, choices)], prose
+    )
     crossed_out = choices.truths.get(True) if _CROSSED_OUT.match(text) else None
     if crossed_out is not None:
         statements = [

@@ -28,7 +28,7 @@ from reliability.ingest.merge.rater_names import similar_rater_notes
 from reliability.ingest.merge.vocabularies import NO_SHARED_LABEL
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.spans.tables import SpanTable, span_table
-from reliability.ingest.spans.texts import Place, aligned, documents_of
+from reliability.ingest.spans.texts import Place, align_offsets, documents_of
 from reliability.readers.exports.spans import END, START, TEXT, TEXT_LENGTH
 from reliability.readers.table import CRITERION
 
@@ -94,7 +94,7 @@ def read_spans(sources: Sequence[Any], options: ReadOptions, text: str | None = 
         return_inverse=True,
     )
     rows, scale, mapped = _labelled(rows.with_columns(answer=answer), options, place)
-    marked, misplaced = aligned(rows.drop_nulls("code"), documents, place)
+    marked, misplaced = align_offsets(rows.drop_nulls("code"), documents, place)
     distinct = marked.select("document", START, END, "code", "answer").unique().sort(pl.all())
     if twice := marked.height - distinct.height:
         said = f"{plural(twice, 'span')} repeated another of the same rater's, and counted once."

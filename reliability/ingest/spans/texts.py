@@ -53,7 +53,7 @@ def _refuse_first(rows: pl.DataFrame, place: Place, fault: str) -> None:
         )
 
 
-def aligned(
+def align_offsets(
     spans: pl.DataFrame, documents: pl.DataFrame, place: Place
 ) -> tuple[pl.DataFrame, list[Note]]:
     """The spans with offsets in code points, all within their texts.

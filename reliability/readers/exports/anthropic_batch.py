@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from reliability.readers.exports.answers import Export
-from reliability.readers.exports.batch import Reply, Request, batch_export, finished, stopped
+from reliability.readers.exports.batch import (
+    BatchRequest,
+    Reply,
+    batch_export,
+    finished_reply,
+    stopped_reply,
+)
 
 _FINISHED = ("end_turn", "stop_sequence", "tool_use")
 
@@ -26,7 +32,7 @@ def is_message(body: Any) -> bool:
 def replies(message: Any) -> list[Reply]:
     """What is said before a search or another server's tool is a preamble, not the answer."""
     if (reason := message.get("stop_reason")) not in _FINISHED:
-        return [stopped(reason)]
+        return [stopped_reply(reason)]
     text, calls = "", []
     for block in message["content"]:
         if block["type"] == "text":
@@ -39,11 +45,13 @@ def replies(message: Any) -> list[Reply]:
             text += "\n"
     if (stop := message.get("stop_sequence") or "").startswith("</"):
         text += stop  # the closing tag is not repeated in the text
-    return [finished(text, calls)]
+    return [finished_reply(text, calls)]
 
 
-def _request(line: Any) -> Request:
+def _request(line: Any) -> BatchRequest:
     if line["result"]["type"] != "succeeded":
-        return Request(item=line["custom_id"])
+        return BatchRequest(item=line["custom_id"])
     message = line["result"]["message"]
-    return Request(item=line["custom_id"], model=message.get("model"), replies=replies(message))
+    return BatchRequest(
+        item=line["custom_id"], model=message.get("model"), replies=replies(message)
+    )

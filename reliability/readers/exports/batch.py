@@ -25,7 +25,7 @@ class Reply(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class BatchRequest:
     """One that failed has no replies. Several replies are repeats."""
 
     item: Any
@@ -34,7 +34,7 @@ class Request:
     data: Mapping[str, Any] = field(default_factory=dict)
 
 
-def finished(text: str, calls: Iterable[str] = ()) -> Reply:
+def finished_reply(text: str, calls: Iterable[str] = ()) -> Reply:
     """A complete reply. `calls` are the arguments of the tools that it calls."""
     distinct = list(dict.fromkeys(calls))
     if len(distinct) > 1:
@@ -43,11 +43,11 @@ def finished(text: str, calls: Iterable[str] = ()) -> Reply:
     return Reply(text=whole) if whole.strip() else Reply(problem="empty reply")
 
 
-def stopped(reason: Any) -> Reply:
+def stopped_reply(reason: Any) -> Reply:
     return Reply(problem=f"stopped by {reason}")
 
 
-def batch_export(format: str, requests: Iterable[Request]) -> Export:
+def batch_export(format: str, requests: Iterable[BatchRequest]) -> Export:
     export, requests = Export(format), list(requests)
     failed = sum(not request.replies for request in requests)
     # A failed request has no label, so it does not matter which of the models it is given to.

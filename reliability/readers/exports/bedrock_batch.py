@@ -7,7 +7,13 @@ from typing import Any
 from reliability.core.errors import listing
 from reliability.readers.exports import anthropic_batch, openai_batch
 from reliability.readers.exports.answers import Export, Unreadable
-from reliability.readers.exports.batch import Reply, Request, batch_export, finished, stopped
+from reliability.readers.exports.batch import (
+    BatchRequest,
+    Reply,
+    batch_export,
+    finished_reply,
+    stopped_reply,
+)
 
 _FINISHED = ("end_turn", "stop_sequence", "tool_use", "stop", "finish", "finished")
 
@@ -33,17 +39,17 @@ def _is_manifest(record: Any) -> bool:
     return {"totalRecordCount", "processedRecordCount"} <= set(record)
 
 
-def _request(row: int, line: Any) -> Request:
+def _request(row: int, line: Any) -> BatchRequest:
     item, body = line["recordId"], line.get("modelOutput")
     data = {"recordId": item}
     if not body or line.get("error"):
-        return Request(item=item, data=data)
-    return Request(item=item, model=body.get("model"), replies=_replies(row, body), data=data)
+        return BatchRequest(item=item, data=data)
+    return BatchRequest(item=item, model=body.get("model"), replies=_replies(row, body), data=data)
 
 
 def _replies(row: int, body: Any) -> list[Reply]:
     if body.get("amazon-bedrock-guardrailAction") == "INTERVENED":
-        return [stopped("a guardrail")]
+        return [stopped_reply("a guardrail")]
     if anthropic_batch.is_message(body):
         return anthropic_batch.replies(body)
     if "choices" in body:
@@ -67,4 +73,6 @@ def _replies(row: int, body: Any) -> list[Reply]:
 
 
 def _reply(text: str, reason: Any, calls: Sequence[str] = ()) -> Reply:
-    return finished(text, calls) if str(reason).lower() in _FINISHED else stopped(reason)
+    return (
+        finished_reply(text, calls) if str(reason).lower() in _FINISHED else stopped_reply(reason)
+    )

@@ -9,7 +9,13 @@ from reliability.core.notes import NoteKind
 from reliability.core.spelling import option_name
 from reliability.readers.exports import anthropic_batch, openai_batch
 from reliability.readers.exports.answers import Export, Unreadable, item_key
-from reliability.readers.exports.batch import Reply, Request, batch_export, finished, stopped
+from reliability.readers.exports.batch import (
+    BatchRequest,
+    Reply,
+    batch_export,
+    finished_reply,
+    stopped_reply,
+)
 from reliability.readers.exports.rows import any_case
 
 ID_FIELD_CHOSEN = NoteKind("id_field_chosen", "One of several fields identifies the items.")
@@ -72,10 +78,10 @@ def _unique_field(fields: Sequence[dict[str, Any]]) -> str:
     )
 
 
-def _request(line: Any, item: Any, data: dict[str, Any]) -> Request:
+def _request(line: Any, item: Any, data: dict[str, Any]) -> BatchRequest:
     body = line.get("response")
     if not body or line.get("error") or body.get("error"):
-        return Request(item=item, data=data)
+        return BatchRequest(item=item, data=data)
     if anthropic_batch.is_message(body):
         replies = anthropic_batch.replies(body)
     elif "choices" in body:
@@ -86,13 +92,13 @@ def _request(line: Any, item: Any, data: dict[str, Any]) -> Request:
         replies = [_candidate(any_case(candidate)) for candidate in body.get("candidates") or ()]
         replies = replies or [Reply(problem=f"prompt blocked: {blocked or 'no reason given'}")]
     model = body.get("modelversion") or body.get("model")
-    return Request(item=item, model=model, replies=replies, data=data)
+    return BatchRequest(item=item, model=model, replies=replies, data=data)
 
 
 def _candidate(candidate: Any) -> Reply:
     """Thoughts are not the answer, and nor is what is said before code is run."""
     if (reason := candidate.get("finishreason")) != "STOP":
-        return stopped(reason)
+        return stopped_reply(reason)
     text, calls = "", []
     for part in map(any_case, (candidate.get("content") or {}).get("parts") or ()):
         if part.get("functioncall"):
@@ -101,4 +107,4 @@ def _candidate(candidate: Any) -> Reply:
             text = ""
         elif not part.get("thought"):
             text += part.get("text") or ""
-    return finished(text, calls)
+    return finished_reply(text, calls)

@@ -14,7 +14,7 @@ from functools import partial
 
 from reliability.core.errors import listing, plural
 from reliability.core.notes import Note
-from reliability.render.document import Block, Code, Document, Section, Table
+from reliability.render.document import Block, Code, Document, Section, TextTable
 from reliability.render.renderers.text import Screen
 
 LINES = 40
@@ -49,7 +49,7 @@ def render_brief(document: Document, screen: Screen, warnings: Sequence[str] = (
     blocks = [pair for _, of_section in page.sections for pair in of_section]
     plain = [piece for piece in page.opening if piece not in page.doubts]
     commands = [piece for block, piece in blocks if isinstance(block, Code)]
-    tables = [piece for block, piece in blocks if isinstance(block, Table)]
+    tables = [piece for block, piece in blocks if isinstance(block, TextTable)]
 
     for piece in (*page.doubts, *plain[:1], *commands):
         page.grow(piece)
@@ -137,7 +137,7 @@ class _Page:
 
     def _piece(self, block: Block) -> _Piece:
         """A table grows row by row, and gets its note last. It keeps the columns that fit."""
-        if not isinstance(block, Table) or not block.rows:
+        if not isinstance(block, TextTable) or not block.rows:
             return _Piece([partial(self.screen.block, block)])
         top = replace(block, rows=block.rows[:LINES])
         columns, *others = self.screen.column_sets(top)

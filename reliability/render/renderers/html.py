@@ -26,9 +26,9 @@ from reliability.render.document import (
     Document,
     Excerpt,
     Listing,
+    ListingRows,
     Marked,
     Number,
-    Rows,
     SheetBox,
     cell_text,
     visible,
@@ -83,7 +83,7 @@ def _isolated(text: str) -> Markup:
     return Markup(re.sub(RIGHT_TO_LEFT, r"<bdi>\g<0></bdi>", str(escape(text))))
 
 
-def page_data(listing: Listing, rows: Rows) -> str:
+def page_data(listing: Listing, rows: ListingRows) -> str:
     """JSON without a `<`, so that no text can end its element."""
     data = _listing(listing, rows)
     if isinstance(listing, SheetBox):
@@ -92,7 +92,7 @@ def page_data(listing: Listing, rows: Rows) -> str:
     return text.replace("<", "\\u003c")
 
 
-def _sheet(box: SheetBox, rows: Rows) -> dict[str, Any]:
+def _sheet(box: SheetBox, rows: ListingRows) -> dict[str, Any]:
     fields = {"label": box.label_field, "key": ITEM_KEY, "comment": COMMENT, "variable": CRITERION}
     return {
         "answers": [(name, asdict(answers)) for name, answers in box.answers.items()],
@@ -107,7 +107,7 @@ def _sheet(box: SheetBox, rows: Rows) -> dict[str, Any]:
     }
 
 
-def _first_name(box: SheetBox, rows: Rows) -> str | None:
+def _first_name(box: SheetBox, rows: ListingRows) -> str | None:
     """The name under which the first format stored choices: a digest of the open rows."""
     if box.first_format_labels is None:
         return None
@@ -120,14 +120,14 @@ def _digest(value: object) -> str:
     return sha256(json.dumps(value).encode()).hexdigest()
 
 
-def _columns(rows: Rows) -> list[dict[str, Any]]:
+def _columns(rows: ListingRows) -> list[dict[str, Any]]:
     return [
         asdict(column) | _coded([row[i] for row in rows.cells], column.kind == "number")
         for i, column in enumerate(rows.columns)
     ]
 
 
-def _listing(listing: Listing, rows: Rows) -> dict[str, Any]:
+def _listing(listing: Listing, rows: ListingRows) -> dict[str, Any]:
     within = listing.within
     return {
         "noun": listing.noun,

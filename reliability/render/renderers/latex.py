@@ -14,7 +14,7 @@ from reliability.render.document import (
     Facts,
     Listing,
     Paragraph,
-    Table,
+    TextTable,
     shortened,
     visible,
 )
@@ -99,14 +99,14 @@ def _block(block: Block, images: Mapping[str, str]) -> str:
     return latex_table(block) if block.rows else ""
 
 
-def _fitted(block: Table | Paragraph) -> Table | Paragraph:
+def _fitted(block: TextTable | Paragraph) -> TextTable | Paragraph:
     """A row cannot break across pages, so a long text is cut short."""
     if isinstance(block, Paragraph):
         return block
     return replace(block, rows=[[shortened(c, _LONGEST_CELL) for c in row] for row in block.rows])
 
 
-def latex_table(table: Table) -> str:
+def latex_table(table: TextTable) -> str:
     """A table and its note. It needs the packages array, booktabs and longtable."""
 
     def row(cells: Iterable[str]) -> str:
@@ -125,7 +125,7 @@ def latex_table(table: Table) -> str:
     return "\n".join(lines)
 
 
-def _widths(table: Table) -> list[float]:
+def _widths(table: TextTable) -> list[float]:
     """Numbers get the room they need. The widest columns of words give way."""
     widths = [
         _CHARACTER * max(*(len(row[i]) for row in table.rows), *map(len, name.split() or [""]))

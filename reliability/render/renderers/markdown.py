@@ -15,7 +15,7 @@ from reliability.render.document import (
     Facts,
     Listing,
     Paragraph,
-    Table,
+    TextTable,
     visible,
 )
 
@@ -79,7 +79,7 @@ def _block(block: Block, images: Mapping[str, str]) -> str:
     return markdown_table(block)
 
 
-def markdown_table(block: Table) -> str:
+def markdown_table(block: TextTable) -> str:
     """A table and its note."""
     rule = ["---" if i in block.left else "---:" for i in range(len(block.header))]
     rows = [[*map(_text, block.header)], rule, *([*map(_text, row)] for row in block.rows)]

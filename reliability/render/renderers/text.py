@@ -13,7 +13,15 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from reliability.core.shell import on_windows
-from reliability.render.document import Block, Bullets, Code, Document, Paragraph, Table, visible
+from reliability.render.document import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Paragraph,
+    TextTable,
+    visible,
+)
 
 WIDTH = 100
 # Columns of words wrap, but are not squeezed below this. The columns stand `_GAP` apart.
@@ -35,7 +43,7 @@ def render_text(document: Document, *, styled: bool = False, width: int = WIDTH)
     for section in document.shown("terminal"):
         lines += ["", *screen.prose(section.title, "bold")]
         for i, block in enumerate(section.blocks):
-            if i and isinstance(block, Table | Paragraph):
+            if i and isinstance(block, TextTable | Paragraph):
                 lines.append("")
             lines += screen.block(block)
     return "".join(f"{line}\n" for line in lines)
@@ -65,13 +73,13 @@ class Screen:
             return self.marked("-", block.items)
         if isinstance(block, Code):
             return self._continued(visible(block.text))
-        if isinstance(block, Table):
+        if isinstance(block, TextTable):
             parts = [["", *self.table(block, columns)] for columns in self.column_sets(block)]
             lines = [line for part in parts for line in part][1:]
             return lines + (self.prose(block.note, "dim") if block.note else [])
         return []
 
-    def column_sets(self, table: Table) -> list[list[int]]:
+    def column_sets(self, table: TextTable) -> list[list[int]]:
         """The columns in sets that fit the width. Each set begins with the rows' names."""
         if not table.header:
             return []
@@ -84,7 +92,7 @@ class Screen:
             sets[-1].append(column)
         return sets
 
-    def table(self, table: Table, columns: Sequence[int]) -> list[str]:
+    def table(self, table: TextTable, columns: Sequence[int]) -> list[str]:
         """Some columns of a table, without its note. Spare room goes to the columns of words."""
         limits = {i: self._widths(table, i) for i in columns}
         widths = {i: least for i, (least, _) in limits.items()}
@@ -105,7 +113,7 @@ class Screen:
             grid.add_row(*(_text(row[i]) for i in columns))
         return self._lines(grid)
 
-    def _widths(self, table: Table, column: int) -> tuple[int, int]:
+    def _widths(self, table: TextTable, column: int) -> tuple[int, int]:
         """The least width that a column can do with, and the most that it has a use for."""
         heading = visible(table.header[column])
         cells = max((cell_len(visible(row[column])) for row in table.rows), default=1)

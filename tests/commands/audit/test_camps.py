@@ -12,7 +12,7 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 import reliability as rel
-from reliability.commands.audit.camps import Division, outvoted
+from reliability.commands.audit.camps import Division, minority_side
 
 CASES = DATA / "cases/pools"
 A, B = ["A1", "A2", "A3"], ["B1", "B2", "B3"]
@@ -166,7 +166,7 @@ def test_what_makes_a_division(change, clear, related):
 def test_of_two_unrelated_sides_that_with_fewer_voices_is_outvoted(sizes, within, expected):
     first = np.arange(sum(sizes)) < sizes[0]
     division = CAMPS._replace(first=within[0], second=within[1])
-    assert outvoted(first, ~first, division).sum() == expected
+    assert minority_side(first, ~first, division).sum() == expected
 
 
 def test_a_small_difference_on_many_items_is_no_camp():

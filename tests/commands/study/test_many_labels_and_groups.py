@@ -17,7 +17,7 @@ from reliability.counts import matrices
 from reliability.counts.contributions import Pseudo
 from reliability.counts.pairs import Pairs, every_cell, pair_contributions
 from reliability.inference import sample
-from reliability.inference.multiple import adjusted
+from reliability.inference.multiple import adjust_p_values
 from reliability.ingest.ids import natural_keys
 
 ROLES = {"humans": "h*", "judges": "j*"}
@@ -140,4 +140,6 @@ def test_ids_sort_in_their_natural_order():
 @pytest.mark.parametrize("method", ["holm", "fdr_bh", "fdr_by"])
 def test_large_p_values_may_be_left_out_of_a_family(method):
     small = [0.001, 0.004, 0.0002]
-    assert adjusted(small, method, tests=10) == approx(adjusted([*small, *[1] * 7], method)[:3])
+    assert adjust_p_values(small, method, tests=10) == approx(
+        adjust_p_values([*small, *[1] * 7], method)[:3]
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reliability.estimators.scores.combination import combined
+from reliability.estimators.scores.combination import combine_judges
 from reliability.estimators.scores.sums import Draw
 from reliability.estimators.scores.systems import differences, system_scores
 from reliability.evaluation.unit_scores import UnitScores
@@ -21,7 +21,7 @@ def sums_of(humans, *judges, draw=None, step=1e-3, cluster=None):
 
 
 def gaps(sums):
-    judge = combined(sums) if sums.judges else None
+    judge = combine_judges(sums) if sums.judges else None
     return differences(sums, judge, system_scores(sums, judge))
 
 

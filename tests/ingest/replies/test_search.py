@@ -16,7 +16,7 @@ def test_markers_found_from_their_links_are_those_found_by_trying_every_place(mo
     rng, prefixes = random.Random(0), [*marker_words._PREFIXES, *[""] * 24]
     pieces = [BEFORE, prefixes, marker_words.WORDS, LINKS, ["", " ", " pass. ", " yes\n"]] * 3
     texts = ["".join(map(rng.choice, pieces)) for _ in range(3_000)]
-    quick = [markers.marked(text, CHOICES) for text in texts]
+    quick = [markers.find_markers(text, CHOICES) for text in texts]
     monkeypatch.setattr(marker_words, "_marker_starts", lambda text: range(len(text)))
-    assert quick == [markers.marked(text, CHOICES) for text in texts]
+    assert quick == [markers.find_markers(text, CHOICES) for text in texts]
     assert sum(map(len, quick)) > 1_000

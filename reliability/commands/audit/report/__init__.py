@@ -30,7 +30,15 @@ from reliability.evaluation.report.teams import team_blocks
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import REFERENCE, Figure
 from reliability.render.charts.kinds import Cloud, Series
-from reliability.render.document import Block, Bullets, Chart, Document, Section, Table, shortened
+from reliability.render.document import (
+    Block,
+    Bullets,
+    Chart,
+    Document,
+    Section,
+    TextTable,
+    shortened,
+)
 
 _TERMINAL_ROWS, _REPORT_ROWS, _NAMED = 25, 200, 25
 
@@ -97,7 +105,7 @@ def _flags(result: AuditResult, most: int, examples: int) -> Iterator[Block]:
             "Busiest first. Kappa is against the others. The smaller p is, the less luck explains. "
         )
         note += words.more_rows(len(flags), most, "flags")
-        yield Table(
+        yield TextTable(
             [
                 "annotator",
                 "reason",
@@ -124,7 +132,7 @@ def _flags(result: AuditResult, most: int, examples: int) -> Iterator[Block]:
     ]
     if shown:
         header = ["annotator", "example item", "their label", "the others' votes", "gold", "text"]
-        yield Table(header, shown, left=range(6)).without_empty_columns()
+        yield TextTable(header, shown, left=range(6)).without_empty_columns()
 
 
 def _pool(result: AuditResult) -> Iterator[Block]:
@@ -148,7 +156,7 @@ def _pool(result: AuditResult) -> Iterator[Block]:
     note = (
         f"{interval_note(result)} {words.more_rows(len(result.groups), _TERMINAL_ROWS, 'groups')}"
     )
-    yield Table(header, rows, note.strip(), (0, 6)).without_empty_columns()
+    yield TextTable(header, rows, note.strip(), (0, 6)).without_empty_columns()
     shares = (
         f'"{label}" {n / pool["labels"]:.1%} ({n:,})' for label, n in (pool["counts"] or {}).items()
     )
@@ -168,7 +176,7 @@ def _with_others(result: AuditResult, name: str) -> WithOthers:
     )
 
 
-def _annotators(result: AuditResult) -> Table:
+def _annotators(result: AuditResult) -> TextTable:
     level = result.protocol["scale"]["level"]
     annotators = sorted(
         result.annotators,
@@ -200,7 +208,7 @@ def _annotators(result: AuditResult) -> Table:
     note += "Lowest kappa first. " + words.more_rows(
         len(annotators), _REPORT_ROWS // 4, "annotators"
     )
-    return Table(header, rows, note.strip(), (0, 7)).without_empty_columns()
+    return TextTable(header, rows, note.strip(), (0, 7)).without_empty_columns()
 
 
 def _next_steps(result: AuditResult, statuses: Counter[str]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from reliability.estimators.models.calibration import SHARED_ERROR
 from reliability.evaluation.report import words
 from reliability.evaluation.report.words import ranged
 from reliability.pipeline.figures import REFERENCE
-from reliability.render.document import Block, Paragraph, Table, shortened
+from reliability.render.document import Block, Paragraph, TextTable, shortened
 
 _MODELS = {DAWID_SKENE: "Dawid-Skene", BWA: "BWA", EBCC: "EBCC"}
 
@@ -36,7 +36,9 @@ def consensus_blocks(result: AuditResult, most: int) -> Iterator[Block]:
     ]
     if rows:
         header = ["item to adjudicate", "consensus", "confidence", "votes", "text"]
-        yield Table(header, rows, f"Least sure first. {note}", (0, 1, 3, 4)).without_empty_columns()
+        yield TextTable(
+            header, rows, f"Least sure first. {note}", (0, 1, 3, 4)
+        ).without_empty_columns()
     else:
         yield Paragraph("No item is listed as least sure, since none without gold is in dispute.")
 

@@ -8,16 +8,16 @@ from reliability.evaluation.report import words
 from reliability.evaluation.report.common import weights_variant
 from reliability.evaluation.report.listings import figure_cell, frame_columns, rows_of, share_cell
 from reliability.pipeline.figures import REFERENCE, Figure
-from reliability.render.document import Cell, Column, Listing, Rows
+from reliability.render.document import Cell, Listing, ListingColumn, ListingRows
 
 _ITEM_COLUMNS = {
-    "annotator": Column("annotator"),
-    "item": Column("item"),
-    "label": Column("their label", "category"),
-    "votes": Column("all votes"),
-    "agreement": Column("others who agree", "number"),
-    "gold": Column("gold", "category"),
-    "text": Column("text", "prose"),
+    "annotator": ListingColumn("annotator"),
+    "item": ListingColumn("item"),
+    "label": ListingColumn("their label", "category"),
+    "votes": ListingColumn("all votes"),
+    "agreement": ListingColumn("others who agree", "number"),
+    "gold": ListingColumn("gold", "category"),
+    "text": ListingColumn("text", "prose"),
 }
 
 
@@ -40,7 +40,7 @@ def annotator_listing(result: AuditResult) -> Listing:
     )
 
 
-def _annotators(result: AuditResult) -> Rows:
+def _annotators(result: AuditResult) -> ListingRows:
     weights, level = weights_variant(result), result.protocol["scale"]["level"]
 
     def kappa(annotator: AnnotatorRow) -> Figure | None:
@@ -69,21 +69,21 @@ def _annotators(result: AuditResult) -> Rows:
         key=lambda annotator: (
             annotator["status"] != FLAGGED,
             annotator["status"] == TOO_LITTLE,
-            words.or_last(kappa(annotator)),
+            words.estimate_sort_key(kappa(annotator)),
         ),
     )
     figures = ("labels", "agree", f"kappa ({weights})" if weights else "kappa", "alpha without")
     columns = [
-        Column("annotator"),
-        *(Column(name, "number") for name in (*figures, "gold", "time")),
-        Column("status", "category"),
-        Column("reason", "category"),
-        Column("why", detail=True),
+        ListingColumn("annotator"),
+        *(ListingColumn(name, "number") for name in (*figures, "gold", "time")),
+        ListingColumn("status", "category"),
+        ListingColumn("reason", "category"),
+        ListingColumn("why", detail=True),
     ]
     return rows_of(columns, map(row, annotators), len(annotators))
 
 
-def _items(result: AuditResult) -> Rows:
+def _items(result: AuditResult) -> ListingRows:
     table = result.to_frame(ANNOTATOR_ITEMS)
     at = table.columns.index("agreement")
     cells = ([*row[:at], share_cell(row[at]), *row[at + 1 :]] for row in table.iter_rows())

@@ -22,23 +22,23 @@ from reliability.evaluation.report.variables import (
 from reliability.render.document import (
     VARIABLES,
     Block,
-    Column,
     Document,
     Listing,
+    ListingColumn,
+    ListingRows,
     Number,
-    Rows,
     Section,
-    Table,
+    TextTable,
 )
 
 _FLAGS, _ANNOTATORS = 200, 10
 _COLUMNS = (
-    Column("annotator", "category"),
-    Column("variable", "category"),
-    Column("status", "category"),
-    Column("labels", "number"),
-    Column("kappa", "number"),
-    Column("reasons"),
+    ListingColumn("annotator", "category"),
+    ListingColumn("variable", "category"),
+    ListingColumn("status", "category"),
+    ListingColumn("labels", "number"),
+    ListingColumn("kappa", "number"),
+    ListingColumn("reasons"),
 )
 
 
@@ -109,7 +109,7 @@ def _flags(result: AuditResult) -> Iterator[Block]:
     ]
     if rows:
         note = words.more_rows(len(result.flags), _FLAGS, "flags")
-        yield Table(["annotator", "variable", "reason", "evidence"], rows, note, (0, 1, 2, 3))
+        yield TextTable(["annotator", "variable", "reason", "evidence"], rows, note, (0, 1, 2, 3))
 
 
 def _grid(result: AuditResult, rows: Sequence[AuditedVariable]) -> Iterator[Block]:
@@ -128,11 +128,11 @@ def _grid(result: AuditResult, rows: Sequence[AuditedVariable]) -> Iterator[Bloc
         cells.append([row["variable"], *(shown.get(name, words.NONE) for name in names)])
     note = "Kappa against the others. ! marks a flag, and ? too little data to test. "
     note += words.more_rows(len(ranked), _ANNOTATORS, "annotators")
-    yield Table(["variable", *names], cells, note.strip())
+    yield TextTable(["variable", *names], cells, note.strip())
 
 
 def _listing(rows: Sequence[AuditedVariable]) -> Listing:
-    def load() -> Rows:
+    def load() -> ListingRows:
         pairs = [
             (row["variable"], pooled_flags) for row in rows for pooled_flags in row["annotators"]
         ]
@@ -155,8 +155,8 @@ def _listing(rows: Sequence[AuditedVariable]) -> Listing:
     return Listing("rows", load, export="--variables FILE writes them all, as CSV.", printed=20)
 
 
-def _variables(result: AuditResult, rows: Sequence[AuditedVariable]) -> Table:
-    return Table(
+def _variables(result: AuditResult, rows: Sequence[AuditedVariable]) -> TextTable:
+    return TextTable(
         ["variable", "level", "items", "agreement", "alpha", "flagged", "most confused"],
         [
             [

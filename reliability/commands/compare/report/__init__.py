@@ -30,7 +30,15 @@ from reliability.evaluation.report.teams import team_blocks, teams_sentence
 from reliability.evaluation.report.words import number, point, ranged
 from reliability.pipeline.figures import Figure
 from reliability.render.charts.kinds import Forest, Lines, Series
-from reliability.render.document import Block, Bullets, Chart, Document, Paragraph, Section, Table
+from reliability.render.document import (
+    Block,
+    Bullets,
+    Chart,
+    Document,
+    Paragraph,
+    Section,
+    TextTable,
+)
 
 _TITLES = {c.statistic: c.title for c in REGISTRY.values()}
 _BANDED = {c.statistic for c in REGISTRY.values() if c.banded}
@@ -149,7 +157,7 @@ def _chosen(result: CompareResult) -> Figure:
     return next(f for f in pooled_coefficients(result) if (f.statistic, f.variant) == wanted)
 
 
-def _coefficients(result: CompareResult) -> Table:
+def _coefficients(result: CompareResult) -> TextTable:
     rows = [
         [
             title(f.statistic, f.variant),
@@ -166,7 +174,7 @@ def _coefficients(result: CompareResult) -> Table:
         f"{interval_note(result)} Bands are Landis and Koch's convention, not a verdict. "
         f"Labels: {words.counts(result.protocol['counts'])}."
     )
-    return Table(
+    return TextTable(
         ["coefficient", "estimate", "items", "observed", "chance", "standard error", "band"],
         rows,
         note,
@@ -192,7 +200,7 @@ def _bands(result: CompareResult) -> Iterator[Block]:
         for row in result.bands
     ]
     if rows:
-        yield Table(
+        yield TextTable(
             ["coefficient", *names], rows, "The bands start above 0, 0.2, 0.4, 0.6 and 0.8."
         )
 
@@ -213,7 +221,7 @@ def _categories(result: CompareResult) -> Iterator[Block]:
         for label, number in (result.protocol["counts"] or {}).items()
     ]
     header = ["label", "uses", "a second rater agrees", "kappa against the rest"]
-    yield Table(header, rows[:_ROWS], words.more_rows(len(rows), _ROWS, "labels"))
+    yield TextTable(header, rows[:_ROWS], words.more_rows(len(rows), _ROWS, "labels"))
 
 
 def _indices(result: CompareResult) -> Iterator[Block]:
@@ -239,7 +247,7 @@ def _indices(result: CompareResult) -> Iterator[Block]:
             f"Test that the raters use the labels equally often: chi-square {test['chi2']:.2f} on "
             f"{test['df']} df, p {words.p_value(test['p'], '= ')}."
         )
-    yield Table(["index", "value", "meaning"], rows, note, (0, 2))
+    yield TextTable(["index", "value", "meaning"], rows, note, (0, 2))
 
 
 def _curve(result: CompareResult) -> Iterator[Block]:
@@ -253,7 +261,7 @@ def _curve(result: CompareResult) -> Iterator[Block]:
     ]
     note = f"The raters keep their accuracy within each class. The classes are {curve['basis']}."
     weighted = result.protocol["weights"] != "identity"
-    yield Table(
+    yield TextTable(
         [f'share of "{curve["label"]}"', "agreement", "kappa", "AC2" if weighted else "AC1"],
         rows,
         note,
@@ -287,7 +295,7 @@ def _groups(result: CompareResult) -> Iterator[Block]:
             title(chosen.statistic, chosen.variant),
             title("gwet_ac", weights),
         ]
-        yield Table(
+        yield TextTable(
             header, rows[:_ROWS], words.more_rows(len(rows), _ROWS, "groups")
         ).without_empty_columns()
 
@@ -313,7 +321,7 @@ def difference_blocks(result: CompareResult) -> Iterator[Block]:
         note = "Among the groups of a column, p has Holm's correction. " + words.more_rows(
             len(rows), 10, "tests"
         )
-        yield Table(
+        yield TextTable(
             ["comparison", "coefficient", "difference", "p", "paired"],
             rows[:10],
             note.strip(),
@@ -383,7 +391,7 @@ def kappas(result: CompareResult) -> Iterator[Block]:
         if apart := raters * (raters - 1) // 2 - len(pairs):
             notes.append(f"Pairs that share no item: {apart:,}.")
         note = " ".join([*notes, words.more_rows(len(pairs), _PAIR_ROWS, "pairs")]).strip()
-        yield Table(["rater", "with", kappa, "agree", "shared items"], rows, note, left=(0, 1))
+        yield TextTable(["rater", "with", kappa, "agree", "shared items"], rows, note, left=(0, 1))
 
 
 def summary(result: CompareResult) -> str:
@@ -404,7 +412,7 @@ def matrices(result: CompareResult, most: int) -> Iterator[Block]:
         yield Paragraph("The JSON output has a matrix for each pair of raters.")
 
 
-def _matrix(table: LabelTable) -> Table:
+def _matrix(table: LabelTable) -> TextTable:
     rows = [
         [label, *map(words.count, counts)]
         for label, counts in zip(table["labels"], table["counts"], strict=True)
@@ -412,4 +420,4 @@ def _matrix(table: LabelTable) -> Table:
     note = f"Items, by the label of {table['first']} (down) and of {table['second']} (across)."
     if table["first"] is None:
         note = "Pairs of labels on one item, over all raters. Each pair counts in both orders."
-    return Table([table["first"] or "label", *table["labels"]], rows, note)
+    return TextTable([table["first"] or "label", *table["labels"]], rows, note)

@@ -19,7 +19,15 @@ from reliability.evaluation.report.variables import (
 )
 from reliability.evaluation.variables import variable_group
 from reliability.render.charts.kinds import Forest, Range
-from reliability.render.document import VARIABLES, Block, Bullets, Chart, Document, Section, Table
+from reliability.render.document import (
+    VARIABLES,
+    Block,
+    Bullets,
+    Chart,
+    Document,
+    Section,
+    TextTable,
+)
 
 _STATUS = {
     "needs_work": "needs work",
@@ -118,10 +126,10 @@ def _estimate(row: VariableRow) -> str:
     return words.interval(row["estimate"], row["low"], row["high"])
 
 
-def _table(result: CompareResult, rows: Sequence[VariableRow]) -> Table:
+def _table(result: CompareResult, rows: Sequence[VariableRow]) -> TextTable:
     """For a paper, in the sheet's own order."""
     header = ["variable", "level", "items", "label counts", "agreement", "coefficient", "estimate"]
-    return Table(
+    return TextTable(
         [*header, "most confused"],
         [
             [
@@ -142,9 +150,9 @@ def _table(result: CompareResult, rows: Sequence[VariableRow]) -> Table:
     )
 
 
-def _summary(result: CompareResult, rows: Sequence[VariableRow], bar: float) -> Table:
+def _summary(result: CompareResult, rows: Sequence[VariableRow], bar: float) -> TextTable:
     """For a terminal, which has no room for the labels as well."""
-    return Table(
+    return TextTable(
         ["variable", "estimate", "status", "agreement", "items", "coefficient"],
         [
             [
@@ -162,8 +170,8 @@ def _summary(result: CompareResult, rows: Sequence[VariableRow], bar: float) -> 
     )
 
 
-def _labels(rows: Sequence[VariableRow]) -> Table:
-    return Table(
+def _labels(rows: Sequence[VariableRow]) -> TextTable:
+    return TextTable(
         ["variable", "level", "label counts", "most confused"],
         [
             [r["variable"], r["level"], words.counts(r["counts"]), confused_text(r["confused"])]
@@ -223,7 +231,9 @@ def _groups(result: CompareResult, rows: Sequence[VariableRow]) -> Iterator[Bloc
             cells.append([row["variable"], part, words.count(f.n), words.ranged(f)])
     if cells:
         note = words.more_rows(len(cells), _IN_THE_CHART, "groups")
-        yield Table(["variable", "group", "items", "estimate"], cells[:_IN_THE_CHART], note, (0, 1))
+        yield TextTable(
+            ["variable", "group", "items", "estimate"], cells[:_IN_THE_CHART], note, (0, 1)
+        )
 
 
 def _methods(result: CompareResult, rows: Sequence[VariableRow]) -> str:

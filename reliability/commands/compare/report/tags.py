@@ -11,7 +11,7 @@ from reliability.evaluation.report import words
 from reliability.evaluation.report.common import as_range, confidence, likely_range, meaning
 from reliability.pipeline.figures import Figure
 from reliability.render.charts.kinds import Forest
-from reliability.render.document import Chart, Document, Section, Table
+from reliability.render.document import Chart, Document, Section, TextTable
 
 _TERMINAL_ROWS, _CHART_ROWS, _NAMED = 25, 40, 3
 
@@ -74,7 +74,7 @@ def _weakest(tags: Sequence[TagRow]) -> Iterator[str]:
         yield f"There is no alpha for {listing(constant, _NAMED)}, given always or never."
 
 
-def _table(result: CompareResult, tags: Sequence[TagRow], most: int) -> Table:
+def _table(result: CompareResult, tags: Sequence[TagRow], most: int) -> TextTable:
     def share(statistic: str, row: TagRow, variant: str | None = None) -> str:
         figure = result.find(statistic, None, result.panel, variant, group=tag_group(row["tag"]))
         return words.point(figure, share=True)
@@ -90,7 +90,7 @@ def _table(result: CompareResult, tags: Sequence[TagRow], most: int) -> Table:
         for row in tags[:most]
     ]
     note = "Lowest alpha first. Two raters agree on a tag if both give it, or neither does. "
-    return Table(
+    return TextTable(
         ["tag", "uses", "alpha", "agree", "a second rater gives it too"],
         rows,
         (note + words.more_rows(len(tags), most, "tags")).strip(),

@@ -28,12 +28,12 @@ from reliability.render.charts.kinds import Forest
 from reliability.render.document import (
     Block,
     Chart,
-    Column,
     Document,
     Listing,
-    Rows,
+    ListingColumn,
+    ListingRows,
     Section,
-    Table,
+    TextTable,
 )
 
 _RATES = {
@@ -102,7 +102,7 @@ def _heading(rows: Sequence[DriftRow | GroupChangeRow]) -> str:
     return f"change {' or '.join(kinds)}"
 
 
-def _verdicts(result: DriftResult, verdicts: list[DriftRow]) -> Table:
+def _verdicts(result: DriftResult, verdicts: list[DriftRow]) -> TextTable:
     rows = [
         [
             row["judge"],
@@ -113,14 +113,14 @@ def _verdicts(result: DriftResult, verdicts: list[DriftRow]) -> Table:
         ]
         for row in verdicts
     ]
-    return Table(
+    return TextTable(
         ["judge", "verdict", "old kappa", "new kappa", _heading(verdicts), "answers flipped"],
         rows,
         left=(0, 1),
     )
 
 
-def _changes(result: DriftResult, judge: str) -> Table:
+def _changes(result: DriftResult, judge: str) -> TextTable:
     scale = result.protocol["scale"]
     shown = [
         ("kappa", "kappa", weights_variant(result)),
@@ -152,7 +152,7 @@ def _changes(result: DriftResult, judge: str) -> Table:
             rows.append(
                 [name, point(old, share), point(new, share), ranged(change, share, sign=True)]
             )
-    return Table(["figure", "old", "new", "change"], rows, interval_note(result))
+    return TextTable(["figure", "old", "new", "change"], rows, interval_note(result))
 
 
 def _groups(result: DriftResult, groups: list[GroupChangeRow]) -> Iterator[Block]:
@@ -174,7 +174,7 @@ def _groups(result: DriftResult, groups: list[GroupChangeRow]) -> Iterator[Block
             "Moved and regressed allow for the number of groups tested (Holm). "
             + words.more_rows(len(groups), _ROWS, "groups")
         )
-        yield Table(
+        yield TextTable(
             ["group", "old kappa", "new kappa", _heading(groups), "moved", "regressed"],
             rows,
             note.strip(),
@@ -195,13 +195,13 @@ def _flips(result: DriftResult) -> Iterator[Block]:
     ]
     if rows:
         note = words.more_rows(flips.total, len(rows), "flips")
-        yield Table(
+        yield TextTable(
             ["item", "judge", "old", "new", "reference"], rows, note, range(5)
         ).without_empty_columns()
 
 
 def flip_listing(result: DriftResult) -> Listing:
-    def load() -> Rows:
+    def load() -> ListingRows:
         flips = sorted(result.flips, key=lambda flip: flip["effect"] != "worse")
         groups = flips[0].get("groups", {}) if flips else {}
         names = ("judge", *groups, "old", "new", "reference", "effect")
@@ -217,7 +217,7 @@ def flip_listing(result: DriftResult) -> Listing:
             ]
             for flip in flips
         )
-        columns = [Column("item"), *(Column(name, "category") for name in names)]
+        columns = [ListingColumn("item"), *(ListingColumn(name, "category") for name in names)]
         return rows_of(columns, cells, len(flips))
 
     return Listing(

@@ -10,7 +10,7 @@ from reliability.evaluation.report.closing import closing
 from reliability.evaluation.report.common import confidence, interval_note, label_account
 from reliability.evaluation.report.scores import ScoreWords
 from reliability.render.charts.kinds import Forest, Range
-from reliability.render.document import Block, Chart, Document, Paragraph, Section, Table
+from reliability.render.document import Block, Chart, Document, Paragraph, Section, TextTable
 
 _TERMINAL_ROWS, _REPORT_ROWS, _CHART_ROWS = 10, 200, 40
 _DEFINITIONS = {
@@ -61,12 +61,12 @@ def _chart(result: RankResult) -> Iterator[Block]:
         )
 
 
-def _held_out(result: RankResult) -> Iterator[Table]:
+def _held_out(result: RankResult) -> Iterator[TextTable]:
     if result.held_out is not None:
         yield _leaderboard(result, result.held_out["systems"])
 
 
-def _leaderboard(result: RankResult, systems: Sequence[SystemRow]) -> Table:
+def _leaderboard(result: RankResult, systems: Sequence[SystemRow]) -> TextTable:
     style, several = ScoreWords(result.score), len(systems) > 1
     rows = [
         [
@@ -87,7 +87,7 @@ def _leaderboard(result: RankResult, systems: Sequence[SystemRow]) -> Table:
         f"{result.unit}s",
         "labelled",
     ]
-    return Table(header, rows, _brackets(result)).without_empty_columns()
+    return TextTable(header, rows, _brackets(result)).without_empty_columns()
 
 
 def _brackets(result: RankResult) -> str:
@@ -124,7 +124,7 @@ def _pairs(result: RankResult, most: int) -> Iterator[Block]:
             "The p-value and the verdict allow for the number of pairs. "
             + _more(len(result.pairs), most, "pairs")
         )
-        yield Table(["system", "against", gap, "p", "better"], rows, note.strip(), (0, 1, 4))
+        yield TextTable(["system", "against", gap, "p", "better"], rows, note.strip(), (0, 1, 4))
 
 
 def _errors(result: RankResult, most: int) -> Iterator[Block]:
@@ -140,7 +140,9 @@ def _errors(result: RankResult, most: int) -> Iterator[Block]:
     ]
     if rows:
         header = ["judge", "system", "judge less humans" + (", in points" if style.share else "")]
-        yield Table(header, rows, _more(len(errors), most, "rows"), (0, 1)).without_empty_columns()
+        yield TextTable(
+            header, rows, _more(len(errors), most, "rows"), (0, 1)
+        ).without_empty_columns()
     for test in result.favouritism:
         finding = "differs" if test["differs"] else "is not shown to differ"
         text = (

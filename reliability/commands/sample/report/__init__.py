@@ -7,7 +7,7 @@ from reliability.commands.sample.result import SampleResult
 from reliability.commands.sample.sheet import is_page
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report.closing import closing
-from reliability.render.document import NONE, Document, Section, Table
+from reliability.render.document import NONE, Document, Section, TextTable
 
 
 def build(result: SampleResult) -> Document:
@@ -40,7 +40,7 @@ def build(result: SampleResult) -> Document:
         ]
         for row in strata
     ]
-    groups = Table(
+    groups = TextTable(
         [
             "group" if by else "the judge said",
             "items",
@@ -60,7 +60,7 @@ def build(result: SampleResult) -> Document:
     )
     sections = [
         Section("The groups (strata)", [groups.without_empty_columns()]),
-        Section("Who labels what", [Table(["human", "items", "shared"], work)] if work else []),
+        Section("Who labels what", [TextTable(["human", "items", "shared"], work)] if work else []),
         *closing(result, methods),
     ]
     return Document("Sample", headline, [how, *_next_steps(result)], result.caveats, sections)

@@ -20,17 +20,17 @@ from reliability.render.document import (
     MOST_BUTTONS,
     MOST_ROWS,
     Answers,
-    Column,
     Document,
+    ListingColumn,
     Section,
     SheetBox,
 )
 
 _COLUMNS = {
-    ITEM: Column("item"),
-    CRITERION: Column("criterion", "category"),
-    COMMENT: Column("comment"),
-    **{name: Column(name, "key") for name in (RATER, LABEL, ITEM_KEY, SHEET_KEY)},
+    ITEM: ListingColumn("item"),
+    CRITERION: ListingColumn("criterion", "category"),
+    COMMENT: ListingColumn("comment"),
+    **{name: ListingColumn(name, "key") for name in (RATER, LABEL, ITEM_KEY, SHEET_KEY)},
 }
 
 
@@ -44,7 +44,7 @@ def labelling_page(sheet: pl.DataFrame, ratings: Ratings, name: str) -> Document
     sheet = sheet.clone().insert_column(
         sheet.get_column_index(LABEL) + 1, pl.lit(None, pl.String).alias(COMMENT)
     )
-    columns = [replace(_COLUMNS.get(n, Column(n, "prose")), field=n) for n in sheet.columns]
+    columns = [replace(_COLUMNS.get(n, ListingColumn(n, "prose")), field=n) for n in sheet.columns]
     human = sheet[RATER][0] if RATER in sheet else None
     draw = SheetKey.parse(sheet[SHEET_KEY][0])
     box = SheetBox(

@@ -10,7 +10,7 @@ from reliability.evaluation.report import words
 from reliability.evaluation.report.common import as_range, confidence
 from reliability.pipeline.figures import REFERENCE, Figure
 from reliability.render.charts.kinds import Forest, Range
-from reliability.render.document import Block, Chart, Section, Table
+from reliability.render.document import Block, Chart, Section, TextTable
 
 _CHART_ROWS = 40
 # From the weightiest finding to the lightest.
@@ -190,7 +190,7 @@ def _orders(result: StudyResult, rows: Sequence[OrderRow]) -> Iterator[Block]:
             f"position: {listing(leaning, 6) or 'nobody'}.",
             Forest(ranges, "picks the answer shown first", "no lean", share=True),
         )
-    yield Table(
+    yield TextTable(
         [
             "rater",
             "picks the first",
@@ -236,7 +236,7 @@ def _bias(result: StudyResult, rows: Sequence[BiasRow]) -> Iterator[Block]:
             f"With {confidence(result)} intervals. Bias found: {listing(found, 6) or 'none'}.",
             Forest(ranges, f"difference in {unit}", share=label is not None, zero="no bias"),
         )
-    yield Table(
+    yield TextTable(
         ["judge", "by", "effect", "adjusted p", "bias", "could find", "items"],
         [
             [

@@ -7,7 +7,7 @@ from reliability.commands.study.result import ConfusionRow, StudyResult, Thresho
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import as_range, confidence, estimate
-from reliability.evaluation.responses import zeroed
+from reliability.evaluation.responses import expected_zeroed_share
 from reliability.render.charts.kinds import Balance, Forest, Grid, Heat, Lines, Series, Tradeoff
 from reliability.render.document import Chart
 
@@ -120,7 +120,7 @@ def zeroing(result: StudyResult) -> Iterator[Chart]:
     view, lengths = StudyView(result), range(1, max(summary["longest"], 5) + 1)
     rates = {judge: estimate(view.get("false_fail_rate", judge)) for judge in view.judges[:_CURVES]}
     series = [
-        Series(judge, lengths, [zeroed(rate, k) for k in lengths])
+        Series(judge, lengths, [expected_zeroed_share(rate, k) for k in lengths])
         for judge, rate in rates.items()
         if rate is not None
     ]

@@ -17,7 +17,7 @@ from reliability.evaluation.report.common import estimate
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
 from reliability.render.charts.kinds import Scatter, Series
-from reliability.render.document import Block, Chart, Table
+from reliability.render.document import Block, Chart, TextTable
 
 _ERROR = "mean_absolute_error"
 _TITLES = dict(zip(CORRELATIONS, ("Pearson", "Spearman", "Kendall"), strict=True))
@@ -101,7 +101,7 @@ def blocks(view: StudyView) -> Iterator[Block]:
             f"Correlations of the means of {plural(systems.n, 'system')}. The intervals take "
             "them as a sample of such systems. `reliability rank` says which is better."
         )
-        yield Table(["judge", *(f"systems' {title}" for title in _TITLES.values())], rows, note)
+        yield TextTable(["judge", *(f"systems' {title}" for title in _TITLES.values())], rows, note)
     yield from _plots(view, view.judges[0])
 
 
@@ -173,7 +173,7 @@ def _trouble(view: StudyView, row: DiagnosisRow) -> Iterator[str]:
         yield f"It is held to {standard}, and no shift or stretch removes the noise."
 
 
-def _closeness(view: StudyView) -> Table:
+def _closeness(view: StudyView) -> TextTable:
     raters = [(judge, judge, None) for judge in view.judges]
     note = f"Each judge's valid scores against {_target(view)}. A negative bias is harsh."
     human = _get(view, _ERROR, None, HELD_OUT) is not None
@@ -187,10 +187,10 @@ def _closeness(view: StudyView) -> Table:
         ]
         for name, rater, variant in (*raters, *([("a human", None, HELD_OUT)] if human else []))
     ]
-    return Table(["rater", *_TITLES.values(), "mean absolute error", "mean bias"], rows, note)
+    return TextTable(["rater", *_TITLES.values(), "mean absolute error", "mean bias"], rows, note)
 
 
-def _recalibration(view: StudyView) -> Table:
+def _recalibration(view: StudyView) -> TextTable:
     rows = [
         [
             judge,
@@ -210,7 +210,7 @@ def _recalibration(view: StudyView) -> Table:
         "Recalibration gives a judge's scores the reference's mean and spread. Its kappa is scored "
         "on items that did not fit the line. The verdicts are on the scores as given."
     )
-    return Table(header, rows, note, left=(0, 1, 5))
+    return TextTable(header, rows, note, left=(0, 1, 5))
 
 
 def _plots(view: StudyView, judge: str) -> Iterator[Chart]:

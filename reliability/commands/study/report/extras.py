@@ -6,7 +6,7 @@ from reliability.commands.study.report.view import StudyView
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import consistency
 from reliability.evaluation.report.words import point, ranged
-from reliability.render.document import Block, Table
+from reliability.render.document import Block, TextTable
 
 
 def alt_test(view: StudyView) -> Iterator[Block]:
@@ -27,7 +27,7 @@ def alt_test(view: StudyView) -> Iterator[Block]:
         "beating half the humans. Ties count for the judge, so an advantage above 0.5 does not "
         "make it better. The test takes items as independent, and does not affect the pick."
     )
-    yield Table(
+    yield TextTable(
         ["judge", "humans beaten", "winning rate", "advantage probability", "passes"], rows, note
     )
 
@@ -51,6 +51,6 @@ def runs(view: StudyView) -> Iterator[Block]:
             "On the repeated items. A tied vote is an invalid answer, as with --repeats majority, "
             "so it takes three runs to gain anything."
         )
-        yield Table(
+        yield TextTable(
             ["judge", "kappa of one run", "of their majority", "gain", "voting helps"], rows, note
         )

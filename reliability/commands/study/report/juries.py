@@ -9,7 +9,7 @@ from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import likely_range
 from reliability.pipeline.figures import Figure
-from reliability.render.document import Section, Table
+from reliability.render.document import Section, TextTable
 
 _IN_THE_OPENING = 2
 _FINDINGS = {True: "clearly better than", False: "clearly worse than", None: "not shown to beat"}
@@ -52,7 +52,7 @@ def jury_section(view: StudyView) -> Section:
     ]
     header = ["jury", "kappa", "best single", "its kappa", "gain", "helps"]
     note = " ".join([*jury_methods(view), "The gain is on the items that both answered."])
-    return Section("Juries", [Table(header, rows, note, left=(0, 2))] if rows else [])
+    return Section("Juries", [TextTable(header, rows, note, left=(0, 2))] if rows else [])
 
 
 def jury_methods(view: StudyView) -> Iterator[str]:
@@ -96,7 +96,7 @@ def price_section(view: StudyView) -> Section:
     if unpriced := [judge for judge in view.judges if judge not in prices]:
         notes.append(f"No price is known for {listing(unpriced)}.")
     header = ["judge", "price", "kappa", "admit", "clearly below the best"]
-    table = [Table(header, rows, " ".join(notes)).without_empty_columns()] if rows else []
+    table = [TextTable(header, rows, " ".join(notes)).without_empty_columns()] if rows else []
     return Section("Quality against price", [*table, *charts.prices(view)])
 
 

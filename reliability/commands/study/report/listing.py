@@ -6,26 +6,26 @@ from reliability.commands.study.result import DisagreementRow, StudyResult
 from reliability.evaluation.disputes import SHEET
 from reliability.evaluation.report import words
 from reliability.evaluation.report.listings import IN_JSON, rows_of
-from reliability.render.document import Cell, Column, Listing, Rows
+from reliability.render.document import Cell, Listing, ListingColumn, ListingRows
 
 
 def disagreement_listing(result: StudyResult, judges: Sequence[str]) -> Listing:
     """The rows come in the order of `judges`."""
 
-    def load() -> Rows:
+    def load() -> ListingRows:
         place = {judge: i for i, judge in enumerate(judges)}
         entries = sorted(result.disagreements, key=lambda entry: place[entry["judge"]])
         groups = entries[0].get("groups", {}) if entries else {}
         columns = [
-            Column("item"),
-            Column("judge", "category"),
-            *(Column(name, "category") for name in groups),
-            Column("error", "category"),
-            Column("said", "category"),
-            Column("reference", "category"),
-            Column("human votes"),
-            Column("unanimous", "category", detail=True),
-            Column("text", "prose"),
+            ListingColumn("item"),
+            ListingColumn("judge", "category"),
+            *(ListingColumn(name, "category") for name in groups),
+            ListingColumn("error", "category"),
+            ListingColumn("said", "category"),
+            ListingColumn("reference", "category"),
+            ListingColumn("human votes"),
+            ListingColumn("unanimous", "category", detail=True),
+            ListingColumn("text", "prose"),
         ]
         return rows_of(columns, (_row(result, entry) for entry in entries), len(entries))
 

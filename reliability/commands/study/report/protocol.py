@@ -13,7 +13,7 @@ from reliability.evaluation.report.closing import interval_method
 from reliability.evaluation.report.common import scale_text
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import HUMANS
-from reliability.render.document import Block, Facts, Table
+from reliability.render.document import Block, Facts, TextTable
 
 _REFERENCES = {
     "gold": "the gold labels",
@@ -67,7 +67,7 @@ def protocol(view: StudyView) -> Iterator[Block]:
             )
         ]
         note = f"Confusion matrix: the reference's labels down, the answers of {lead} across."
-        yield Table(["reference", *table["labels"], *["no label"] * extra], rows, note)
+        yield TextTable(["reference", *table["labels"], *["no label"] * extra], rows, note)
 
 
 def methods(view: StudyView) -> str:

@@ -4,7 +4,7 @@ from reliability.commands.study.result import StudyResult
 from reliability.evaluation.report import words
 from reliability.evaluation.report.scores import NAMES
 from reliability.pipeline.figures import REFERENCE
-from reliability.render.document import Section, Table
+from reliability.render.document import Section, TextTable
 
 
 def score_section(result: StudyResult) -> Section:
@@ -24,4 +24,4 @@ def score_section(result: StudyResult) -> Section:
         for error in errors
     ]
     header = ["judge", f"{errors[0].unit}s", "humans' score", "judge's score", "difference"]
-    return Section(f"The {NAMES[str(errors[0].variant)]}", [Table(header, rows)])
+    return Section(f"The {NAMES[str(errors[0].variant)]}", [TextTable(header, rows)])

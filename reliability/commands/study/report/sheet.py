@@ -12,7 +12,7 @@ from reliability.evaluation.report.closing import interval_method
 from reliability.evaluation.report.common import interval_note, meaning
 from reliability.evaluation.report.variables import drill_down, is_pooled, last_sections, named
 from reliability.pipeline.result import INCONCLUSIVE
-from reliability.render.document import VARIABLES, Block, Bullets, Document, Section, Table
+from reliability.render.document import VARIABLES, Block, Bullets, Document, Section, TextTable
 
 _ROWS, _HUMANS = 200, 10
 
@@ -108,7 +108,7 @@ def _next_step(result: StudyResult, rows: Sequence[StudiedVariable], lead: str) 
     return f"Next: {step}. {drill_down(result)}"
 
 
-def _judges(result: StudyResult, rows: Sequence[StudiedVariable], lead: str) -> Table:
+def _judges(result: StudyResult, rows: Sequence[StudiedVariable], lead: str) -> TextTable:
     pairs = [(row, entry) for row in rows for entry in row["judges"]]
     pairs.sort(key=lambda pair: (pair[1]["rater"] != lead, pair[1]["rater"], pair[1]["admitted"]))
     cells = [
@@ -125,7 +125,7 @@ def _judges(result: StudyResult, rows: Sequence[StudiedVariable], lead: str) -> 
     ]
     note = f"{interval_note(result)} {words.more_rows(len(pairs), _ROWS, 'rows')}"
     header = ["variable", "judge", "kappa", "human floor", "verdict", "items", "level"]
-    return Table(header, cells, note.strip(), left=(0, 1, 4, 6))
+    return TextTable(header, cells, note.strip(), left=(0, 1, 4, 6))
 
 
 def _reasons(rows: Sequence[StudiedVariable], judge: str) -> Iterator[Block]:
@@ -152,7 +152,7 @@ def _humans(rows: Sequence[StudiedVariable]) -> Iterator[Block]:
     if names:
         note = "Each human's kappa, as it counts in the floor. ! marks a suspect. "
         note += words.more_rows(len(names), _HUMANS, "humans")
-        yield Table(["variable", *names[:_HUMANS]], cells, note.strip())
+        yield TextTable(["variable", *names[:_HUMANS]], cells, note.strip())
 
 
 def _methods(result: StudyResult, rows: Sequence[StudiedVariable]) -> str:

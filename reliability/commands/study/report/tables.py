@@ -13,10 +13,10 @@ from reliability.evaluation.report import words
 from reliability.evaluation.report.common import interval_note
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import HUMANS
-from reliability.render.document import Block, Bullets, Paragraph, Table, shortened
+from reliability.render.document import Block, Bullets, Paragraph, TextTable, shortened
 
 
-def judges(view: StudyView) -> Table:
+def judges(view: StudyView) -> TextTable:
     verdicts, rows = view.verdicts(), []
     for judge in view.judges:
         kappa, verdict = view.kappa(judge), verdicts[judge]
@@ -36,7 +36,7 @@ def judges(view: StudyView) -> Table:
     header.append(f"{view.unit}s")
     weighted = f" Kappas have {view.weights} weights." if view.weights else ""
     note = interval_note(view.result) + weighted if view.unit == "item" else ""
-    return Table(header, rows, note, left=(0,)).without_empty_columns()
+    return TextTable(header, rows, note, left=(0,)).without_empty_columns()
 
 
 def within_criteria(view: StudyView) -> Iterator[Block]:
@@ -56,10 +56,12 @@ def within_criteria(view: StudyView) -> Iterator[Block]:
             "A judge that gave each criterion its usual label would score 0 here. Criteria whose "
             "reference barely varies are left out."
         )
-        yield Table(["judge", "items", "kappa", "human gap"], rows, note).without_empty_columns()
+        yield TextTable(
+            ["judge", "items", "kappa", "human gap"], rows, note
+        ).without_empty_columns()
 
 
-def errors(view: StudyView) -> Iterator[Table]:
+def errors(view: StudyView) -> Iterator[TextTable]:
     if view.on_scores:
         return
     if view.pass_fail:
@@ -79,7 +81,7 @@ def errors(view: StudyView) -> Iterator[Table]:
             [judge, *(point(view.get(name, judge), share=True) for name in shares.values())]
             for judge in view.judges
         ]
-        yield Table(["judge", *shares], rates, note)
+        yield TextTable(["judge", *shares], rates, note)
         shares, note = {}, ""
     else:
         shares = {"difference in label shares": "label_distance"}
@@ -100,7 +102,7 @@ def errors(view: StudyView) -> Iterator[Table]:
         + [point(view.get(name, judge, variant=variant)) for name, variant in scores.values()]
         for judge in view.judges
     ]
-    yield Table(["judge", *shares, *scores], rows, note)
+    yield TextTable(["judge", *shares, *scores], rows, note)
 
 
 def humans(view: StudyView) -> Iterator[Block]:
@@ -145,7 +147,7 @@ def humans(view: StudyView) -> Iterator[Block]:
             else "Each human helps make the reference, which flatters the last "
             + ("two columns." if view.exact_matches_count else "column.")
         )
-        yield Table(header, rows, note).without_empty_columns()
+        yield TextTable(header, rows, note).without_empty_columns()
 
 
 def floors(view: StudyView) -> Iterator[Block]:
@@ -167,7 +169,7 @@ def floors(view: StudyView) -> Iterator[Block]:
         )
     if rows:
         header = ["each human is scored against", "agree", "kappa", "cleared by"]
-        yield Table(
+        yield TextTable(
             header, rows, "--floor chooses among these.", left=(0, 3)
         ).without_empty_columns()
 
@@ -193,7 +195,7 @@ def responses(result: StudyResult) -> Iterator[Block]:
         "errors. A human's verdict, too, needs the whole response."
     )
     header = ["judge", "correct responses failed", "the same, projected", "undetermined responses"]
-    yield Table(header, rows, note)
+    yield TextTable(header, rows, note)
 
 
 def groups(view: StudyView) -> Iterator[Block]:
@@ -217,10 +219,10 @@ def groups(view: StudyView) -> Iterator[Block]:
         note = f"The last {last} columns are for {judge}. " + words.more_rows(
             len(view.groups), len(rows), "groups"
         )
-        yield Table(header, rows, note.strip()).without_empty_columns()
+        yield TextTable(header, rows, note.strip()).without_empty_columns()
 
 
-def weakest(view: StudyView) -> Iterator[Table]:
+def weakest(view: StudyView) -> Iterator[TextTable]:
     if view.on_scores and not view.groups:
         return
     by_judge = {entry["judge"]: entry for entry in view.result.weakest}
@@ -244,7 +246,7 @@ def weakest(view: StudyView) -> Iterator[Table]:
         "share of those it gets right",
         "groups with the lowest kappa",
     ]
-    yield Table(header, rows, left=(0, 1, 3)).without_empty_columns()
+    yield TextTable(header, rows, left=(0, 1, 3)).without_empty_columns()
 
 
 def other_policies(view: StudyView) -> Iterator[Block]:
@@ -259,7 +261,7 @@ def other_policies(view: StudyView) -> Iterator[Block]:
         if f.statistic == "kappa_other_policy"
     ]
     if rows:
-        yield Table(
+        yield TextTable(
             ["judge", "other policy", "kappa as scored", "kappa under it"], rows, left=(0, 1)
         )
 
@@ -279,7 +281,7 @@ def disagreements(disputed: Disputed, width: int) -> Iterator[Block]:
         note = f"The humans were unanimous on {disputed.unanimous:,} of {disputed.total:,}. "
         note += words.more_rows(disputed.total, len(rows), "disagreements")
         header = ["item", "said", "reference", "human votes", "text"]
-        yield Table(header, rows, note.strip(), left=range(5)).without_empty_columns()
+        yield TextTable(header, rows, note.strip(), left=range(5)).without_empty_columns()
 
 
 def cross_check(result: StudyResult) -> Iterator[Block]:
@@ -299,7 +301,7 @@ def cross_check(result: StudyResult) -> Iterator[Block]:
         ]
         for (statistic, library), differences in gaps.items()
     ]
-    yield Table(
+    yield TextTable(
         ["statistic", "library", "figures", "largest difference", "equal"], rows, left=(0, 1)
     )
     unchecked = dict.fromkeys(

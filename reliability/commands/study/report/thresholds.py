@@ -8,7 +8,7 @@ from reliability.commands.study.result import StudyResult, ThresholdRow
 from reliability.commands.study.thresholds import FAR_THRESHOLD
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
-from reliability.render.document import Section, Table
+from reliability.render.document import Section, TextTable
 
 
 def threshold_qualifiers(result: StudyResult) -> Iterator[str]:
@@ -83,7 +83,7 @@ def threshold_section(view: StudyView) -> Section:
             "error: 0 is perfect, and always saying 0.5 gives 0.25."
         )
     header = ["judge", "threshold", "auto would take", "AUC", "Brier", "items scored"]
-    table = [Table(header, cells, note).without_empty_columns()] if rows else []
+    table = [TextTable(header, cells, note).without_empty_columns()] if rows else []
     return Section("Scores and thresholds", [*table, *charts.calibration(view, rows)])
 
 

@@ -9,7 +9,7 @@ from reliability.commands.study.closeness import BIAS
 from reliability.commands.study.result import InGroup, OtherVerdictRow, StudyResult
 from reliability.core.scale import SHORT_SCALE
 from reliability.evaluation.report.common import weights_variant
-from reliability.evaluation.report.words import or_last
+from reliability.evaluation.report.words import estimate_sort_key
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
 
 MOST_GROUPS = 40
@@ -62,7 +62,7 @@ class StudyView:
             if group in kappas:
                 kappa = inf if isnan(kappas[group]) else kappas[group]
             else:  # a part of a design
-                kappa = or_last(excerpts.in_group(judge, group).kappa)
+                kappa = estimate_sort_key(excerpts.in_group(judge, group).kappa)
             return group.partition("=")[0] if by_column else "", round(kappa, 12)
 
         shown = sorted(self.groups, key=rank)[:MOST_GROUPS]

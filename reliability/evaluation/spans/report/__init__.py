@@ -19,12 +19,12 @@ from reliability.render.document import (
     Block,
     Cell,
     Code,
-    Column,
     Document,
     Listing,
-    Rows,
+    ListingColumn,
+    ListingRows,
     Section,
-    Table,
+    TextTable,
     shortened,
 )
 
@@ -73,7 +73,7 @@ def _agreement(result: SpanResult) -> Iterator[Block]:
             "alpha by character",
             "documents",
         ]
-        yield Table(header, rows, note).without_empty_columns()
+        yield TextTable(header, rows, note).without_empty_columns()
 
 
 def _group_name(group: str | None) -> str:
@@ -110,11 +110,11 @@ def _judges(result: SpanResult) -> list[Section]:
         "The gap is on the documents that two humans did, with the judge in each one's place in "
         "turn. Where documents have unequal numbers of humans, it is not F1 less the humans' own."
     )
-    parts = Table(
+    parts = TextTable(
         ["judge", "spans", *(f"F1 {variant}" for variant in VARIANTS)], details, "", (0, 1)
     )
     return [
-        Section("Judges", [Table(header, rows, note, (0, 1)).without_empty_columns()]),
+        Section("Judges", [TextTable(header, rows, note, (0, 1)).without_empty_columns()]),
         Section("Judges by label and group", [parts], "report"),
     ]
 
@@ -128,14 +128,17 @@ def _with_gold(result: SpanResult, rater: str) -> Sequence[Figure | None]:
 def _annotators(result: SpanResult) -> list[Section]:
     def lowest_first(row: SpanRaterRow) -> tuple[bool, bool, float]:
         f1 = by_variant(result, "span_f1", row["rater"])[0]
-        return not row["flagged"], row["role"] == "judge", words.or_last(f1)
+        return not row["flagged"], row["role"] == "judge", words.estimate_sort_key(f1)
 
     raters = sorted(result.annotators, key=lowest_first)
     names = [*(f"F1 {variant}" for variant in VARIANTS), "gap", "exact F1 with gold", "documents"]
     columns = [
-        Column("rater"),
-        Column("flagged", "category"),
-        *(Column(name, "number") for name in (*names, "missed", "extra", "boundary", "label")),
+        ListingColumn("rater"),
+        ListingColumn("flagged", "category"),
+        *(
+            ListingColumn(name, "number")
+            for name in (*names, "missed", "extra", "boundary", "label")
+        ),
     ]
 
     def cells(row: SpanRaterRow, ranged: bool) -> list[Cell]:
@@ -149,7 +152,7 @@ def _annotators(result: SpanResult) -> list[Section]:
             *(row["documents"], row["missed"], row["extra"], row["boundary"], row["label"]),
         ]
 
-    def load(ranged: bool = True) -> Rows:
+    def load(ranged: bool = True) -> ListingRows:
         return rows_of(columns, (cells(row, ranged) for row in raters), len(raters))
 
     listed = Listing("raters", load, IN_JSON, _RATER_NOTE, printed=_ROWS)
@@ -172,7 +175,7 @@ def _read(result: Result, where: str) -> Section:
         for rater in raters[:_ROWS]
     ]
     note = words.more_rows(len(raters), _ROWS, "raters")
-    table = Table(["rater", "role", "documents", "spans", "labels"], rows, note, (0, 1, 4))
+    table = TextTable(["rater", "role", "documents", "spans", "labels"], rows, note, (0, 1, 4))
     blocks = [table.without_empty_columns(), *reading_details(result.protocol)]
     return Section("Spans read", blocks, where)
 
@@ -219,7 +222,7 @@ def _preview(result: SpanPreview) -> Document:
             _read(result, "all"),
             Section(
                 "The first spans",
-                [Table(header, examples, "", (0, 1, 4, 5)).without_empty_columns()],
+                [TextTable(header, examples, "", (0, 1, 4, 5)).without_empty_columns()],
             ),
         ],
     )

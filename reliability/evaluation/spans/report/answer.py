@@ -112,7 +112,7 @@ def _agreement(result: SpanResult) -> Iterator[str]:
         and figure.estimate is not None
     }
     if len(labels) > 1 and exact.estimate < 1:
-        weakest = min(labels, key=lambda label: words.or_last(labels[label]))
+        weakest = min(labels, key=lambda label: words.estimate_sort_key(labels[label]))
         yield f"Of the labels, {weakest} has the lowest exact F1: {words.ranged(labels[weakest])}."
 
 

@@ -13,24 +13,24 @@ from reliability.render.document import (
     NONE,
     Block,
     Cell,
-    Column,
     Listing,
+    ListingColumn,
+    ListingRows,
     Marked,
     Paragraph,
-    Rows,
     Section,
-    Table,
+    TextTable,
     shortened,
 )
 
 _SHOWN, _VERSIONS, _NAMES = 10, 6, 6
 _COLUMNS = (
-    Column("item"),
-    Column("kind", "category"),
-    Column("start", "number"),
-    Column("end", "number"),
-    Column("passage", "prose"),
-    Column("spans", "prose", detail=True),
+    ListingColumn("item"),
+    ListingColumn("kind", "category"),
+    ListingColumn("start", "number"),
+    ListingColumn("end", "number"),
+    ListingColumn("passage", "prose"),
+    ListingColumn("spans", "prose", detail=True),
 )
 
 
@@ -46,7 +46,7 @@ def disagreement_sections(result: SpanResult) -> list[Section]:
     everything = Listing("passages", lambda: _rows(result.disagreements), IN_JSON, printed=10)
     return [
         Section(
-            "Disagreements", [Table(["kind", "count", "share", "meaning"], rows, note, (0, 3))]
+            "Disagreements", [TextTable(["kind", "count", "share", "meaning"], rows, note, (0, 3))]
         ),
         Section("Disagreements in their text", [], "report", lambda: [*_tables(result)]),
         Section("Every disputed passage", [everything], "report"),
@@ -57,7 +57,7 @@ def _tables(result: SpanResult) -> Iterator[Block]:
     for kind in KINDS:
         if passages := [row for row in result.disagreements if row["kind"] == kind]:
             yield Paragraph(f"{kind.capitalize()}: {KIND_WORDS[kind]}.")
-            yield Table(
+            yield TextTable(
                 ["item", "raters", "label", "offsets", "text"],
                 [cells for passage in passages[:_SHOWN] for cells in _versions(passage)],
                 words.more_rows(len(passages), _SHOWN, "such passages"),
@@ -88,7 +88,7 @@ def _unmarked(passage: PassageRow) -> str:
     return listing(named) + (f" and {more:,} more" if more else "")
 
 
-def _rows(passages: Sequence[PassageRow]) -> Rows:
+def _rows(passages: Sequence[PassageRow]) -> ListingRows:
     return rows_of(_COLUMNS, map(_cells, passages), len(passages))
 
 
