@@ -14,12 +14,7 @@ def run() -> None:
     # OpenBLAS's idle threads would spin after each product, on the cores that ours need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     from reliability.cli.app import main
-    from reliability.cli.start_up import UNUSED, postpone
-    from reliability.cli.summaries import SUMMARIES
 
-    if SUMMARIES.keys() & sys.argv:  # the list of commands needs no NumPy at all
-        for name in UNUSED:
-            postpone(name)
     status = main()
     gc.freeze()
     sys.exit(status)

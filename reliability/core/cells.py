@@ -6,14 +6,12 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from reliability.core.arrays import Array, cached_slices, looked_up, selected, tally
+from reliability.core.arrays import Array, cached_slices
 
 MISSING = -1
 INVALID = -2
 # Up to this many cells for each answer, marking a grid is quicker than sorting the answers.
 _GRID_CELLS = 16
-# And up to this many, the grid is quicker to work on than the answers.
-_PACKED_CELLS = 2
 
 
 def code_type(size: int) -> type[np.signedinteger]:
@@ -64,21 +62,13 @@ class Sparse:
             codes[cell] = self.code[part]
         return codes.reshape(self.shape, order="F")
 
-    def packed(self) -> "Cells":
-        """As a matrix, if that is smaller and loses nothing: no repeated answer and no details."""
-        detailed = any(values is not None for values in self.details)
-        if detailed or self.shape[0] * self.shape[1] > _PACKED_CELLS * len(self.code):
-            return self
-        grid = self.grid()
-        return Dense(grid) if np.count_nonzero(grid != MISSING) == len(self.code) else self
-
     def entries_by_rater(self) -> list[Array]:
         """The positions of each rater's entries, in order."""
         order = np.argsort(self.rater.astype(code_type(self.shape[1])), kind="stable")
         return np.split(order, np.bincount(self.rater, minlength=self.shape[1]).cumsum()[:-1])
 
     def answers_per_rater(self) -> Array:
-        return tally(self.rater, self.shape[1])
+        return np.bincount(self.rater, minlength=self.shape[1])
 
     def items_per_rater(self) -> Array:
         """How many different items each rater has an entry for."""
@@ -90,13 +80,13 @@ class Sparse:
         return Dense(replace(self, code=marks).grid()).answers_per_rater()
 
     def where(self, keep: Array) -> "Sparse":
-        item, rater, code = selected(keep, self.item, self.rater, self.code)
+        item, rater, code = self.item[keep], self.rater[keep], self.code[keep]
         return Sparse(item, rater, code, self.shape, self.details.where(keep))
 
     def of_raters(self, raters: Sequence[int]) -> "Sparse":
         position = _renumbering(np.array(raters, dtype=int), self.shape[1]).astype(self.rater.dtype)
-        kept = self.where(looked_up(position >= 0, self.rater))
-        rater = looked_up(position, kept.rater)
+        kept = self.where((position >= 0)[self.rater])
+        rater = position[kept.rater]
         return replace(kept, rater=rater, shape=(self.shape[0], len(raters)))
 
     def of_items(self, items: Array) -> "Sparse":
@@ -158,7 +148,7 @@ def _translate(old: Array, codes: Array) -> Array:
     if np.array_equal(codes, np.arange(len(codes))):
         return old.astype(kind, copy=False)
     table, order = np.append(codes, [INVALID, MISSING]).astype(kind), _order_of(old)
-    return looked_up(table, old.ravel(order)).reshape(old.shape, order=order)
+    return table[old.ravel(order)].reshape(old.shape, order=order)
 
 
 def _order_of(codes: Array) -> Literal["C", "F"]:

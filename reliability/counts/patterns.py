@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from reliability.core.arrays import Array, Matrix, looked_up, tally
+from reliability.core.arrays import Array, Matrix
 from reliability.core.cells import INVALID, MISSING, Cells, Dense, Sparse, spread
 from reliability.core.ratings import Ratings
 from reliability.counts.matrices import gather, scaled
 
-_TABLE_KEYS, _SMALL_SPAN = 1 << 20, 1 << 14
+_TABLE_KEYS = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,7 @@ class Patterns:
         """Each item's row."""
         if (span := int(self._kept.max(initial=0)) + 1) > _TABLE_KEYS:
             return np.searchsorted(self._kept, self._keys)
-        return looked_up(np.searchsorted(self._kept, np.arange(span)), self._keys)
+        return np.searchsorted(self._kept, np.arange(span))[self._keys]
 
     @cached_property
     def _by_rater(self) -> list[Array]:
@@ -154,7 +154,7 @@ def count(ratings: Ratings, *, named: bool = True) -> Patterns:
             _kept=np.arange(len(first)),
         )
     if span <= _TABLE_KEYS and cluster is None:
-        totals = _histogram(keys, ratings.frequency_weights, span)
+        totals = np.bincount(keys, ratings.frequency_weights)
         kept = np.flatnonzero(totals)
         rows = Rows(totals[kept].astype(float))
     else:
@@ -163,13 +163,6 @@ def count(ratings: Ratings, *, named: bool = True) -> Patterns:
     return Patterns(
         cells=_decode(kept, cells, size, named), size=size, rows=rows, _keys=keys, _kept=kept
     )
-
-
-def _histogram(keys: Array, frequency_weights: Array | None, span: int) -> Array:
-    """Count the items that have each key."""
-    if frequency_weights is not None or span > _SMALL_SPAN:
-        return np.bincount(keys, frequency_weights)
-    return tally(keys, span)
 
 
 def _distinct(keys: Array, span: int) -> tuple[Array, Array]:

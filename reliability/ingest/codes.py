@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 import numpy as np
 import polars as pl
 
-from reliability.core.arrays import Array, looked_up
+from reliability.core.arrays import Array
 from reliability.core.cells import code_type
 from reliability.core.threads import in_threads
 
@@ -44,7 +44,7 @@ def _encoded(column: pl.Series, *, sort: bool) -> tuple[Array, pl.Series]:
     order = kept.gather(values.drop_nulls().arg_sort()) if sort else kept
     position = np.full(len(values), -1, dtype=code_type(len(values)))
     position[order.to_numpy()] = np.arange(len(order))
-    return looked_up(position, codes), values.gather(order)
+    return position[codes], values.gather(order)
 
 
 def _has_runs(column: pl.Series) -> bool:
@@ -76,7 +76,7 @@ def _by_runs(column: pl.Series) -> tuple[Array, pl.Series]:
     if heads.hash().n_unique() == len(heads):
         return run, heads
     codes, values = _by_rounds(heads)
-    return looked_up(codes, run), values
+    return codes[run], values
 
 
 def _by_rounds(column: pl.Series) -> tuple[Array, pl.Series]:
@@ -108,7 +108,7 @@ def _numbered(column: pl.Series, seed: int) -> tuple[Array, Array]:
     order = np.argsort(first_rows, kind="stable")
     position = np.empty(len(order), dtype=np.int32)
     position[order] = np.arange(len(order))
-    return looked_up(position, codes, out=codes), first_rows[order]
+    return position[codes], first_rows[order]
 
 
 def _by_comparing(column: pl.Series, first_rows: Array) -> _Round:

@@ -8,7 +8,6 @@ from reliability.core.errors import ReliabilityError
 from reliability.core.names import Names, as_names, lookup
 from reliability.core.ratings import Ratings
 from reliability.ingest.entry import are_tables, are_unread, as_ratings, sources_in
-from reliability.ingest.layout.opening import LastUse, Opened
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.paired_sources import inspect_roles
 
@@ -18,13 +17,11 @@ def read_described(
     options: ReadOptions,
     columns: Mapping[str, Names],
     usual: str | None = None,
-    *,
-    in_any_order: bool = False,
 ) -> Ratings:
     """Read labels, keeping some columns as facts about the items and never as raters.
 
     `columns` has their names, by the keyword that gave each. The column `usual` is treated so
-    too, if there is one. `in_any_order` is as for `as_ratings`.
+    too, if there is one.
     """
     grouping = as_names(options.by)
     named = [
@@ -40,12 +37,10 @@ def read_described(
             extra.append(usual)
         data = list(found.sources)
     if not extra or not are_unread(sources):
-        return as_ratings(data, options=options, in_any_order=in_any_order)
-    if any(isinstance(source, LastUse) for source in sources):  # a fault has them read twice
-        data = [Opened(*source) for source in sources]
+        return as_ratings(data, options=options)
     try:
         described = options.only(ReadOptions, by=[*grouping, *extra])
-        ratings = as_ratings(data, options=described, in_any_order=in_any_order)
+        ratings = as_ratings(data, options=described)
     except ReliabilityError as error:
         # If one of these columns is at fault, the message should name its own keyword.
         try:

@@ -40,9 +40,7 @@ SOURCES = (
 )
 
 
-def as_ratings(
-    *data: Any, options: ReadOptions, refuse_typos: bool = True, in_any_order: bool = False
-) -> Ratings:
+def as_ratings(*data: Any, options: ReadOptions, refuse_typos: bool = True) -> Ratings:
     """Read, join and normalize labels, in whatever form they come.
 
     Every public function and command gets its labels here, so they all mean the same by them.
@@ -56,9 +54,6 @@ def as_ratings(
         How to read them. An option that does not apply to this kind of data is refused.
     refuse_typos
         Whether a label that looks like a slip is an error. Otherwise it gets a note.
-    in_any_order
-        Whether the caller never lists answers in the order of their rows. A well-filled table is
-        then held as a matrix, which is quicker.
     """
     sources = sources_in(*data)
     options = options.only(ReadOptions)
@@ -68,12 +63,12 @@ def as_ratings(
         )
     _require_one_variable(sources, options)
     if sources and all(isinstance(source, Opened) for source in sources):
-        return read_tables(sources, options, refuse_typos=refuse_typos, pack=in_any_order)
+        return read_tables(sources, options, refuse_typos=refuse_typos)
     if all(map(_is_source, sources)):
         if (lazy := table_to_stream(sources, options)) is not None:
             return read_lazy(lazy, options, refuse_typos=refuse_typos)
         opened = open_sources(sources, options)
-        return read_tables(opened, options, refuse_typos=refuse_typos, pack=in_any_order)
+        return read_tables(opened, options, refuse_typos=refuse_typos)
     if len(sources) == 1 and isinstance(sources[0], Ratings):
         _require_only(options, names_of(ScaleOptions), "ratings, which have been read already")
         ratings = _rescaled(sources[0], options)

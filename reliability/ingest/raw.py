@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from reliability.core.arrays import Array, tally
-from reliability.core.cells import Cells, Sparse
+from reliability.core.arrays import Array
+from reliability.core.cells import Cells
 from reliability.core.judges import Threshold
 from reliability.core.notes import Note
 from reliability.core.reading import Origin
@@ -49,8 +49,6 @@ class RawLabels:
     numbered_repeats: bool = False
     # Rows of a matrix or frame in memory, which the caller can line up with another's.
     in_order: bool = False
-    # If `cells` were packed into a matrix, this gives some raters' answers in the rows' order.
-    listed: Callable[[Sequence[str]], Sparse] | None = None
     # A matrix's raters keep their order. Those of tables are sorted by name.
     matrix: bool = False
     # What the source's own spellings mean, should they not be on the scale.
@@ -78,7 +76,7 @@ class RawLabels:
             return np.bincount(
                 codes, self.frequency_weights[self.cells.sparse().item], size
             ).astype(int)
-        return tally(codes.ravel(order="K"), size)
+        return np.bincount(codes[codes >= 0], minlength=size)
 
     def of_raters(self, raters: Sequence[int]) -> "RawLabels":
         if list(raters) == list(range(len(self.raters))):
@@ -88,7 +86,7 @@ class RawLabels:
 
     def first_use(self, spelling: int) -> str:
         """Where a spelling first occurs."""
-        cells = self.cells.sparse() if self.listed is None else self.listed(self.raters)
+        cells = self.cells.sparse()
         found = np.flatnonzero(cells.code == spelling)
         entry = found[np.argmin(cells.item[found])]
         item, rater = cells.item[entry], cells.rater[entry]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from reliability.core.variables import Sheet, naming_variable
 from reliability.ingest.entry import are_unread, as_ratings
 from reliability.ingest.layout import variables as layout
 from reliability.ingest.layout.criteria import MixedScales, chosen_criteria, criteria_of
-from reliability.ingest.layout.opening import LastUse, Opened, open_sources
+from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.layout.raters_in_rows import QUESTIONS_LEFT_OUT
 from reliability.ingest.layout.sources import describe
 from reliability.ingest.layout.table_layout import Layout
@@ -75,8 +74,6 @@ def read_variables(
     names, source = [*as_names(options.label)] or names, listing(t.source for t in tables)
     if options.label and as_names(options.label) != (options.label,):  # it has a comma
         return _separately(opened, names[:1], options, read)
-    if all(isinstance(given, str | PathLike) for given in sources):
-        opened = [LastUse(*each) for each in opened]
     return read(opened, options.of_variable(next(iter(names), None), names, source))
 
 

@@ -38,26 +38,6 @@ def test_a_file_of_plain_labels_loads_nothing_for_frames_replies_or_spans():
     assert not imported("study", TOY, *TOY_ROLES) & unused
 
 
-def test_the_command_skips_what_its_libraries_import_for_others():
-    line = [sys.executable, "-X", "importtime", "-m", "reliability", "study", TOY, *TOY_ROLES]
-    report = subprocess.run(line, capture_output=True, text=True, check=True).stderr
-    assert "scipy.special" in report
-    assert "numpy.f2py." not in report and "soupsieve." not in report
-
-
-def test_a_postponed_module_works_once_it_is_used():
-    script = """
-from reliability.cli.start_up import UNUSED, postpone
-for name in UNUSED:
-    postpone(name)
-import bs4, numpy.testing
-from numpy.f2py.symbolic import Expr
-numpy.testing.assert_equal(1, 1)
-print(bs4.BeautifulSoup("<p><b>found</b></p>", "html.parser").select_one("p > b").text)
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "found\n"
-
-
 def test_the_first_frames_may_be_read_from_several_threads_at_once():
     script = """
 from concurrent.futures import ThreadPoolExecutor

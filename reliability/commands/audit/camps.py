@@ -14,7 +14,7 @@ import numpy as np
 
 from reliability.commands.audit.consensus_order import Order
 from reliability.commands.audit.screening import Pool
-from reliability.core.arrays import Array, looked_up, selected
+from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
 from reliability.counts.matrices import unique_rows
 from reliability.counts.patterns import Rows
@@ -211,9 +211,10 @@ def _linked(pool: Pool, side: Array) -> Array:
     Anyone else would count against the agreement between the sides, and never against that within.
     """
     labels = pool.labels
-    item, rater = selected(looked_up(side, labels.rater), labels.item, labels.rater)
+    on_side = side[labels.rater]
+    item, rater = labels.item[on_side], labels.rater[on_side]
     together = np.bincount(item, minlength=labels.shape[0]) > 1
-    return np.bincount(rater, looked_up(together, item), minlength=len(side)) > 0
+    return np.bincount(rater, together[item], minlength=len(side)) > 0
 
 
 def _coarse(pool: Pool, members: Array) -> tuple[Sparse, int]:

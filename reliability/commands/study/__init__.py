@@ -56,7 +56,7 @@ def study(arguments: StudyArguments) -> StudyResult:
     def read(sources: Sequence[Any], reading: ReadOptions) -> Ratings:
         columns: dict[str, Names] = {"points": arguments.points, "system": arguments.system}
         columns["bias_by"] = as_names(arguments.bias_by)
-        return read_described(_as_one(sources), reading, columns, in_any_order=True)
+        return read_described(_as_one(sources), reading, columns)
 
     ratings, design = read_with_design(
         lambda reading: read_variables(sources_in(arguments.ratings), reading, read),

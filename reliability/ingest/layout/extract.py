@@ -45,16 +45,11 @@ def extract(
     opened: Sequence[Opened],
     options: ReadOptions,
     wanted: Collection[str | None] = EVERY_ROLE,
-    *,
-    pack: bool = False,
 ) -> Extracted:
-    """The answers of the raters who have one of the `wanted` roles.
-
-    With `pack`, those of a lone table may come as a matrix. A join would only spread it again.
-    """
+    """The answers of the raters who have one of the `wanted` roles."""
     sheets = [(table, path) for table, path in opened if isinstance(table, Rulings)]
     if not sheets:
-        return _extract(opened, options, wanted, pack=pack and len(opened) == 1)
+        return _extract(opened, options, wanted)
     originals = [source for source in opened if not isinstance(source.table, Rulings)]
     if not originals:
         raise ReliabilityError(
@@ -70,7 +65,7 @@ def extract(
             where = listing(source.table.source for source in opened)
             raise unknown("adjudicator", name, [*names, *raters], "rater", where)
     parts, sources, notes, _ = _extract(
-        originals, replace(options, adjudicator=others or None), wanted, pack=False
+        originals, replace(options, adjudicator=others or None), wanted
     )
     sources += [describe(Layout.of(sheet, options), path) for sheet, path in sheets]
     if "adjudicator" not in wanted:
@@ -91,7 +86,7 @@ def extract(
 
 
 def _extract(
-    opened: Sequence[Opened], options: ReadOptions, wanted: Collection[str | None], *, pack: bool
+    opened: Sequence[Opened], options: ReadOptions, wanted: Collection[str | None]
 ) -> Extracted:
     tables = settle_criteria([source.table for source in opened], options)
     layouts = [Layout.of(table, options) for table in tables]
@@ -109,7 +104,7 @@ def _extract(
             continue
         columns = raters if layout.wide else [str(layout.label)]
         orders = [layout.table.orders.get(name, ()) for name in columns]
-        raw = replace(layout.extract(raters, pack=pack), orders=orders)
+        raw = replace(layout.extract(raters), orders=orders)
         if isinstance(layout.table, FilledSheet):
             raw = replace(_without_columns(raw, facts), origins=layout.table.origins)
         for role in EVERY_ROLE:

@@ -57,10 +57,6 @@ class Opened(NamedTuple):
     path: Path | None
 
 
-class LastUse(Opened):
-    """A table that nobody will read again. Reading it may empty it, to free its text."""
-
-
 def open_sources(
     sources: Sequence[Any],
     options: ReadOptions,

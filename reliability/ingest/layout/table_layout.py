@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from reliability.core.arrays import Array, cached_slices, looked_up, tally
+from reliability.core.arrays import Array, cached_slices
 from reliability.core.cells import Cells, Details, Sparse
 from reliability.core.errors import ReliabilityError, listing, quote, suggestion
 from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
@@ -214,8 +214,8 @@ class Layout:
                 )
         return found
 
-    def extract(self, raters: Sequence[str], *, pack: bool = False) -> RawLabels:
-        """The answers of some of the raters: in the rows' order, unless they may be `pack`ed."""
+    def extract(self, raters: Sequence[str]) -> RawLabels:
+        """The answers of some of the raters, in the rows' order."""
         frame = self.table.frame
         if self.rater is not None and not self.item:
             raise unknown("item", "item", frame.columns, "column", self.table.source)
@@ -233,7 +233,7 @@ class Layout:
         else:
             position = {name: i for i, name in enumerate(raters)}
             codes, names = self._rater_codes
-            rater = looked_up(np.array([position.get(n, -1) for n in names], codes.dtype), codes)
+            rater = np.array([position.get(n, -1) for n in names], codes.dtype)[codes]
             code, spelled = narrow_codes(self._answers())
             row, item = range(frame.height), item_of_row
             if (order := self._oldest_first()) is not None:
@@ -249,17 +249,12 @@ class Layout:
         with_blanks = cells
         if not (given := cells.code >= 0).all():
             row, cells = as_array(row)[given], cells.where(given)
-        answers = cells.packed() if pack and self.table.frequency_weights is None else cells
-        rows_of_raters = answers if with_blanks is cells else with_blanks
         # Messages need only the rows' numbers, so the table's text need not be kept for them.
         numbered, label = replace(self.table, frame=frame.clear()), self.label
 
         def places(item: int, name: str) -> list[str]:
             found = (cells.item == item) & (cells.rater == list(raters).index(name))
             return [numbered.place(row[i], label or name) for i in np.flatnonzero(found)]
-
-        def listed(names: Sequence[str]) -> Sparse:
-            return cells.of_raters([list(raters).index(name) for name in names])
 
         spellings = spelled.to_list()
         if self.table.decimal_comma:
@@ -270,13 +265,12 @@ class Layout:
             spellings = [Unusable(s[1:]) if s[0] == _UNUSABLE else s for s in spellings]
         raw = RawLabels(
             self.table.source,
-            answers,
+            cells,
             spellings,
             tuple(raters),
             places,
             items,
-            assigned={} if self.rater is None else _assigned(rows_of_raters, raters),
-            listed=None if answers is cells else listed,
+            assigned={} if self.rater is None else _assigned(with_blanks, raters),
             rater_groups=self._rater_groups(),
             notes=(
                 *self.table.notes,
@@ -343,12 +337,12 @@ class Layout:
         codes, spelled = self._spelled_raters
         names: dict[str, str] = {}
         weights = self.table.frequency_weights
-        uses = tally(codes, len(spelled)) if weights is None else np.bincount(codes, weights)
+        uses = np.bincount(codes, weights)
         for code in np.argsort(-uses, kind="stable"):
             names.setdefault(fold(spelled[code]), spelled[code])
         position = {key: i for i, key in enumerate(names)}
         merged = np.array([position[fold(name)] for name in spelled], codes.dtype)
-        return looked_up(merged, codes), list(names.values())
+        return merged[codes], list(names.values())
 
     def _rater_codes_notes(self) -> list[Note]:
         others = [] if self.wide else sorted(set(self._spelled_raters[1]) - set(self.raters))

@@ -11,7 +11,6 @@ import polars as pl
 from reliability.adapters.base import RaterAdapter
 from reliability.adapters.human import AdjudicatorAdapter, GoldAdapter, HumanAdapter
 from reliability.adapters.judge import JudgeAdapter
-from reliability.core.arrays import looked_up
 from reliability.core.cells import MISSING, Cells, Dense, Sparse, code_type, joined_details
 from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.core.judges import AUTO, JudgeScores, Threshold
@@ -211,7 +210,7 @@ def _one_after_another(
     item, rater = [], []
     for entry, number, position in zip(entries, numbers, joined.positions, strict=True):
         item.append(entry.item if isinstance(position, slice) else position[entry.item])
-        rater.append(looked_up(np.array(number, dtype=code_type(raters)), entry.rater))
+        rater.append(np.array(number, dtype=code_type(raters))[entry.rater])
     return Sparse(
         item=np.concatenate(item, dtype=np.int32),
         rater=np.concatenate(rater, dtype=np.int32),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reliability.core import limits
-from reliability.core.arrays import Array, tally
+from reliability.core.arrays import Array
 from reliability.core.cells import Dense
 from reliability.core.errors import listing, quote
 from reliability.core.notes import Note, NoteKind
@@ -56,7 +56,7 @@ def _uses(ratings: Ratings) -> Array:
     """How often each rater gave each label, of shape (raters, labels)."""
     cells, size = ratings.cells, len(ratings.scale)
     if isinstance(cells, Dense):
-        return np.array([tally(rater_codes, size) for rater_codes in cells.code.T])
+        return np.array([np.bincount(own[own >= 0], minlength=size) for own in cells.code.T])
     given = cells.where(cells.code >= 0)
     weight = None if ratings.frequency_weights is None else ratings.frequency_weights[given.item]
     cell = given.rater.astype(np.int64) * size + given.code
