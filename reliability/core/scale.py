@@ -49,6 +49,11 @@ class Scale:
         return self.graded and self.values is not None
 
     @property
+    def has_classes(self) -> bool:
+        """Whether a precision or a recall means anything: not on scores of which none passes."""
+        return not self.continuous and (self.positive is not None or not self.holds_scores)
+
+    @property
     def continuous(self) -> bool:
         """Whether the scores have too many values for a table of each against each."""
         return self.holds_scores and len(self) > limits.SCORE_VALUES

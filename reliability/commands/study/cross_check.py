@@ -76,7 +76,7 @@ def _checks(evaluation: StudyEvaluation) -> Iterator[Check]:
             )
             yield from (
                 _classifier(evaluation, pairs, evaluation.name(rater))
-                if rater in evaluation.judges and not evaluation.scale.continuous
+                if rater in evaluation.judges and evaluation.scale.has_classes
                 else ()
             )
     for first, second in combinations(columns, 2):

@@ -19,7 +19,7 @@ from reliability.counts.pairs import Pairs
 from reliability.estimators.agreement.cohen import cohen, exact_agreement
 from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.judge.balance import distance_estimate, free_shares, label_distance
-from reliability.estimators.judge.classifier import NO_ITEMS, classifier
+from reliability.estimators.judge.classifier import NO_ITEMS, Key, classifier
 from reliability.estimators.judge.floor import Floor
 from reliability.estimators.judge.selection import held_out_best
 from reliability.evaluation.agreement import add_agreement
@@ -195,7 +195,11 @@ def _add_judge(
 def _add_classes(figures: Figures, evaluation: StudyEvaluation, judge: int) -> None:
     """The figures that take each label as a class."""
     name, table, scale = evaluation.name(judge), evaluation.table(judge), evaluation.scale
-    metrics = classifier(evaluation.sample, table, scale)
+    metrics: dict[Key, Estimate] = (
+        classifier(evaluation.sample, table, scale)
+        if scale.has_classes
+        else {("accuracy", None): exact_agreement(evaluation.sample, table)}
+    )
     figures.add("percent_agreement", metrics["accuracy", None], name, REFERENCE)
     for (statistic, variant), estimate in metrics.items():
         figures.add(statistic, estimate, name, REFERENCE, variant)

@@ -229,7 +229,6 @@ def weakest(view: StudyView) -> Iterator[TextTable]:
     rows = []
     for judge in view.judges:
         label, lowest = by_judge[judge]["class"], by_judge[judge]["groups"][:2]
-        label = None if view.on_scores else label
         recall = None if label is None else view.get("recall", judge, variant=class_variant(label))
         kappas = [f"{g} ({point(view.result.excerpts.in_group(judge, g).kappa)})" for g in lowest]
         rows.append(

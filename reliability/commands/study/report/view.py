@@ -24,7 +24,6 @@ FLOOR_PANELS = {
     "gold": "the gold labels",
 }
 _EXACT = ("percent_agreement", "floor_agreement")
-_PER_CLASS = ("precision", "recall", "specificity", "f1", "mcc", "balanced_accuracy")
 
 
 @dataclass(frozen=True)
@@ -107,8 +106,6 @@ class StudyView:
 
     def _is_tabulated(self, figure: Figure) -> bool:
         if figure.versus not in (REFERENCE, HUMANS) or figure.group is not None:
-            return False
-        if figure.statistic in _PER_CLASS and self.on_scores:
             return False
         if figure.unit == "item":
             return True
