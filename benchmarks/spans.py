@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 import reliability as rel
+from reliability.commands.preview.spans import preview_spans
 from reliability.core.cells import Sparse
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
@@ -21,9 +22,9 @@ from reliability.core.spans import Spans
 from reliability.estimators.spans.f1 import document_sample, span_f1
 from reliability.estimators.spans.matching import VARIANTS
 from reliability.evaluation.spans.options import SpanOptions
-from reliability.evaluation.spans.preview import preview_spans
 from reliability.evaluation.spans.scores import SpanPanel
 from reliability.evaluation.spans.verdicts import annotator_p_values, judge_verdicts
+from reliability.pipeline.sharing import SharingOptions
 
 SLOT, HUMANS, POPULATION = 60, 3, 30_000
 OPTIONS = SpanOptions()
@@ -143,7 +144,7 @@ def memory():
     print("| documents | spans | CPU seconds | peak MB |")
     for documents, entities in ((6_800, 4), (28, 1_000)):
         simulated = simulate(np.random.default_rng(0), Design(entities, 0.01, 0.2), documents)
-        table = preview_spans(simulated).to_frame("labels")
+        table = preview_spans(simulated, SharingOptions()).to_frame("labels")
         first = table["item"].is_first_distinct()
         texts = pl.Series([("word " * n)[:n] for n in table["text_length"].filter(first)])
         text = pl.repeat(None, table.height, dtype=pl.String, eager=True)

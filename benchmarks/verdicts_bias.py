@@ -36,10 +36,10 @@ SHARES = {
 }
 
 
-def step_of_study(step, ratings, **options):
+def step_of_study(step, ratings, *arguments):
     """One step's rows and figures. A whole study takes several times as long."""
     figures = Figures()
-    return step(figures, StudyEvaluation(ratings, StudyOptions(**options))), figures.rows
+    return step(figures, StudyEvaluation(ratings, StudyOptions()), *arguments), figures.rows
 
 
 def named(generator, codes):
@@ -136,7 +136,7 @@ def bias(shape, humans, column, generator, rng):
     names, codes = np.unique(values, return_inverse=True)
     columns = {**ratings.columns, column: Column(codes, pl.Series(names).cast(pl.String))}
     ratings = replace(ratings, columns=columns)
-    rows, _ = step_of_study(add_bias, ratings, bias_by=column)
+    rows, _ = step_of_study(add_bias, ratings, [column])
     outcomes, row = {row["outcome"] for row in rows}, rows[0]
     return {
         "found": "found" in outcomes,

@@ -46,6 +46,7 @@ from .core.errors import ReliabilityError
 from .core.estimate import Estimate
 from .core.notes import Note
 from .core.ratings import Ratings
+from .core.variables import Sheet
 from .core.version import __version__
 from .evaluation.spans.result import SpanResult
 from .ingest.replies.parse import parse_verdict
@@ -71,6 +72,7 @@ __all__ = [
     "ReproduceResult",
     "Result",
     "SampleResult",
+    "Sheet",
     "SpanResult",
     "StudyResult",
     "__version__",

@@ -8,7 +8,7 @@ from reliability.adapters.base import RaterAdapter
 from reliability.core.errors import ReliabilityError
 from reliability.core.options import option, required
 from reliability.core.ratings import Ratings
-from reliability.core.variables import unless_pooled
+from reliability.core.variables import Sheet, unless_pooled
 from reliability.ingest.count_tables import read_contingency, read_votes
 from reliability.ingest.entry import SOURCES, sources_in
 from reliability.ingest.merge.combine import assemble
@@ -18,17 +18,22 @@ from reliability.ingest.sheets import read_variables
 from reliability.pipeline.keywords import takes, takes_sources
 
 
-@takes_sources(SheetOptions, "sources", SOURCES)
-def read(sources: Sequence[Any], options: SheetOptions) -> Ratings:
+@dataclass(frozen=True, kw_only=True)
+class _ReadArguments(SheetOptions):
+    refuses = ("spans",)
+
+
+@takes_sources(_ReadArguments, "sources", SOURCES)
+def read(sources: Sequence[Any], options: _ReadArguments) -> Ratings | Sheet:
     """Read labels once, to use in several analyses.
 
     A lazy long table of Polars, DuckDB or Spark is counted in its engine, and never collected.
 
     Returns
     -------
-    Ratings
-        The labels on one scale, with the record of how they were read. Those of a coding sheet
-        have `variables`, a dict of `Ratings` by name, in place of one scale.
+    Ratings or Sheet
+        The labels on one scale, with the record of how they were read; or, of a coding sheet,
+        such labels for each of its `variables`.
 
     Examples
     --------

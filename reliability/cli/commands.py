@@ -30,7 +30,8 @@ from reliability.core.spelling import flag
 from reliability.inference.options import IntervalOptions
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.sheet_options import SheetOptions
-from reliability.pipeline.result import Result
+from reliability.pipeline.findings import Findings
+from reliability.pipeline.result import findings_of
 from reliability.readers.content import reading_once
 
 _FILES = Parameter(
@@ -87,12 +88,11 @@ class Command:
         for given in (keywords.get(name, []) for name in paths):
             inputs += given if isinstance(given, list) else [given]
 
-        def analyse() -> Result:
+        def analyse() -> Findings:
             with reading_once(), Ticker(self.name) as ticker:
                 try:
-                    return self.function(
-                        *positional, progress=ticker, **keywords, **output.keywords()
-                    )
+                    given = keywords | output.keywords()
+                    return findings_of(self.function(*positional, progress=ticker, **given))
                 except ReliabilityError as error:
                     raise self._with_proposal(error, files, keywords) from None
 

@@ -12,7 +12,8 @@ from reliability.core.datasets import RECONSTRUCTION, dataset
 from reliability.core.errors import ReliabilityError
 from reliability.ingest.layout.paths import named_path
 from reliability.pipeline import output
-from reliability.pipeline.result import Refused, Result
+from reliability.pipeline.findings import Findings
+from reliability.pipeline.result import Refused
 from reliability.render.document import visible
 from reliability.render.files import require_writable
 from reliability.render.renderers.text import WIDTH, Screen
@@ -26,7 +27,7 @@ def tell(kind: str, message: str) -> None:
     print(line if kind == "error" else wrapped, file=sys.stderr)
 
 
-def emit(analyse: Callable[[], Result], flags: OutputOptions, files: Sequence[str]) -> int:
+def emit(analyse: Callable[[], Findings], flags: OutputOptions, files: Sequence[str]) -> int:
     """Run an analysis and deliver its report and any further tables. Returns the exit status."""
     format = output.format_of(flags.output, flags.format)
     output.require_length(format, brief=flags.brief, full=flags.full)
@@ -42,8 +43,8 @@ def emit(analyse: Callable[[], Result], flags: OutputOptions, files: Sequence[st
     try:
         result = analyse()
     except Refused as refusal:
-        if on_screen and refusal.result is not None:
-            _show(refusal.result, flags)
+        if on_screen and refusal.findings is not None:
+            _show(refusal.findings, flags)
         raise
     if "consensus" in exports and result.protocol["settings"].get("spans"):
         raise ReliabilityError("--consensus cannot be applied to spans. Leave it out.")
@@ -73,7 +74,7 @@ def emit(analyse: Callable[[], Result], flags: OutputOptions, files: Sequence[st
     return result.exit_status if isinstance(flags, CheckedOutputOptions) and flags.check else 0
 
 
-def _show(result: Result, flags: OutputOptions) -> Sequence[str]:
+def _show(result: Findings, flags: OutputOptions) -> Sequence[str]:
     """Print a report as text, and return the warnings that are still to be told.
 
     Where stderr shares the terminal, warnings would push a brief report off the screen. So they

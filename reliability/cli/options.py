@@ -6,7 +6,7 @@ from typing import Any
 
 from reliability.core.errors import ReliabilityError
 from reliability.core.options import Options, option
-from reliability.evaluation.disputes import SHEET
+from reliability.pipeline.findings import SHEET
 from reliability.pipeline.output import format_of
 from reliability.pipeline.result import Format, ImageFormat
 from reliability.readers.content import is_pipe

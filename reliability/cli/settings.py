@@ -13,8 +13,8 @@ from reliability.cli.emit import tell
 from reliability.core.errors import ReliabilityError, listing, quote, suggestion
 from reliability.core.options import Declaration
 from reliability.core.spelling import flag
-from reliability.evaluation.design import NO_DESIGN
 from reliability.ingest.layout.paths import is_pattern, named_path
+from reliability.pipeline.saved_design import NO_DESIGN
 from reliability.readers.content import STDIN, load
 from reliability.readers.table import cell_text
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import MISSING, Field, dataclass, field, fields
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 from reliability.core.errors import ReliabilityError, quote, require_choice
 from reliability.core.spelling import option_name
@@ -137,6 +137,9 @@ def required(doc: str) -> Any:
 class Options:
     """The base of every set of options. A subclass adds checks that involve several of them."""
 
+    # Inherited options that a command cannot honour. It has neither their keywords nor their flags.
+    refuses: ClassVar[tuple[str, ...]] = ()
+
     def __post_init__(self) -> None:
         for declared in declarations(type(self)):
             declared.require_valid(getattr(self, declared.name))
@@ -157,15 +160,17 @@ OptionSet = TypeVar("OptionSet", bound=Options)
 
 def declarations(kind: type[Options]) -> tuple[Declaration, ...]:
     """The options of a set, inherited ones included. A plain field is the package's own."""
-    return _declarations(fields(kind))
+    return _declarations(fields(kind), kind.refuses)
 
 
 @cache
-def _declarations(entries: tuple[Field[Any], ...]) -> tuple[Declaration, ...]:
+def _declarations(
+    entries: tuple[Field[Any], ...], refused: tuple[str, ...]
+) -> tuple[Declaration, ...]:
     return tuple(
         Declaration(entry.name, tuple(_alternatives(entry.type)), entry.default, **entry.metadata)
         for entry in entries
-        if entry.metadata
+        if entry.metadata and entry.name not in refused
     )
 
 

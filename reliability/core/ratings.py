@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -65,8 +65,48 @@ class Crowd:
     versus_rest: Callable[[], VersusRest]
 
 
+class Group(str):
+    """The items with one `value` in a `column`. As text it is column=value."""
+
+    column: str
+    value: str
+
+    def __new__(cls, column: str, value: str) -> Self:
+        group = super().__new__(cls, f"{column}={value}")
+        group.column, group.value = column, value
+        return group
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.column, self.value)
+
+
+class Labels:
+    """What `Ratings` and a `Sheet` of them both have: raters, and the record of their reading."""
+
+    raters: tuple[str, ...]
+    roles: tuple[str | None, ...]
+    reading: Reading
+
+    @property
+    def source(self) -> str:
+        """Where the labels came from, for messages."""
+        return listing(source["name"] for source in self.reading.sources) or "the ratings"
+
+    def with_role(self, role: str | None) -> list[int]:
+        return [i for i, given in enumerate(self.roles) if given == role]
+
+    def with_reading(self, **changes: Any) -> Self:
+        return replace(self, reading=replace(self.reading, **changes))  # type: ignore[type-var]
+
+    def with_notes(self, *notes: Note) -> Self:
+        return self.with_reading(notes=(*self.reading.notes, *notes))
+
+    def without_notes(self, code: str) -> Self:
+        return self.with_reading(notes=tuple(n for n in self.reading.notes if n.code != code))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Ratings:
+class Ratings(Labels):
     """Who gave which label to which item. Made by `read` or `combine`, and never changed.
 
     Attributes
@@ -135,11 +175,6 @@ class Ratings:
             else round(self.frequency_weights.sum())
         )
 
-    @property
-    def source(self) -> str:
-        """Where the labels came from, for messages."""
-        return listing(source["name"] for source in self.reading.sources) or "the ratings"
-
     def item_name(self, item: int) -> str:
         """An item's id, or its row number from 0 if the items have no ids."""
         if self.frequency_weights is not None:
@@ -149,9 +184,6 @@ class Ratings:
     def item_names(self, items: Array) -> pl.Series:
         """The same for many items."""
         return pl.Series(items if self.items is None else self.items[items]).cast(pl.String)
-
-    def with_role(self, role: str | None) -> list[int]:
-        return [i for i, given in enumerate(self.roles) if given == role]
 
     def with_roles(self, raters: Sequence[int], role: str | None) -> "Ratings":
         """The same labels, with some raters in another role."""
@@ -242,23 +274,16 @@ class Ratings:
                 key = np.unique(joint, return_inverse=True)[1]
         return key
 
-    def groups(self) -> list[tuple[str, Array]]:
-        """Each `column=value` of the `by` columns, with its items."""
+    def groups(self) -> list[tuple[Group, Array]]:
+        """Each group of the `by` columns, with its items."""
         found = []
         for name in self.by:
             column = self.columns[name]
             order = np.argsort(column.codes, kind="stable")
             for items in np.split(order, np.flatnonzero(np.diff(column.codes[order])) + 1):
                 code = int(column.codes[items[0]])
-                found.append((f"{name}={column.names[code] if code >= 0 else '(blank)'}", items))
+                found.append((Group(name, column.names[code] if code >= 0 else "(blank)"), items))
         return found
-
-    def with_notes(self, *notes: Note) -> "Ratings":
-        return replace(self, reading=replace(self.reading, notes=(*self.reading.notes, *notes)))
-
-    def without_notes(self, code: str) -> "Ratings":
-        notes = tuple(note for note in self.reading.notes if note.code != code)
-        return replace(self, reading=replace(self.reading, notes=notes))
 
     def require_settled(self) -> None:
         """Refuse ratings in which nobody has said which of a rater's repeated answers counts."""

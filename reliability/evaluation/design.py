@@ -1,11 +1,10 @@
 """What a sample's design says of each item: its stratum, its chance, and whether it is held out."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 import numpy as np
 import polars as pl
@@ -14,13 +13,17 @@ from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.options import Options, option
-from reliability.core.ratings import Column, Ratings
-from reliability.core.reading import UNWEIGHTED, Origin
+from reliability.core.ratings import Column, Group, Ratings
+from reliability.core.reading import UNWEIGHTED
 from reliability.core.spelling import option_name
 from reliability.counts.matrices import reciprocal
 from reliability.estimators.scores.sums import Draw
-from reliability.evaluation.saved_design import Design, numbered_file, open_design
-from reliability.ingest.options import ReadOptions
+from reliability.pipeline.saved_design import (
+    NO_DESIGN,
+    Design,
+    numbered_file,
+    open_design,
+)
 
 POPULATION_INCOMPLETE = NoteKind(
     "population_incomplete",
@@ -73,13 +76,12 @@ ROWS_UNRETURNED = NoteKind(
 )
 
 # The groups under which a sample's two parts are reported.
-TUNING, HOLDOUT = "part=tuning", "part=holdout"
+TUNING, HOLDOUT = Group("part", "tuning"), Group("part", "holdout")
 # If more than this share of the population rests on unreturned rows, no check passes.
 MOST_UNRETURNED = 0.1
 # What a protocol records of a design that has no file.
 PASSED_IN_PYTHON = "(passed in Python)"
-NO_DESIGN = "none"
-Given = TypeVar("Given", bound=ReadOptions)
+
 _DRAWN_CLUSTER = "cluster of the design"
 _PEOPLE = ("human", "gold", "adjudicator")
 
@@ -96,66 +98,6 @@ class DesignOptions(Options):
         "the figures describe the labelled items alone.",
         is_path=True,
     )
-
-
-def read_with_design(
-    read: Callable[[Given], Ratings], options: Given, design: Any
-) -> tuple[Ratings, Design | None]:
-    """Some labels, and the design that chose their items.
-
-    Parameters
-    ----------
-    read : callable
-        Reads the labels with some options.
-    options : ReadOptions
-        The options that the user gave.
-    design : object
-        The value of the option `design`. Without one, it is what the sheets name.
-    """
-    if isinstance(design, str) and design == NO_DESIGN:
-        return read(options), None
-    if design is None:
-        ratings = read(options)
-        return ratings, _named_design(ratings.reading.origins)
-    design = open_design(design)
-    items = design.frame["item"]
-    drawn = items.filter(design.frame["round"] > 0)
-    ratings = read(options.needing(population=frozenset(items), drawn=frozenset(drawn)))
-    for origin in ratings.reading.origins:
-        if not design.drew(origin.key):
-            raise ReliabilityError(
-                f"{option_name('design')}: {design.name} did not draw {origin.source}. "
-                f"{_ask_for(origin)} After several rounds, give the last one's design."
-            )
-    return ratings, design
-
-
-def _named_design(origins: Sequence[Origin]) -> Design | None:
-    """The design that lies beside one of the sheets and drew them all: the last round's."""
-    if not origins:
-        return None
-    beside = (o.path.parent / o.key.design for o in origins if o.path and o.key.design)
-    designs = [open_design(path) for path in dict.fromkeys(beside) if os.path.isfile(path)]
-    for design in designs:
-        if all(design.drew(origin.key) for origin in origins):
-            return design
-    unweighted = f"To describe the labelled items alone, give {option_name('design', NO_DESIGN)}."
-    for origin in reversed(origins):
-        if not any(design.drew(origin.key) for design in designs):
-            raise ReliabilityError(
-                f"{origin.source} is a sample's sheet, and its design is not beside it. "
-                f"{_ask_for(origin)} If that is lost, the same sample command makes it again. "
-                f"{unweighted}"
-            )
-    raise ReliabilityError(
-        f"{listing(dict.fromkeys(origin.source for origin in origins))} come from separate draws, "
-        f"so no design covers them all. Analyse each alone. {unweighted}"
-    )
-
-
-def _ask_for(origin: Origin) -> str:
-    saved = f"It was saved as {origin.key.design}. " if origin.key.design else ""
-    return f"{saved}Give the sheet's own design with {option_name('design')}."
 
 
 class DesignSummary(TypedDict):

@@ -1,6 +1,6 @@
 """The items that raters dispute, as a sheet to fill in, and the rulings that came back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,24 +9,22 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
+from reliability.core.lazy import deferred
 from reliability.core.names import lookup
 from reliability.core.notes import NoteKind
 from reliability.core.ratings import Ratings, spelled
-from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, ItemKey
+from reliability.core.sheet import FINAL_LABEL
 from reliability.counts.consensus import consensus
 from reliability.counts.matrices import gather, row_cells
 from reliability.counts.votes import as_held
-from reliability.pipeline.result import deferred
+from reliability.pipeline.findings import GROUP, RULINGS, SETTLED, SHEET
+from reliability.pipeline.variables import item_keys
 from reliability.readers.table import CRITERION
 
 NEEDS_ROWS_NOTE = NoteKind(
     "needs_rows", "Part of the answer needs rows, and only counts were read."
 )
 
-# The names of the tables in `Result.to_frame`.
-SHEET, SETTLED, RULINGS = "adjudication", "settled", "rulings"
-# A column that describes items has this before its name, so that it cannot clash with ours.
-GROUP = "group: "
 BY_PANEL, BY_JUDGE = "the raters", "a judge only"
 _CELLS_AT_ONCE = 2_000_000
 KAPPA_CHANGES = "kappa_changes"
@@ -184,8 +182,3 @@ class Disputes:
         )
         named = pl.format("{}: {}", "name", "label").str.join("; ")
         return given.group_by("row").agg(named.alias(title))
-
-
-def item_keys(items: Iterable[str]) -> pl.Series:
-    """The column by which a sheet's rows find their items again."""
-    return pl.Series(ITEM_KEY, [ItemKey(item).cell() for item in items], pl.String)

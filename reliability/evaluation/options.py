@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from reliability.core.errors import require_choice
+from reliability.core.names import Names
 from reliability.core.options import Options, option
+from reliability.core.progress import Progress, silent
 from reliability.core.weights import Weighting
 from reliability.counts.consensus import TieRule
 from reliability.estimators.judge.floor import FloorDefinition, FloorSummary
@@ -12,6 +14,14 @@ from reliability.inference.options import IntervalOptions
 
 # The text is `as:LABEL`.
 Policy: TypeAlias = Literal["wrong", "drop", "error"] | str
+
+
+@dataclass(frozen=True, kw_only=True)
+class PanelOptions(Options):
+    """The options of reading that a command about a panel of raters looks at again."""
+
+    raters: Names = None
+    progress: Progress = silent
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from math import isnan
 
 from reliability.core.errors import listing
 from reliability.core.notes import Note, NoteKind
+from reliability.core.ratings import Group
 from reliability.pipeline.figures import HUMANS, Figure
 
 POOLING_INFLATES = NoteKind(
@@ -23,7 +24,11 @@ def pooling_caveats(figures: Sequence[Figure], columns: Sequence[str]) -> Iterat
         and f.estimate is not None
     }
     for column in columns if "" in kappas else ():
-        within = [kappa for group, kappa in kappas.items() if group.startswith(f"{column}=")]
+        within = [
+            kappa
+            for group, kappa in kappas.items()
+            if isinstance(group, Group) and group.column == column
+        ]
         yield from inflation_caveats(column, {THE_HUMANS: (kappas[""], within)})
 
 

@@ -56,11 +56,10 @@ def as_ratings(*data: Any, options: ReadOptions, refuse_typos: bool = True) -> R
         Whether a label that looks like a slip is an error. Otherwise it gets a note.
     """
     sources = sources_in(*data)
-    options = options.only(ReadOptions)
-    if options.spans:
-        raise ReliabilityError(
-            f"{option_name('spans', True)}: only compare, study, audit and preview read spans."
-        )
+    options = _with_needs(options, sources)
+    if options.needs.panels is not None:
+        paths = (source.path if isinstance(source, Opened) else source for source in sources)
+        refuse_typos = any(isinstance(path, str | PathLike) for path in paths)
     _require_one_variable(sources, options)
     if sources and all(isinstance(source, Opened) for source in sources):
         return read_tables(sources, options, refuse_typos=refuse_typos)
@@ -108,11 +107,15 @@ def are_unread(sources: Sequence[Any]) -> bool:
     return all(map(_is_source, sources))
 
 
-def keeping_repeats(options: ReadOptions, sources: Sequence[Any]) -> ReadOptions:
-    """The options, with repeated answers kept unless they say otherwise or are settled already."""
-    if options.repeats is not None or any(isinstance(source, Ratings) for source in sources):
-        return options.only(ReadOptions)
-    return options.only(ReadOptions, repeats="keep")
+def _with_needs(options: ReadOptions, sources: Sequence[Any]) -> ReadOptions:
+    """The plain reading options, with those that the command's needs imply."""
+    needs, changes = options.needs, dict[str, Any]()
+    if needs.keep_repeats and not any(isinstance(source, Ratings) for source in sources):
+        changes["repeats"] = options.repeats or "keep"
+    if needs.panels is not None:
+        wanted = as_names(options.raters) if are_unread(sources) else ()
+        changes["raters"] = [*wanted, *needs.panels] if wanted else None
+    return options.only(ReadOptions, **changes)
 
 
 def _require_one_variable(sources: Sequence[Any], options: ReadOptions) -> None:

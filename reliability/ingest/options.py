@@ -38,13 +38,22 @@ class Needs:
 
     Attributes
     ----------
-    columns : tuple of str
-        Facts about the items, to keep and never to take for raters.
+    columns, texts : tuple of str
+        Facts about the items, to keep and never to take for raters. The texts are only shown, so
+        a table that is counted in its engine goes without them.
+    keep_repeats : bool
+        Whether to keep all of a rater's answers to an item, unless `repeats` says otherwise.
+    panels : tuple of str or None
+        If given, `raters` chooses a panel, and these are the raters of any further one. In labels
+        from memory, a likely typo then gets a note, as it does in a single coefficient.
     population, drawn : frozenset of str
         The ids of a design, and those that it drew. A sheet without keys is known by them.
     """
 
     columns: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
+    keep_repeats: bool = False
+    panels: tuple[str, ...] | None = None
     population: frozenset[str] = frozenset()
     drawn: frozenset[str] = frozenset()
 
@@ -253,6 +262,7 @@ class ReadOptions(MergeOptions):
             self.rater_group,
             self.shown_first,
             self.needs.columns,
+            self.needs.texts,
         )
         return tuple(name for names in jobs for name in as_names(names))
 
@@ -266,7 +276,7 @@ class ReadOptions(MergeOptions):
         raters = (self.humans, read.judges, self.gold, self.adjudicator, read.raters)
         excluded = [name for name, _ in assignments("exclude", self.exclude, "COLUMN=VALUE")]
         named = [getattr(self, keyword) for keyword in COLUMN_OPTIONS]
-        named += [excluded, self.needs.columns]
+        named += [excluded, self.needs.columns, self.needs.texts]
         return Request(
             progress=self.progress,
             sheets=as_names(self.sheet),

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +12,6 @@ from reliability.core.names import Names, as_names, matching, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import SETTLING_ROLES, Ratings
 from reliability.core.scale import Scale
-from reliability.ingest.entry import are_unread, as_ratings
-from reliability.ingest.layout.opening import Opened
-from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import known_pair, label_key
 
 OUTSIDE_PANEL = NoteKind("outside_panel", "Some raters are no part of the panel.")
@@ -25,20 +20,6 @@ JURY_WITH_MEMBERS = NoteKind(
     "A panel has a jury and its members.",
     doubt="a jury is compared with its own members",
 )
-
-
-def read_for_panels(sources: Sequence[Any], options: ReadOptions, versus: Names = None) -> Ratings:
-    """Everyone's labels, for an analysis in which `raters` and `versus` choose panels.
-
-    A file is held to what `read` would accept. In labels passed from memory, a likely typo gets
-    a note, as it does in a single coefficient.
-    """
-    wanted = as_names(options.raters)
-    raters = [*wanted, *as_names(versus)] if wanted and are_unread(sources) else None
-    paths = (source.path if isinstance(source, Opened) else source for source in sources)
-    from_files = any(isinstance(path, str | PathLike) for path in paths)
-    reading = options.only(ReadOptions, raters=raters)
-    return as_ratings(*sources, options=reading, refuse_typos=from_files)
 
 
 def chosen_raters(ratings: Ratings, raters: Names = None, flag: str = "raters") -> list[int]:

@@ -18,7 +18,7 @@ from reliability.core.reading import Reading, Source
 from reliability.core.sheet import FINAL_LABEL, RATER
 from reliability.core.spans import Spans
 from reliability.core.spelling import option_name
-from reliability.core.variables import Sheet
+from reliability.core.variables import Sheet, variables_of
 from reliability.ingest.layout.table_layout import RATER_COLUMN
 from reliability.ingest.options import assignments
 
@@ -37,13 +37,13 @@ class Pseudonyms:
     key: Mapping[str, str]
 
     @classmethod
-    def of(cls, sets: Iterable[Ratings], others: Sequence[str] = ()) -> "Pseudonyms":
+    def of(cls, sets: Iterable[Ratings | Sheet], others: Sequence[str] = ()) -> "Pseudonyms":
         """For the people in some sets of labels, and for some `others`.
 
         They are numbered in an order that only their labels give, so the same labels get the same
         pseudonyms, and the alphabet tells nothing.
         """
-        parts = [part for ratings in sets for part in _variables(ratings)]
+        parts = [part for ratings in sets for part in variables_of(ratings).values()]
         secret = sha256()
         for part in parts:
             panel = [i for i, role in enumerate(part.roles) if role in ("human", None)]
@@ -64,12 +64,12 @@ class Pseudonyms:
         found = (name for pattern in as_names(patterns) for name in matching(pattern, raters))
         return sorted({self.key.get(name, name) for name in found}, key=natural)
 
-    def applied(self, ratings: Ratings) -> Ratings:
-        """The same labels under the pseudonyms, with the raters in the order of those."""
+    def applied(self, ratings: Any) -> Any:
+        """The same `Ratings` or `Sheet` under the pseudonyms, with the raters in their order."""
         if isinstance(ratings, Sheet):
             variables = {name: self.applied(part) for name, part in ratings.variables.items()}
             pooled = ratings.pooled and self.applied(ratings.pooled)
-            return Sheet.of(variables, self._reading(ratings), pooled)
+            return Sheet(variables, self._reading(ratings), pooled)
         renamed = self._renamed(ratings)
         return renamed if ratings.anonymous else renamed.of_raters(_order(renamed.raters))
 
@@ -117,9 +117,10 @@ class Pseudonyms:
         in_order = tuple(names[i] for i in order)
         return replace(crowd, names=in_order, counts=crowd.counts[order], versus_rest=versus_rest)
 
-    def _reading(self, ratings: Ratings) -> Reading:
+    def _reading(self, ratings: Ratings | Sheet) -> Reading:
         reading = ratings.reading
-        everyone = [*ratings.raters, *(ratings.crowd.names if ratings.crowd else ())]
+        crowd = ratings.crowd if isinstance(ratings, Ratings) else None
+        everyone = [*ratings.raters, *(crowd.names if crowd else ())]
         return replace(
             reading,
             sources=tuple(map(self._source, reading.sources)),
@@ -183,10 +184,6 @@ class _WithoutNames(Column):
     @cached_property
     def names(self) -> list[str]:
         return [self._pseudonyms.in_text(text) for text in self._column.names]
-
-
-def _variables(ratings: Ratings) -> Iterable[Ratings]:
-    return ratings.variables.values() if isinstance(ratings, Sheet) else [ratings]
 
 
 def _people(ratings: Ratings) -> Iterator[tuple[str, str | None]]:

@@ -1,6 +1,6 @@
 """Reads labels that may be a coding sheet: each variable by itself, through the one way in."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -31,50 +31,42 @@ from reliability.readers.table import CRITERION, Table
 
 CRITERIA_POOLED = NoteKind("criteria_pooled", "The criteria have no rows of their own.")
 
-# How an analysis reads the sources of one variable.
-Reader = Callable[[Sequence[Any], ReadOptions], Ratings]
 # With more criteria than the first, most on fewer items than the second, each question has a
 # rubric of its own. Those criteria are no variables.
 _MANY_CRITERIA, _FEW_ITEMS = 30, 20
 
 
-def _plainly(sources: Sequence[Any], options: ReadOptions) -> Ratings:
-    return as_ratings(*sources, options=options)
-
-
-def read_variables(
-    sources: Sequence[Any], options: SheetOptions, read: Reader = _plainly
-) -> Ratings:
+def read_variables(sources: Sequence[Any], options: SheetOptions) -> Ratings | Sheet:
     """A `Sheet` if the sources hold several variables, and otherwise their plain ratings."""
     if len(sources) == 1 and isinstance(sheet := sources[0], Sheet):
-        return _read_again(sheet, options, read)
+        return _read_again(sheet, options)
     if not sources or not are_unread(sources):
         known = [name for source in sources for name, _ in _criteria(source)]
-        return _split(read(sources, _for_all(options, known)), options, read)
+        return _split(as_ratings(*sources, options=_for_all(options, known)), options)
     if all(isinstance(source, Opened) for source in sources):
         opened = list(sources)
     elif (lazy := table_to_stream(sources, options)) is None:
         opened = open_sources(sources, options)
     elif options.label is None:
-        return _split(read(sources, _for_all(options, ())), options, read)
+        return _split(as_ratings(*sources, options=_for_all(options, ())), options)
     else:
         names = layout.label_columns(lazy.frame.collect_schema().names(), options, lazy.source)
         given = {n: options.of_variable(n, names, lazy.source, label=n) for n in names}
-        return _each(dict.fromkeys(names, sources), given, options, read)
+        return _each(dict.fromkeys(names, sources), given, options)
     tables = [table for table, _ in opened]
     if options.reads_sets and any(options.label in table.frame.columns for table in tables):
         if len(layout.criteria_in(tables, options)) < 2:  # one column of sets, perhaps of boxes
-            return read(opened, options.of_variable(None, (), tables[0].source))
+            return as_ratings(*opened, options=options.of_variable(None, (), tables[0].source))
     elif options.names_several_columns:
         names = layout.named_variables(tables, options)
-        return _separately(opened, names, options, read)
+        return _separately(opened, names, options)
     names = layout.criteria_in(tables, options)
     if len(names) > 1:
-        return _read_criteria(opened, names, options, read)
+        return _read_criteria(opened, names, options)
     names, source = [*as_names(options.label)] or names, listing(t.source for t in tables)
     if options.label and as_names(options.label) != (options.label,):  # it has a comma
-        return _separately(opened, names[:1], options, read)
-    return read(opened, options.of_variable(next(iter(names), None), names, source))
+        return _separately(opened, names[:1], options)
+    return as_ratings(*opened, options=options.of_variable(next(iter(names), None), names, source))
 
 
 def _for_all(options: SheetOptions, names: Sequence[str]) -> ReadOptions:
@@ -88,19 +80,21 @@ def _criteria(source: Any) -> list[tuple[str, Array]]:
         return []
     column = lookup(CRITERION, set(source.columns) - set(source.reading.unusable))
     groups = replace(source, by=(column,)).groups() if column else []
-    return [(group.partition("=")[2], items) for group, items in groups]
+    return [(group.value, items) for group, items in groups]
 
 
 def _read_criteria(
-    opened: Sequence[Opened], names: Sequence[str], options: SheetOptions, read: Reader
-) -> Ratings:
+    opened: Sequence[Opened], names: Sequence[str], options: SheetOptions
+) -> Ratings | Sheet:
     """Criteria share one reading if they share a scale. Otherwise each is read by itself."""
     tables = chosen_criteria([table for table, _ in opened], options)
     strangers = [table for table in tables if not layout.has_any(table, names)]
     refusal = None
     if not options.naming(names):
         try:
-            whole = _split(read(opened, options.of_variable(None, names, "")), options, read)
+            whole = _split(
+                as_ratings(*opened, options=options.of_variable(None, names, "")), options
+            )
         except ReliabilityError as error:
             if strangers or _too_thin(_rows_per_criterion(tables)):
                 raise
@@ -108,7 +102,7 @@ def _read_criteria(
         else:
             if strangers or not isinstance(whole, Sheet) or whole.pooled is not None:
                 return whole
-    sheet = _separately(opened, names, options, read)
+    sheet = _separately(opened, names, options)
     # A fault such as a typo is one on the common scale, even if no single criterion shows it.
     alike = isinstance(sheet, Sheet) and on_one_scale(sheet.variables.values())
     if refusal and alike and not isinstance(refusal, MixedScales) and not sheet.reading.notes:
@@ -125,7 +119,7 @@ def _too_thin(sizes: Sequence[float]) -> bool:
     return len(sizes) > _MANY_CRITERIA and bool(np.median(sizes) < _FEW_ITEMS)
 
 
-def _split(whole: Ratings, options: SheetOptions, read: Reader) -> Ratings:
+def _split(whole: Ratings, options: SheetOptions) -> Ratings | Sheet:
     """Ratings with several criteria as a sheet, and any others as they are."""
     groups = _criteria(whole)
     names = [name for name, _ in groups]
@@ -149,10 +143,10 @@ def _split(whole: Ratings, options: SheetOptions, read: Reader) -> Ratings:
     parts = {name: plain.of_items(items) for name, items in groups}
     reading = replace(whole.reading, notes=())
     if on_one_scale(parts.values()) and not options.naming(names):
-        return Sheet.of(parts, reading, pooled=whole)
+        return Sheet(parts, reading, pooled=whole)
     per_variable = {name: _under_own_ids(on_own_labels(part), name) for name, part in parts.items()}
     scales = SheetOptions(level=options.level, labels=options.labels, positive=options.positive)
-    return _read_again(Sheet.of(per_variable, reading), scales, read)
+    return _read_again(Sheet(per_variable, reading), scales)
 
 
 def _under_own_ids(ratings: Ratings, name: str) -> Ratings:
@@ -162,17 +156,17 @@ def _under_own_ids(ratings: Ratings, name: str) -> Ratings:
     return replace(ratings, items=ratings.items.cast(pl.String).str.strip_suffix(f"/{name}"))
 
 
-def _read_again(sheet: Sheet, options: SheetOptions, read: Reader) -> Ratings:
+def _read_again(sheet: Sheet, options: SheetOptions) -> Ratings | Sheet:
     names = list(sheet.variables)
     given = {name: options.of_variable(name, names, sheet.source) for name in names}
-    again = _each({name: [part] for name, part in sheet.variables.items()}, given, options, read)
+    again = _each({name: [part] for name, part in sheet.variables.items()}, given, options)
     settings = {**sheet.reading.settings, **options.given()}
     return replace(again, reading=replace(sheet.reading, settings=settings))
 
 
 def _separately(
-    opened: Sequence[Opened], names: Sequence[str], options: SheetOptions, read: Reader
-) -> Ratings:
+    opened: Sequence[Opened], names: Sequence[str], options: SheetOptions
+) -> Ratings | Sheet:
     """Give each variable tables of its own, and read those."""
     tables = chosen_criteria([table for table, _ in opened], options)
     source = listing(table.source for table in tables)
@@ -215,15 +209,14 @@ def _separately(
         ]
         for name in kept
     }
-    ratings = _each(sources, given, options, read)
+    ratings = _each(sources, given, options)
     described = (describe(Layout.of(t, options), path, criteria_of(t)) for t, path in opened)
     settings = {**ratings.reading.settings, **options.given()}
     if not isinstance(ratings, Sheet):
         settings["level"] = given[kept[0]].level
-    reading = replace(ratings.reading, sources=tuple(described), settings=settings)
     text = f"Left out, being blank or free text: {listing(left_out)}."
     notes = [Note(QUESTIONS_LEFT_OUT, text)] if left_out else []
-    return replace(ratings, reading=reading).with_notes(*notes)
+    return ratings.with_reading(sources=tuple(described), settings=settings).with_notes(*notes)
 
 
 def _table_of(table: Table, name: str, columns: Sequence[str], options: ReadOptions) -> Table:
@@ -236,20 +229,19 @@ def _each(
     sources: Mapping[str, Sequence[Any]],
     given: Mapping[str, ReadOptions],
     options: SheetOptions,
-    read: Reader,
-) -> Ratings:
+) -> Ratings | Sheet:
     """Read each variable from its own sources. A lone variable is no sheet."""
     variables = {}
     for name, its_sources in sources.items():
         with naming_variable(name):
-            variables[name] = read(its_sources, given[name])
+            variables[name] = as_ratings(*its_sources, options=given[name])
     first, *others = variables.values()
     if not others:
         return first
     reading = Reading(
         first.reading.sources, settings=options.given(), origins=first.reading.origins
     )
-    return Sheet.of(variables, reading)
+    return Sheet(variables, reading)
 
 
 def on_one_scale(variables: Iterable[Ratings]) -> bool:

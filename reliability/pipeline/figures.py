@@ -7,8 +7,32 @@ from math import isfinite
 from typing import Any, NamedTuple, TypeAlias, TypedDict, cast
 
 from reliability.core.estimate import Estimate
+from reliability.core.lazy import Lazy
 
 REFERENCE, HUMANS, JUDGES = "reference", "humans", "judges"
+# Every statistic that some result has. `Result.find` tells an absent one from a misspelt one by it.
+STATISTICS = """
+accuracy adjusted_kappa advantage_probability alpha_without auc balanced_accuracy bias_effect
+bias_index both_orders_accuracy brennan_prediger brier calibration_pass_rate category_kappa
+cohen_kappa conger_kappa consensus_accuracy consensus_error corrected_pass_rate corrected_score f1
+false_fail_rate false_fail_rate_change false_fail_share false_pass_rate false_pass_rate_change
+false_pass_share first_pass_kappa first_position_rate fleiss_kappa flip_rate floor_agreement
+floor_kappa floor_span_f1 gwet_ac held_out_kappa held_out_span_f1 human_gap human_score icc
+judge_error judge_score jury_gain kappa_change kappa_change_from_judge kappa_change_on_shared_items
+kappa_difference kappa_lost_to_offset kappa_lost_to_scale kappa_max kappa_other_policy kendall_tau
+kendall_w krippendorff_alpha krippendorff_alpha_gwet_weights label_distance label_share
+label_share_gap light_kappa majority_gain majority_kappa mcc mean_absolute_error mean_bias
+mean_bias_change mean_reliability miss_rate_change new_false_fail_rate new_false_pass_rate new_kappa
+new_mean_bias new_miss_rate new_pass_rate new_percent_agreement new_reference_share
+new_unanswered_share old_false_fail_rate old_false_pass_rate old_kappa old_mean_bias old_miss_rate
+old_pass_rate old_percent_agreement old_reference_share old_unanswered_share order_consistency
+pairwise_kappa pass_rate pass_rate_change pearson peer_gap percent_agreement
+percent_agreement_change precision prevalence_index questions recalibrated_kappa recall
+reference_share_change round_kappa score_difference scott_pi self_agreement self_alpha self_kappa
+single_order_accuracy single_reliability single_run_kappa span_f1 span_f1_gap span_precision
+span_recall spearman specific_agreement specificity team_kappa unanswered_share_change
+uncorrected_score variance_share winning_rate youden_j zeroed_observed zeroed_projected
+"""
 Key: TypeAlias = tuple[str | None, ...]
 
 
@@ -56,9 +80,11 @@ class Figure(NamedTuple):
 
     def row(self) -> FigureRow:
         """The figure as the JSON has it."""
-        return cast(
-            FigureRow, self._asdict() | {"undefined": self.undefined and str(self.undefined)}
-        )
+        plain = {
+            "group": self.group and str(self.group),
+            "undefined": self.undefined and str(self.undefined),
+        }
+        return cast(FigureRow, self._asdict() | plain)
 
 
 def finite(value: float | None) -> float | None:
@@ -66,18 +92,13 @@ def finite(value: float | None) -> float | None:
     return float(value) if value is not None and isfinite(value) else None
 
 
-@dataclass(eq=False)
-class _Later:
+class _Later(NamedTuple):
     """The figures of one group or rater, which follow the first `position` figures made at once."""
 
     position: int
     group: str | None
     rater: str | None
-    make: Callable[[], list[Figure]]
-
-    @cached_property
-    def figures(self) -> dict[Key, Figure]:
-        return {figure.key: figure for figure in self.make()}
+    figures: Lazy[dict[Key, Figure]]
 
 
 class FigureTable:
@@ -95,7 +116,7 @@ class FigureTable:
         done = 0
         for part in self._later.values():
             yield from self.ready[done : part.position]
-            yield from part.figures.values()
+            yield from part.figures.value.values()
             done = part.position
         yield from self.ready[done:]
 
@@ -106,7 +127,7 @@ class FigureTable:
         """The figure with this `Figure.key`."""
         _, _, rater, _, group, _ = key
         part = self._later.get((group, rater)) or self._later.get((group, None))
-        return self._index.get(key) or (None if part is None else part.figures.get(key))
+        return self._index.get(key) or (None if part is None else part.figures.value.get(key))
 
     @cached_property
     def _index(self) -> dict[Key, Figure]:
@@ -129,11 +150,11 @@ class Figures:
     def add_later(self, add: Callable[["Figures"], None], rater: str | None = None) -> None:
         """Leave some figures of this group, or of one rater in it, until they are asked for."""
 
-        def make() -> list[Figure]:
+        def make() -> dict[Key, Figure]:
             add(collected := Figures(self.unit, self.group))
-            return collected.rows
+            return {figure.key: figure for figure in collected.rows}
 
-        self._later.append(_Later(len(self.rows), self.group, rater, make))
+        self._later.append(_Later(len(self.rows), self.group, rater, Lazy(make)))
 
     def table(self) -> FigureTable:
         """All that was added, for a result."""

@@ -11,8 +11,7 @@ from weakref import WeakKeyDictionary
 
 from reliability.core.errors import ReliabilityError, listing, require_choice
 from reliability.core.spelling import option_name
-from reliability.evaluation.disputes import SHEET
-from reliability.pipeline.result import KEY, Result
+from reliability.pipeline.findings import KEY, SHEET, Findings
 from reliability.readers.content import is_pipe, load
 from reliability.render.charts.images import IMAGE_FORMATS, image
 from reliability.render.document import VARIABLES, Document, TextTable
@@ -38,19 +37,17 @@ FORMATS = tuple(dict.fromkeys(EXTENSIONS.values()))
 # Tables cannot be laid out in fewer columns than the first, and prose is hard to read in more
 # than the second.
 _NARROWEST, _WIDEST = 40, 120
-_documents: WeakKeyDictionary[Result, Document] = WeakKeyDictionary()
+_documents: WeakKeyDictionary[Findings, Document] = WeakKeyDictionary()
 
 
-def document(result: Result) -> Document:
+def document(result: Findings) -> Document:
     if result not in _documents:
-        package = "evaluation.spans" if result.builder else f"commands.{result.command}"
-        module = "report.sheet" if "variables" in result.exports else "report"
-        builder = import_module(f"reliability.{package}.{module}")
-        _documents[result] = _with_doubts(builder.build(result.shared()), result)
+        builder = import_module(result.report_module)
+        _documents[result] = _with_doubts(builder.build(result), result)
     return _documents[result]
 
 
-def _with_doubts(report: Document, result: Result) -> Document:
+def _with_doubts(report: Document, result: Findings) -> Document:
     """Name the doubts about the input in the first line, and explain them right under it."""
     doubts = [note for note in result.caveats if note.kind.doubt]
     if not doubts:
@@ -65,7 +62,7 @@ def _with_doubts(report: Document, result: Result) -> Document:
 
 
 def render(
-    result: Result,
+    result: Findings,
     format: str = "text",
     *,
     brief: bool = False,
@@ -81,7 +78,7 @@ def render(
     require_choice("format", format, FORMATS)
     require_length(format, brief=brief)
     if format == "json":
-        return json.dumps(result.shared().to_dict(), indent=1, allow_nan=False) + "\n"
+        return json.dumps(result.to_dict(), indent=1, allow_nan=False) + "\n"
     if format == "csv":
         return as_csv(result.to_frame("labels" if result.command == "preview" else "figures"))
     if format == "html":
@@ -113,21 +110,21 @@ def terminal_width() -> int:
     return min(max(shutil.get_terminal_size((WIDTH, 0)).columns, _NARROWEST), _WIDEST)
 
 
-def as_text(result: Result, format: str, *, brief: bool, full: bool) -> str:
+def as_text(result: Findings, format: str, *, brief: bool, full: bool) -> str:
     """The report for a caller in Python, who sees no warnings but those that it holds."""
     require_length(format, brief=brief, full=full)
     screen = Screen(terminal_width()) if brief else None
     return render(result, format, brief=brief, screen=screen, warnings=result.remarks)
 
 
-def render_fragment(result: Result) -> str:
+def render_fragment(result: Findings) -> str:
     """The HTML report without its page, for a notebook."""
     from reliability.render.renderers.html import render_html
 
     return render_html(document(result), fragment=True)
 
 
-def save(result: Result, files: Mapping[Path, str | bytes], *, overwrite: bool) -> list[str]:
+def save(result: Findings, files: Mapping[Path, str | bytes], *, overwrite: bool) -> list[str]:
     """Write some of a result's files together, and return what its user must be told of that."""
     if KEY not in result.exports:
         return write_files(files, result.input_files, overwrite=overwrite)
@@ -145,14 +142,16 @@ def _key_path(outputs: Sequence[Path], key: bytes) -> Path:
     return next(path for path in paths if not path.exists() or load(path).data == key)
 
 
-def report_file(result: Result, path: Path, format: str | None, *, brief: bool, full: bool) -> str:
+def report_file(
+    result: Findings, path: Path, format: str | None, *, brief: bool, full: bool
+) -> str:
     """The report, in the format that the path implies unless one is given."""
     format = format_of(path, format)
     require_length(format, brief=brief, full=full)
     return render(result, format, brief=brief, warnings=result.remarks)
 
 
-def table_file(result: Result, table: str, path: Path) -> str | bytes:
+def table_file(result: Findings, table: str, path: Path) -> str | bytes:
     """One of the tables of `to_frame`, in the format that the path implies."""
     if table == "variables":
         return _variables_file(result, path)
@@ -167,9 +166,9 @@ def table_file(result: Result, table: str, path: Path) -> str | bytes:
     return sheet_file(result.to_frame(SHEET), path)
 
 
-def _variables_file(result: Result, path: Path) -> str | bytes:
+def _variables_file(result: Findings, path: Path) -> str | bytes:
     """Markdown or LaTeX as the report has it, and CSV or xlsx with unrounded numbers."""
-    if "variables" not in result.exports:
+    if not result.is_of_sheet:
         raise ReliabilityError(
             f"{path} was not written: a table of variables needs a sheet with several. Name their "
             f"columns with {option_name('label', 'a,b,c')}."
@@ -185,7 +184,7 @@ def _variables_file(result: Result, path: Path) -> str | bytes:
     return _TABLES[kind](table) + "\n"
 
 
-def save_charts(result: Result, folder: Path, format: str) -> dict[str, Path]:
+def save_charts(result: Findings, folder: Path, format: str) -> dict[str, Path]:
     """Write each chart into a folder, which is made if need be."""
     require_choice("chart_format", format, IMAGE_FORMATS)
     try:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from reliability.core.notes import Note
-from reliability.pipeline.result import Result
+from reliability.pipeline.findings import Findings
 
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound=Findings)
 _USER_VARIABLES = ("USER", "LOGNAME", "USERNAME")
 
 
@@ -32,7 +32,7 @@ def with_shown_paths(result: R, *, numbered: bool = False) -> R:
 
     If `numbered`, the inputs are called input-1.csv and so on, since files are named after people.
     """
-    record = result.shared().protocol
+    record = result.protocol
     files = [path for source in record["inputs"] if (path := source["path"])]
     design = record["settings"].get("design")
     files += [design] if isinstance(design, str) and os.path.exists(design) else []
@@ -44,7 +44,7 @@ def with_shown_paths(result: R, *, numbered: bool = False) -> R:
     if changed := sorted((path for path in shown if shown[path] != path), key=len, reverse=True):
         paths = re.compile(rf"(?<![\w./\\-])(?:{'|'.join(map(re.escape, changed))})(?!\w)")
         changes |= {
-            name: _edited(result.stored()[name], lambda t: paths.sub(lambda p: shown[p[0]], t))
+            name: _edited(getattr(result, name), lambda t: paths.sub(lambda p: shown[p[0]], t))
             for name in result.naming_files
         }
     return result.replaced(**changes)

@@ -1,70 +1,32 @@
-"""What every analysis returns."""
+"""What every command returns: its findings, which can show and save themselves."""
 
 import logging
-from collections.abc import Callable, Mapping
-from copy import copy, deepcopy
-from dataclasses import dataclass, field, fields
-from functools import cached_property
+from dataclasses import fields
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypedDict, TypeVar, cast, overload
+from typing import Any, Literal, overload
 
 import polars as pl
 
-from reliability.core.errors import ReliabilityError, require_choice
-from reliability.core.notes import Note
-from reliability.core.version import SCHEMA
-from reliability.pipeline.figures import Figure, FigureRow, FigureTable
-from reliability.pipeline.frames import as_pandas, figure_frame, row_frame, row_types
-from reliability.pipeline.protocol import Protocol
+from reliability.core.errors import ReliabilityError, listing, quote, require_choice, suggestion
+from reliability.pipeline.copies import copy_of, plain_copy
+from reliability.pipeline.figures import (
+    HUMANS,
+    JUDGES,
+    REFERENCE,
+    STATISTICS,
+    Figure,
+)
+from reliability.pipeline.findings import Findings
+from reliability.pipeline.frames import as_pandas
 
-INCONCLUSIVE = 3
-# The table of an anonymized result that says who is who.
-KEY = "key"
-T = TypeVar("T")
 Format = Literal["text", "json", "csv", "markdown", "latex", "html"]
 ImageFormat = Literal["svg", "png", "pdf"]
 
 
-class NoteRow(TypedDict):
-    """A warning. A `caveat` qualifies the answer itself; the others describe the input."""
-
-    code: str
-    text: str
-    caveat: bool
-
-
-class _Deferred:
-    """A value that is made when first needed, or else when it is pickled."""
-
-    def __init__(self, make: Callable[[], Any]) -> None:
-        self._make = make
-
-    @cached_property
-    def value(self) -> Any:
-        return self._make()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"value": self.value}
-
-
-def deferred(make: Callable[[], T]) -> T:
-    """For a long field of a result, such as every disagreement, that a caller may never read."""
-    return cast(T, _Deferred(make))
-
-
-def made(value: T) -> T:
-    """A value, whether it was `deferred` or not."""
-    return value.value if isinstance(value, _Deferred) else value
-
-
-# The metadata of a field that serves the report, and is no part of the JSON.
-REPORT_ONLY = {"report_only": True}
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Result:
+class Result(Findings):
     """The outcome of an analysis. Each analysis has a subclass, with fields of its own.
 
     Every top-level field of the JSON is an attribute. Reading one gives a copy, so changing that
@@ -95,71 +57,29 @@ class Result:
     (True, 'floor_definition_matters')
     """
 
-    schema: ClassVar[int] = SCHEMA
-    command: ClassVar[str]
-    # The package that builds its report, if that is not named after the command.
-    builder: ClassVar[str | None] = None
-    # Whether the analysis gives a verdict that `--check` can act on.
-    decides: ClassVar[bool] = False
-    # The fields in which the path of an input may stand.
-    naming_files: ClassVar[tuple[str, ...]] = ("protocol", "caveats", "remarks")
+    _findings: Findings
+    _copies: dict[str, Any]
 
-    protocol: Protocol
-    figure_table: FigureTable
-    caveats: tuple[Note, ...] = ()
-    remarks: tuple[Note, ...] = ()
-    exit_status: int = 0
-    # Tables for `to_frame` that are no JSON field, or that say more than the field of that name.
-    exports: Mapping[str, pl.DataFrame] = field(default_factory=dict)
-    # The paths that were read, of which the protocol has only what may be shown.
-    input_files: tuple[str, ...] = ()
+    def __init__(self, findings: Findings) -> None:
+        vars(self).update(_findings=findings, _copies={})
 
-    _copies_fields: ClassVar[bool] = True
+    def __init_subclass__(cls) -> None:
+        """Each attribute of the findings is read through a copy."""
+        names = (*(entry.name for entry in fields(cls)), "command", "figures", "warnings", "notes")
+        for name in names:
+            setattr(cls, name, property(partial(_read, name)))
 
-    def __post_init__(self) -> None:
-        """Doubts about the input come before all other caveats, and some notes pass no check."""
-        notes = (*self.caveats, *self.remarks)
-        doubts = tuple(note for note in notes if note.kind.doubt)
-        for name, first in (("caveats", doubts), ("remarks", ())):
-            rest = (note for note in getattr(self, name) if not note.kind.doubt)
-            object.__setattr__(self, name, (*first, *rest))
-        if self.decides and self.exit_status == 0 and any(note.kind.blocks for note in notes):
-            object.__setattr__(self, "exit_status", INCONCLUSIVE)
-
-    if not TYPE_CHECKING:  # a type checker would take this to allow any attribute
-
-        def __getattribute__(self, name: str) -> Any:
-            value = object.__getattribute__(self, name)
-            if name.startswith("_") or name == "exports":
-                return value
-            value = made(value)
-            is_stored = name in self.__dict__ and isinstance(value, list | dict)
-            return deepcopy(value) if is_stored and self._copies_fields else value
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._findings,)
 
     def __repr__(self) -> str:
-        return f"<Result of {self.command}. {_output().document(self).headline}>"
+        return f"<Result of {self.command}. {_output().document(self._findings).headline}>"
 
     def __str__(self) -> str:
         return self.render()
 
     def _repr_html_(self) -> str:
-        return _output().render_fragment(self)
-
-    @property
-    def figures(self) -> list[FigureRow]:
-        return [figure.row() for figure in self.figure_table]
-
-    @property
-    def warnings(self) -> list[str]:
-        return [str(note) for note in (*self.caveats, *self.remarks)]
-
-    @property
-    def notes(self) -> list[NoteRow]:
-        return [
-            NoteRow(code=note.code, text=str(note), caveat=caveat)
-            for notes, caveat in ((self.caveats, True), (self.remarks, False))
-            for note in notes
-        ]
+        return _output().render_fragment(self._findings)
 
     def find(
         self,
@@ -180,9 +100,30 @@ class Result:
         Returns
         -------
         Figure or None
-            That row as a named tuple, if there is one.
+            That row as a named tuple, or None if these fields identify none.
+
+        Raises
+        ------
+        ReliabilityError
+            If there is no such statistic, or the result has no such rater. It lists its own.
         """
-        return self.figure_table.find((statistic, unit, rater, versus, group, variant))
+        found = self._findings.find(statistic, rater, versus, variant, unit, group)
+        if found is None:
+            statistics, raters = self._known
+            if statistic not in (*statistics, *STATISTICS.split()):
+                raise _unknown("statistic", statistic, statistics)
+            for keyword, name in (("rater", rater), ("versus", versus)):
+                if name not in (None, *raters, REFERENCE, HUMANS, JUDGES, "others"):
+                    raise _unknown(keyword, str(name), raters)
+        return found
+
+    @cached_property
+    def _known(self) -> tuple[list[str], list[str]]:
+        """The statistics of the figures, and the raters and panels."""
+        figures = list(self._findings.figure_table)
+        names = [row["name"] for row in self._findings.protocol.get("raters", ())]
+        names += [name for figure in figures for name in (figure.rater, figure.versus) if name]
+        return sorted({figure.statistic for figure in figures}), list(dict.fromkeys(names))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` writes.
@@ -192,8 +133,7 @@ class Result:
         dict
             Plain lists, dicts, text and numbers.
         """
-        shared = ("schema", "command", "protocol", "warnings", "notes", "figures")
-        return {name: getattr(self, name) for name in (*shared, *self._its_fields())}
+        return plain_copy(self._findings.to_dict())
 
     @overload
     def to_frame(self, table: str = ..., *, library: Literal["polars"] = ...) -> pl.DataFrame: ...
@@ -218,16 +158,7 @@ class Result:
             A table with no rows still has its columns.
         """
         require_choice("library", library, ("polars", "pandas"))
-        rows = {"notes": NoteRow, **row_types(type(self)), **row_types(Protocol, ["raters"])}
-        require_choice("table", table, list({"figures": None, **self.exports, **rows}))
-        if table == "figures":
-            frame = figure_frame(list(self.figure_table))
-        elif table in self.exports:
-            frame = made(self.exports[table]).clone()
-        else:
-            shared = self.shared()
-            listed = shared.protocol.get("raters") if table == "raters" else getattr(shared, table)
-            frame = row_frame(listed, rows[table], table)
+        frame = self._findings.to_frame(table)
         return as_pandas(frame) if library == "pandas" else frame
 
     def render(self, format: Format = "text", *, brief: bool = False, full: bool = False) -> str:
@@ -247,7 +178,7 @@ class Result:
         str
             The report.
         """
-        return _output().as_text(self, format, brief=brief, full=full)
+        return _output().as_text(self._findings, format, brief=brief, full=full)
 
     def save(
         self,
@@ -273,7 +204,7 @@ class Result:
         overwrite : bool, default False
             Replace a sheet that someone has changed, or a different design.
         """
-        report = _output().report_file(self, Path(path), format, brief=brief, full=full)
+        report = _output().report_file(self._findings, Path(path), format, brief=brief, full=full)
         self._save(path, report, overwrite=overwrite)
 
     def save_disagreements(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -286,7 +217,7 @@ class Result:
         overwrite : bool, default False
             Replace a sheet that someone has changed, or a design.
         """
-        sheet = _output().table_file(self, "adjudication", Path(path))
+        sheet = _output().table_file(self._findings, "adjudication", Path(path))
         self._save(path, sheet, overwrite=overwrite)
 
     def save_variables(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -299,7 +230,7 @@ class Result:
         overwrite : bool, default False
             Replace a sheet that someone has changed, or a design.
         """
-        table = _output().table_file(self, "variables", Path(path))
+        table = _output().table_file(self._findings, "variables", Path(path))
         self._save(path, table, overwrite=overwrite)
 
     def save_charts(
@@ -319,43 +250,40 @@ class Result:
         dict
             Each file's path, by the chart's name.
         """
-        return _output().save_charts(self, Path(folder), format)
-
-    def shared(self) -> Self:
-        """A twin that hands out its fields uncopied, for code that reads them often."""
-        twin = copy(self)
-        object.__setattr__(twin, "_copies_fields", False)
-        return twin
-
-    def stored(self) -> dict[str, Any]:
-        """The fields as they are held, for building another result: uncopied, and unmade."""
-        return {entry.name: vars(self)[entry.name] for entry in fields(self)}
-
-    def replaced(self, **changes: Any) -> Self:
-        """Another result of the same type, with some fields changed."""
-        return type(self)(**self.stored() | changes)
+        return _output().save_charts(self._findings, Path(folder), format)
 
     def _save(self, path: str | PathLike[str], content: str | bytes, *, overwrite: bool) -> None:
-        for notice in _output().save(self, {Path(path): content}, overwrite=overwrite):
+        for notice in _output().save(self._findings, {Path(path): content}, overwrite=overwrite):
             logging.getLogger("reliability").warning(notice)
 
-    @classmethod
-    def _its_fields(cls) -> list[str]:
-        common = {entry.name for entry in fields(Result)}
-        added = (entry for entry in fields(cls) if entry.name not in common)
-        return [entry.name for entry in added if entry.metadata != REPORT_ONLY]
+
+def _read(name: str, result: Result) -> Any:
+    read = partial(getattr, result._findings, name)
+    return read() if name == "exports" else copy_of(name, read, result._copies)
+
+
+def _unknown(keyword: str, name: str, known: list[str]) -> ReliabilityError:
+    return ReliabilityError(
+        f"`{keyword}`: {quote(name)} is unknown.{suggestion(name, known)} This result has: "
+        f"{listing(known, 80) or 'none'}."
+    )
+
+
+def findings_of(result: Result) -> Findings:
+    """What a result was built from, for the package's own use."""
+    return result._findings
 
 
 def _output() -> ModuleType:
-    """Reports are made from results, so this is the one import that runs against the layers."""
+    """A caller who only reads fields need not wait for the renderers to be imported."""
     from reliability.pipeline import output
 
     return output
 
 
 class Refused(ReliabilityError):
-    """Bad input, with a `result` that shows what could be made of it."""
+    """Bad input, with `findings` that show what could be made of it."""
 
-    def __init__(self, message: str, result: Result | None = None) -> None:
+    def __init__(self, message: str, findings: Findings | None = None) -> None:
         super().__init__(message)
-        self.result = result
+        self.findings = findings

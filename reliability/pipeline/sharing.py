@@ -1,21 +1,23 @@
 """What every analysis does so that its result can be passed on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import polars as pl
 
-from reliability.core.names import Names, as_names
+from reliability.core.names import Names, as_names, matching, unknown
 from reliability.core.options import Options, option
 from reliability.core.ratings import Ratings
 from reliability.core.spans import Spans
-from reliability.ingest.panel_choice import chosen_raters
+from reliability.core.variables import Sheet
 from reliability.ingest.pseudonyms import Pseudonyms
+from reliability.pipeline.findings import KEY, Findings
 from reliability.pipeline.paths import shown_path, with_shown_paths
-from reliability.pipeline.result import KEY, Result
 
-R = TypeVar("R", bound=Result)
+L = TypeVar("L", bound=Ratings | Sheet)
+OptionSet = TypeVar("OptionSet", bound=Options)
+R = TypeVar("R", bound=Findings)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,21 +38,21 @@ class Sharing:
     ----------
     options : SharingOptions
         Whether to replace names.
-    *sets : Ratings or None
+    *sets : Ratings, Sheet or None
         All the labels that the result will be made from.
     others : list of str
         Further people to be named in it.
     """
 
     def __init__(
-        self, options: SharingOptions, *sets: Ratings | None, others: Sequence[str] = ()
+        self, options: SharingOptions, *sets: Ratings | Sheet | None, others: Sequence[str] = ()
     ) -> None:
         given = (ratings for ratings in sets if ratings is not None)
         self._pseudonyms = Pseudonyms.of(given, others) if options.anonymize else None
 
-    def ratings(self, ratings: Ratings) -> Ratings:
+    def labels(self, labels: L) -> L:
         """The labels to analyse."""
-        return ratings if self._pseudonyms is None else self._pseudonyms.applied(ratings)
+        return labels if self._pseudonyms is None else self._pseudonyms.applied(labels)
 
     def spans(self, spans: Spans) -> Spans:
         """The spans to analyse."""
@@ -62,15 +64,19 @@ class Sharing:
             return names
         return [self._pseudonyms.key[name] for name in as_names(names)]
 
-    def raters(self, ratings: Ratings, patterns: Names, keyword: str) -> Names:
-        """The same for an option that selects among the raters."""
-        if self._pseudonyms is None or patterns is None:
-            return patterns
-        chosen_raters(ratings, patterns, keyword)  # refuses a pattern that selects nobody
-        return self._pseudonyms.chosen(patterns, ratings.raters)
+    def options(self, options: OptionSet, labels: Ratings | Sheet) -> OptionSet:
+        """The same for the options that choose panels among the raters."""
+        changes: dict[str, Any] = {}
+        for keyword in ("raters", "versus"):
+            if self._pseudonyms is not None and (patterns := getattr(options, keyword, None)):
+                for pattern in as_names(patterns):
+                    if not matching(pattern, labels.raters):
+                        raise unknown(keyword, pattern, labels.raters, "rater", labels.source)
+                changes[keyword] = self._pseudonyms.chosen(patterns, labels.raters)
+        return replace(options, **changes)
 
-    def result(self, result: R) -> R:
-        """The result to hand out."""
+    def findings(self, result: R) -> R:
+        """The findings to hand out."""
         if self._pseudonyms is None:
             return with_shown_paths(result)
         shown = with_shown_paths(result, numbered=True)
@@ -81,6 +87,5 @@ class Sharing:
         frame = pl.DataFrame(
             [*key.items()], {"pseudonym": pl.String, "name": pl.String}, orient="row"
         )
-        record = shown.protocol
-        record["settings"]["anonymize"] = True
+        record = shown.protocol | {"settings": shown.protocol["settings"] | {"anonymize": True}}
         return shown.replaced(protocol=record, exports={**shown.exports, KEY: frame})

@@ -21,7 +21,7 @@ _PART_ROWS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Lazy:
+class LazyTable:
     source: str
     format: str
     frame: nw.LazyFrame[Any]
@@ -64,18 +64,18 @@ class Lazy:
         return found.to_native()
 
 
-def as_lazy(data: Any) -> Lazy | None:
+def as_lazy(data: Any) -> LazyTable | None:
     if isinstance(data, str | PathLike):
         return None
     frame = nw.from_native(data, pass_through=True)
     if not isinstance(frame, nw.LazyFrame):
         return None
-    return Lazy("the lazy table", f"{frame.implementation.value} table", frame)
+    return LazyTable("the lazy table", f"{frame.implementation.value} table", frame)
 
 
-def lazy_parquet(path: Path) -> tuple[Lazy, int]:
+def lazy_parquet(path: Path) -> tuple[LazyTable, int]:
     """A file or a folder of files, and its number of rows."""
     with parquet_errors(path):
         frame = scan(path)
         rows = frame.select(pl.len()).collect().item()
-    return Lazy(str(path), "Parquet", nw.from_native(frame), path), rows
+    return LazyTable(str(path), "Parquet", nw.from_native(frame), path), rows

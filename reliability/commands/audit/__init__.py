@@ -1,6 +1,5 @@
-"""The public function `audit`."""
+"""Which annotators need attention?"""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,16 +8,14 @@ from reliability.commands.audit.result import AuditResult
 from reliability.commands.audit.run import run_audit
 from reliability.commands.audit.variables import audit_variables
 from reliability.core.options import required
-from reliability.core.ratings import Ratings
-from reliability.core.variables import Sheet
-from reliability.evaluation.spans.entry import or_spans
-from reliability.ingest.entry import LABELS, keeping_repeats, sources_in
-from reliability.ingest.options import ReadOptions
-from reliability.ingest.panel_choice import read_for_panels
+from reliability.evaluation.spans import on_spans, typed_by_spans
+from reliability.evaluation.spans.result import SpanAudit, SpanResult
+from reliability.ingest.entry import LABELS
+from reliability.ingest.options import Needs
 from reliability.ingest.sheet_options import SheetOptions
-from reliability.ingest.sheets import read_variables
+from reliability.pipeline.analysis import Analysis
 from reliability.pipeline.keywords import takes
-from reliability.pipeline.sharing import Sharing, SharingOptions
+from reliability.pipeline.sharing import SharingOptions
 
 
 @dataclass(frozen=True)
@@ -26,9 +23,19 @@ class AuditArguments(SharingOptions, SheetOptions, AuditOptions):
     ratings: Any = required(f"The annotators' labels, with gold if there is some. {LABELS}")
 
 
+AUDIT = Analysis(
+    options=AuditOptions,
+    result=AuditResult,
+    needs=lambda options: Needs(texts=options.text_columns, keep_repeats=True, panels=()),
+    core=run_audit,
+    on_sheet=audit_variables,
+    on_spans=on_spans(SpanAudit, AuditOptions),
+)
+
+
+@typed_by_spans
 @takes(AuditArguments)
-@or_spans
-def audit(arguments: AuditArguments) -> AuditResult:
+def audit(arguments: AuditArguments) -> AuditResult | SpanResult:
     """Find the annotators who need attention, and say why.
 
     An annotator is flagged only for a fault that is both large and significant, with the false
@@ -36,7 +43,7 @@ def audit(arguments: AuditArguments) -> AuditResult:
 
     Returns
     -------
-    AuditResult
+    AuditResult or SpanResult
         The flags, every annotator's figures, and a consensus label for each item.
 
     References
@@ -50,15 +57,4 @@ def audit(arguments: AuditArguments) -> AuditResult:
     >>> flag["rater"], flag["reason"]
     ('sim-07', 'no better than chance')
     """
-
-    def read(sources: Sequence[Any], reading: ReadOptions) -> Ratings:
-        return read_for_panels(sources, keeping_repeats(reading, sources))
-
-    arguments = arguments.needing(columns=arguments.text_columns)
-    ratings = read_variables(sources_in(arguments.ratings), arguments, read)
-    options, progress = arguments.only(AuditOptions), arguments.progress
-    sharing = Sharing(arguments, ratings)
-    raters = sharing.raters(ratings, arguments.raters, "raters")
-    if isinstance(ratings := sharing.ratings(ratings), Sheet):
-        return sharing.result(audit_variables(ratings, options, raters=raters, progress=progress))
-    return sharing.result(run_audit(ratings, options, raters=raters, progress=progress))
+    return AUDIT.run(arguments)

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from reliability.commands.audit.annotator_labels import OTHERS
+from reliability.commands.audit.conclusions import Conclusions
 from reliability.commands.audit.durations import Pace
-from reliability.commands.audit.findings import Findings
 from reliability.commands.audit.flags import CONSTANT_SHARE, REASONS
-from reliability.commands.audit.result import AnnotatorRow, AuditResult
+from reliability.commands.audit.result import AnnotatorRow, AuditFindings
 from reliability.commands.audit.screening import Pool
 from reliability.commands.audit.signals import Signals
 from reliability.commands.audit.verdicts import Excuse
@@ -29,7 +29,7 @@ _EXCUSES: dict[Excuse, str] = {
 
 
 def annotator_rows(
-    pool: Pool, findings: Findings, paces: Mapping[int, Pace], repeats: Sequence[ConsistencyRow]
+    pool: Pool, findings: Conclusions, paces: Mapping[int, Pace], repeats: Sequence[ConsistencyRow]
 ) -> list[AnnotatorRow]:
     screening = findings.screening
     reasons: dict[str, list[str]] = {}
@@ -57,7 +57,7 @@ def annotator_rows(
     ]
 
 
-def annotator_table(result: AuditResult) -> pl.DataFrame:
+def annotator_table(result: AuditFindings) -> pl.DataFrame:
     """One row per annotator, with their main figures and intervals."""
     weights, level = result.protocol["weights"], result.protocol["scale"]["level"]
     rows = []
@@ -80,7 +80,7 @@ def annotator_table(result: AuditResult) -> pl.DataFrame:
     return pl.DataFrame(rows, infer_schema_length=None).cast({pl.Null: pl.Float64})
 
 
-def why(pool: Pool, findings: Findings, rater: int, *, labels: int, pace: Pace | None) -> str:
+def why(pool: Pool, findings: Conclusions, rater: int, *, labels: int, pace: Pace | None) -> str:
     """A few sentences: the ground for the annotator's status, and then any other evidence."""
     name = pool.ratings.raters[rater]
     sentences = [*_grounds(pool, findings, rater, labels)]
@@ -98,7 +98,7 @@ def why(pool: Pool, findings: Findings, rater: int, *, labels: int, pace: Pace |
     return " ".join(sentences)
 
 
-def _grounds(pool: Pool, findings: Findings, rater: int, labels: int) -> Iterator[str]:
+def _grounds(pool: Pool, findings: Conclusions, rater: int, labels: int) -> Iterator[str]:
     name, screening = pool.ratings.raters[rater], findings.screening
     flags = [flag for flag in findings.flags if flag["rater"] == name]
     if flags:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from reliability.commands.audit.conclusions import Conclusions
 from reliability.commands.audit.durations import Pace
-from reliability.commands.audit.findings import Findings
 from reliability.commands.audit.flags import DRIFT
 from reliability.commands.audit.result import PoolSummary
 from reliability.commands.audit.screening import Pool, Screening
@@ -33,7 +33,7 @@ POOL_DECLINES = NoteKind("pool_declines", "Most annotators agree less in their l
 _QUEUE, _QUEUE_EXCESS, _QUEUE_ITEMS = 0.8, 0.2, 100
 
 
-def finding_caveats(pool: Pool, findings: Findings, paces: Mapping[int, Pace]) -> Iterator[Note]:
+def finding_caveats(pool: Pool, findings: Conclusions, paces: Mapping[int, Pace]) -> Iterator[Note]:
     screening, names = findings.screening, pool.ratings.raters
     for alike in findings.alike:
         yield Note(

@@ -16,6 +16,7 @@ from reliability.commands.audit.result import AdjudicateRow, ConsensusModel
 from reliability.commands.audit.screening import Pool
 from reliability.core.arrays import Array
 from reliability.core.errors import plural
+from reliability.core.lazy import deferred
 from reliability.core.notes import Note, NoteKind
 from reliability.core.progress import Progress, silent
 from reliability.counts.consensus import consensus
@@ -23,7 +24,6 @@ from reliability.estimators.models.bwa import bwa
 from reliability.estimators.models.calibration import CalibratedLabels, cross_fitted
 from reliability.estimators.models.ebcc import SUBTYPES, ebcc
 from reliability.pipeline.figures import Figures
-from reliability.pipeline.result import deferred
 
 SIMPLER_CONSENSUS = NoteKind("simpler_consensus", "The pool is too large for the full model.")
 UNANIMITY_OVERRULED = NoteKind("unanimity_overruled", "The consensus overrules unanimous votes.")

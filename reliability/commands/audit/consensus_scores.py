@@ -15,11 +15,11 @@ from reliability.commands.audit.result import AdjudicateRow, ConsensusModel
 from reliability.commands.audit.scores import GivenScores
 from reliability.commands.audit.screening import Pool
 from reliability.core.arrays import Array
+from reliability.core.lazy import deferred
 from reliability.core.ratings import Ratings
 from reliability.estimators.models.calibration import SHARED_ERROR
 from reliability.estimators.models.weighted_mean import weighted_mean
 from reliability.pipeline.figures import Figures
-from reliability.pipeline.result import deferred
 
 # A confidence is the chance of being within this share of the scores' range.
 TOLERANCE = 0.1

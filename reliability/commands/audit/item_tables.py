@@ -4,11 +4,12 @@ import numpy as np
 import polars as pl
 
 from reliability.commands.audit.consensus_items import Consensus
+from reliability.core.lazy import deferred
 from reliability.core.ratings import Ratings
 from reliability.core.sheet import FINAL_LABEL
-from reliability.evaluation.disputes import GROUP, RULINGS, SHEET, Disputes
+from reliability.evaluation.disputes import Disputes
 from reliability.ingest.panel_choice import gold_codes
-from reliability.pipeline.result import deferred
+from reliability.pipeline.findings import GROUP, RULINGS, SHEET
 
 ANNOTATOR_ITEMS = "annotator_items"
 

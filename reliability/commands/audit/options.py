@@ -5,13 +5,13 @@ from math import inf
 
 from reliability.commands.audit.result import ConsensusModelName
 from reliability.core.options import Bounds, option
-from reliability.evaluation.options import WeightOptions
+from reliability.evaluation.options import PanelOptions, WeightOptions
 from reliability.evaluation.texts import TextOptions
 from reliability.inference.options import IntervalOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(TextOptions, IntervalOptions, WeightOptions):
+class AuditOptions(PanelOptions, TextOptions, IntervalOptions, WeightOptions):
     """Who is tested, and how strictly."""
 
     fdr: float = option(

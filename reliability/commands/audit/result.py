@@ -8,7 +8,8 @@ from reliability.evaluation.confusions import ConfusedLabels
 from reliability.evaluation.consistency import ConsistencyRow
 from reliability.evaluation.raters_needed import RatersNeeded
 from reliability.evaluation.teams import TeamRow
-from reliability.pipeline.result import REPORT_ONLY, Result
+from reliability.pipeline.findings import REPORT_ONLY, Findings
+from reliability.pipeline.result import Result
 
 ConsensusModelName: TypeAlias = Literal["calibrated", "dawid-skene"]
 
@@ -164,7 +165,33 @@ class WithOthers(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class AuditResult(Result):
+class AuditFindings(Findings):
+    """The fields of `AuditResult`."""
+
+    command: ClassVar[str] = "audit"
+
+    panel: str
+    flags: list[FlagRow] = field(default_factory=list)
+    pool: PoolSummary
+    groups: list[PoolSummary]
+    annotators: list[AnnotatorRow]
+    repeats: list[ConsistencyRow] = field(default_factory=list)
+    islands: list[list[str]] | None = None
+    camps: list[TeamRow] | None = None
+    teams: list[TeamRow] | None = None
+    alike: list[AlikeRow] | None = None
+    at_chance: bool | None = None
+    flagged_share: float | None = None
+    dawid_skene: ModelFit | None = None
+    consensus_model: ConsensusModel | None = None
+    adjudicate: list[AdjudicateRow] | None = None
+    consensus: list[ConsensusRow] | None = None
+    raters_needed: RatersNeeded | None = None
+    variables: list[AuditedVariable] | None = None
+    with_others: Mapping[str, WithOthers] = field(default_factory=dict, metadata=REPORT_ONLY)
+
+
+class AuditResult(Result, AuditFindings):
     """Which annotators need attention. It also has the attributes of `Result`.
 
     The fields from `islands` to `consensus` are None if the labels were only counted in an engine.
@@ -215,25 +242,3 @@ class AuditResult(Result):
     >>> rel.audit(rel.dataset("pool_simulated")).pool["items"]
     400
     """
-
-    command: ClassVar[str] = "audit"
-
-    panel: str
-    flags: list[FlagRow]
-    pool: PoolSummary
-    groups: list[PoolSummary]
-    annotators: list[AnnotatorRow]
-    repeats: list[ConsistencyRow]
-    islands: list[list[str]] | None = None
-    camps: list[TeamRow] | None = None
-    teams: list[TeamRow] | None = None
-    alike: list[AlikeRow] | None = None
-    at_chance: bool | None = None
-    flagged_share: float | None = None
-    dawid_skene: ModelFit | None = None
-    consensus_model: ConsensusModel | None = None
-    adjudicate: list[AdjudicateRow] | None = None
-    consensus: list[ConsensusRow] | None = None
-    raters_needed: RatersNeeded | None = None
-    variables: list[AuditedVariable] | None = None
-    with_others: Mapping[str, WithOthers] = field(default_factory=dict, metadata=REPORT_ONLY)

@@ -1,10 +1,12 @@
 """Runs an audit from ratings to findings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from math import isqrt
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from reliability.commands.audit.annotators import annotator_rows, annotator_table
 from reliability.commands.audit.caveats import (
@@ -13,21 +15,22 @@ from reliability.commands.audit.caveats import (
     design_caveats,
     finding_caveats,
 )
-from reliability.commands.audit.consensus import Consensus, find_consensus
+from reliability.commands.audit.conclusions import conclude
+from reliability.commands.audit.consensus import find_consensus
 from reliability.commands.audit.durations import paces
-from reliability.commands.audit.findings import Findings, findings_of
 from reliability.commands.audit.from_counts import NEEDS_ROWS, counted_annotators
 from reliability.commands.audit.item_tables import item_tables
 from reliability.commands.audit.options import AuditOptions
 from reliability.commands.audit.pool import describe_pool, island_numbers, islands
-from reliability.commands.audit.result import AuditResult, ModelFit
+from reliability.commands.audit.result import AuditFindings, FlagRow, ModelFit, PoolSummary
 from reliability.commands.audit.scores import GivenScores
 from reliability.commands.audit.screening import Pool, fit_dawid_skene, screen
 from reliability.core import limits
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError
-from reliability.core.names import Names, as_names
-from reliability.core.progress import Progress
+from reliability.core.lazy import deferred
+from reliability.core.names import as_names
+from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
 from reliability.counts.matrices import dense
 from reliability.estimators.agreement.panel import Panel
@@ -44,85 +47,96 @@ from reliability.evaluation.score_bands import in_bands
 from reliability.evaluation.teams import Teams, add_teams, team_notes
 from reliability.evaluation.texts import with_text
 from reliability.ingest.panel_choice import gold_codes, select_panel
-from reliability.pipeline.figures import Figures, FigureTable
-from reliability.pipeline.protocol import interval_notes, protocol, rater_accounts, scale_notes
-from reliability.pipeline.result import deferred
+from reliability.pipeline.figures import Figures
+from reliability.pipeline.protocol import (
+    Protocol,
+    interval_notes,
+    protocol,
+    rater_accounts,
+    scale_notes,
+)
 
 UNFLAGGED = "unflagged"
 
 
-def run_audit(
-    everyone: Ratings, options: AuditOptions, *, raters: Names, progress: Progress
-) -> AuditResult:
+def run_audit(everyone: Ratings, options: AuditOptions) -> AuditFindings:
     """Describe the pool of `raters`, and test each annotator against the rest."""
     everyone, text = with_text(everyone, options)
-    exact, name = select_panel(everyone, raters)
+    exact, name = select_panel(everyone, options.raters)
     banded = in_bands(everyone) if len(exact.scale) > limits.SCORE_VALUES else everyone
-    ratings = exact if banded is everyone else select_panel(banded, raters)[0]
-    if ratings.anonymous and ratings.crowd is None:
-        raise ReliabilityError(
-            "An audit needs to know who gave which label, and counts do not say."
-        )
-    affordable = max(isqrt(limits.CONFUSION_CELLS // len(ratings.raters)), limits.SCORE_VALUES)
-    ratings.scale.require_categories(min(ratings.scale.most_categories, affordable))
-    panel = build_panel(ratings, options, options.weights, named=False)
-    require_pairs(ratings, panel)
-
-    figures, gold = Figures(), gold_codes(banded, ratings.scale)
+    ratings = exact if banded is everyone else select_panel(banded, options.raters)[0]
+    panel, figures = _checked_panel(ratings, options), Figures()
+    gold = gold_codes(banded, ratings.scale)
     whole = panel if ratings is exact else build_panel(exact, options, named=False)
     summary, groups = describe_pool(figures, whole, name), []
     for group, members in exact.groups():
         part = build_panel(exact.of_items(members), options, options.weights, named=False)
         groups.append(describe_pool(figures.within(group=group), part, name))
+    record = _protocol(exact, panel, options, text)
+    caveats = (
+        *pooling_caveats(figures.rows, ratings.by),
+        *interval_notes(record["items"], record["clusters"], options),
+    )
     scored = build_panel(exact, options) if exact.scale.graded else whole
-    settings = {
-        "raters": list(as_names(raters)) or ratings.reading.settings.get("raters"),
-        **options.values(AuditOptions),
-        "weights": panel.weights.setting(),
-        "text": text,
-    }
-    accounts = rater_accounts(exact, exact.cells.sparse(), exact.frequency_weights)
-    record = protocol(exact, settings, accounts) | {"weights": panel.weights.name}
-    pooled = AuditResult(
+    raters_needed = add_raters_needed(figures, scored, name)
+    if ratings.frequency_weights is None:
+        pool = _pool(ratings, panel, gold, GivenScores.of(everyone, options.raters), options)
+        people = _of_rows(figures, pool, summary, everyone, options, text)
+        _add_unflagged(figures, exact, people.fields["flags"], options)
+    else:
+        annotators = counted_annotators(figures, ratings, panel, gold, options.progress)
+        people = _People({"annotators": annotators}, caveats=(NEEDS_ROWS,))
+    findings: AuditFindings = AuditFindings(
         protocol=record,
-        figure_table=FigureTable(),
-        caveats=(
-            *pooling_caveats(figures.rows, ratings.by),
-            *interval_notes(record["items"], record["clusters"], options),
-        ),
+        figure_table=figures.table(),
+        caveats=(*people.caveats, *caveats),
         remarks=(
             *ratings.reading.notes,
             *scale_notes(exact, options.weights is not None),
             *invalid_notes(ratings),
             *team_notes(ratings),
             *band_notes(exact.scale, ratings.scale),
+            *people.remarks,
         ),
+        exports={"annotators": deferred(lambda: annotator_table(findings)), **people.exports},
         panel=name,
-        flags=[],
         pool=summary,
         groups=groups,
-        annotators=[],
-        repeats=[],
-        raters_needed=add_raters_needed(figures, scored, name),
+        raters_needed=raters_needed,
+        **people.fields,
     )
-    if ratings.frequency_weights is None:
-        pool = _pool(
-            ratings, panel, gold, GivenScores.of(everyone, raters), options.min_labels, progress
+    return findings
+
+
+class _People(NamedTuple):
+    """The part of an audit's findings that is about its annotators."""
+
+    fields: Mapping[str, Any]
+    caveats: Sequence[Note]
+    remarks: Sequence[Note] = ()
+    exports: Mapping[str, pl.DataFrame] = {}
+
+
+def _checked_panel(ratings: Ratings, options: AuditOptions) -> Panel:
+    if ratings.anonymous and ratings.crowd is None:
+        raise ReliabilityError(
+            "An audit needs to know who gave which label, and counts do not say."
         )
-        findings = findings_of(
-            pool, partial(screen, figures, pool, progress), fdr=options.fdr, text=text
-        )
-        consensus = find_consensus(figures, pool, options, text=text, progress=progress)
-        result = _with_rows(pooled, figures, pool, findings, consensus, text)
-        tables = item_tables(everyone, exact.raters, consensus, text)
-        result = result.replaced(exports={**result.exports, **tables})
-        _add_unflagged(figures, exact, findings, options)
-    else:
-        annotators = counted_annotators(figures, ratings, panel, gold, progress)
-        result = pooled.replaced(annotators=annotators, caveats=(NEEDS_ROWS, *pooled.caveats))
-    exports = {"annotators": deferred(lambda: annotator_table(complete.shared())), **result.exports}
-    complete = result.replaced(figure_table=figures.table(), exports=exports)
-    return complete
+    affordable = max(isqrt(limits.CONFUSION_CELLS // len(ratings.raters)), limits.SCORE_VALUES)
+    ratings.scale.require_categories(min(ratings.scale.most_categories, affordable))
+    require_pairs(ratings, panel := build_panel(ratings, options, options.weights, named=False))
+    return panel
+
+
+def _protocol(ratings: Ratings, panel: Panel, options: AuditOptions, text: str | None) -> Protocol:
+    settings = {
+        "raters": list(as_names(options.raters)) or ratings.reading.settings.get("raters"),
+        **options.values(AuditOptions),
+        "weights": panel.weights.setting(),
+        "text": text,
+    }
+    accounts = rater_accounts(ratings, ratings.cells.sparse(), ratings.frequency_weights)
+    return protocol(ratings, settings, accounts) | {"weights": panel.weights.name}
 
 
 def _pool(
@@ -130,8 +144,7 @@ def _pool(
     panel: Panel,
     gold: Array | None,
     scores: GivenScores | None,
-    min_labels: int,
-    progress: Progress,
+    options: AuditOptions,
 ) -> Pool:
     cells, units = ratings.cells.sparse(), ratings.units(ratings.cluster)
     usable = cells if cells.code.min() >= 0 else cells.where(cells.code >= 0)
@@ -144,23 +157,24 @@ def _pool(
         cluster=None if units is None else np.unique(units, return_inverse=True)[1],
         gold=gold,
         scores=scores,
-        fit=fit_dawid_skene(
-            ratings, usable, panel.sample.method.seed, progress, island=item_island
-        ),
+        fit=fit_dawid_skene(ratings, usable, options.seed, options.progress, island=item_island),
         islands=islands(ratings, usable, rater_island),
-        min_labels=min_labels,
+        min_labels=options.min_labels,
     )
 
 
-def _with_rows(
-    pooled: AuditResult,
+def _of_rows(
     figures: Figures,
     pool: Pool,
-    findings: Findings,
-    consensus: Consensus,
+    summary: PoolSummary,
+    everyone: Ratings,
+    options: AuditOptions,
     text: str | None,
-) -> AuditResult:
-    """Add what needs each item's own labels: flags, consensus and consistency."""
+) -> _People:
+    """What needs each item's own labels: flags, consensus and consistency."""
+    screened = partial(screen, figures, pool, options.progress)
+    findings = conclude(pool, screened, fdr=options.fdr, text=text)
+    consensus = find_consensus(figures, pool, options, text=text, progress=options.progress)
     ratings, method, weights = pool.ratings, pool.panel.sample.method, pool.panel.weighting
     repeats = [
         add_consistency(figures, ratings.raters[r], rounds, method, weights)
@@ -171,38 +185,33 @@ def _with_rows(
     describe = partial(
         add_teams, figures, ratings, weights=pool.panel.weights, method=method, text=text
     )
-    return pooled.replaced(
-        caveats=(
-            *finding_caveats(pool, findings, pace),
-            *consensus.caveats,
-            *design_caveats(pool, pooled.pool, screening),
-            *pooled.caveats,
+    prevalence = dict(zip(ratings.scale.labels, fit.prevalence.tolist(), strict=True))
+    fields = {
+        "flags": findings.flags,
+        "islands": pool.islands,
+        "with_others": screening.with_others,
+        "camps": describe(_named_camps(findings.camps, flagged)),
+        "teams": describe(Teams.of(ratings)),
+        "alike": findings.alike,
+        "at_chance": findings.at_chance,
+        "flagged_share": float(flagged[pool.labels.rater].mean()),
+        "annotators": annotator_rows(pool, findings, pace, repeats),
+        "repeats": repeats,
+        "dawid_skene": ModelFit(
+            converged=fit.converged, rounds=fit.rounds, starts=fit.starts, prevalence=prevalence
         ),
-        remarks=(
-            *pooled.remarks,
-            *audit_notes(repeats if ratings.repeats_error else (), screening),
-        ),
-        exports={"consensus": deferred(consensus.table)},
-        flags=findings.flags,
-        islands=pool.islands,
-        with_others=screening.with_others,
-        camps=describe(_named_camps(findings.camps, flagged)),
-        teams=describe(Teams.of(ratings)),
-        alike=findings.alike,
-        at_chance=findings.at_chance,
-        flagged_share=float(flagged[pool.labels.rater].mean()),
-        annotators=annotator_rows(pool, findings, pace, repeats),
-        repeats=repeats,
-        dawid_skene=ModelFit(
-            converged=fit.converged,
-            rounds=fit.rounds,
-            starts=fit.starts,
-            prevalence=dict(zip(ratings.scale.labels, fit.prevalence.tolist(), strict=True)),
-        ),
-        consensus_model=consensus.model,
-        adjudicate=consensus.adjudicate,
-        consensus=deferred(lambda: consensus.table().to_dicts()),
+        "consensus_model": consensus.model,
+        "adjudicate": consensus.adjudicate,
+        "consensus": deferred(lambda: consensus.table().to_dicts()),
+    }
+    caveats = (
+        *finding_caveats(pool, findings, pace),
+        *consensus.caveats,
+        *design_caveats(pool, summary, screening),
     )
+    remarks = tuple(audit_notes(repeats if ratings.repeats_error else (), screening))
+    tables = item_tables(everyone, ratings.raters, consensus, text)
+    return _People(fields, caveats, remarks, {"consensus": deferred(consensus.table), **tables})
 
 
 def _named_camps(camps: Sequence[Array], flagged: Array) -> Teams:
@@ -214,9 +223,9 @@ def _named_camps(camps: Sequence[Array], flagged: Array) -> Teams:
 
 
 def _add_unflagged(
-    figures: Figures, ratings: Ratings, findings: Findings, options: AuditOptions
+    figures: Figures, ratings: Ratings, flags: Sequence[FlagRow], options: AuditOptions
 ) -> None:
-    flagged = {flag["rater"] for flag in findings.flags}
+    flagged = {flag["rater"] for flag in flags}
     if flagged and (rest := [i for i, rater in enumerate(ratings.raters) if rater not in flagged]):
         panel = build_panel(ratings.of_raters(rest), options, options.weights, named=False)
         add_agreement(figures, panel, UNFLAGGED)

@@ -9,28 +9,24 @@ from reliability.commands.audit.result import (
     AnnotatorRow,
     AuditedAnnotator,
     AuditedVariable,
-    AuditResult,
+    AuditFindings,
     PoolSummary,
 )
 from reliability.commands.audit.run import run_audit
-from reliability.core.names import Names
-from reliability.core.progress import Progress
+from reliability.core.lazy import deferred
 from reliability.core.variables import Sheet
-from reliability.evaluation.disputes import SHEET
-from reliability.evaluation.variables import NO_OVERLAP, Parts, has_pairs, variable_group
-from reliability.pipeline.result import deferred
+from reliability.pipeline.findings import SHEET
+from reliability.pipeline.variables import NO_OVERLAP, Parts, has_pairs, variable_group
 
 
-def audit_variables(
-    sheet: Sheet, options: AuditOptions, *, raters: Names, progress: Progress
-) -> AuditResult:
+def audit_variables(sheet: Sheet, options: AuditOptions) -> AuditFindings:
     """Test each annotator on each variable. The variables share the false discovery rate."""
     shared = options.only(AuditOptions, fdr=options.fdr / len(sheet.variables))
     parts = Parts.of(
         sheet,
-        lambda ratings: run_audit(ratings, shared, raters=raters, progress=progress),
-        possible=lambda ratings: has_pairs(ratings, raters),
-        run_pooled=lambda ratings: run_audit(ratings, options, raters=raters, progress=progress),
+        lambda ratings: run_audit(ratings, shared),
+        possible=lambda ratings: has_pairs(ratings, options.raters),
+        run_pooled=lambda ratings: run_audit(ratings, options),
     )
     pooled, results = parts.pooled, parts.results
     flags = [
@@ -53,7 +49,7 @@ def audit_variables(
         exports["disagreements"] = exports[SHEET]
         exports["consensus"] = deferred(lambda: parts.stacked("consensus"))
     pools = {name: result.pool for name, result in results.items()}
-    return AuditResult(
+    return AuditFindings(
         **fields,
         panel=next(iter(results.values())).panel,
         pool=PoolSummary(
@@ -69,11 +65,10 @@ def audit_variables(
             for name, result in results.items()
             for pool in (result.pool, *result.groups)
         ],
-        repeats=[],
     )
 
 
-def _annotators(parts: Parts[AuditResult]) -> Iterator[AnnotatorRow]:
+def _annotators(parts: Parts[AuditFindings]) -> Iterator[AnnotatorRow]:
     """An annotator who is flagged on any variable is flagged."""
     rows: dict[str, dict[str, AnnotatorRow]] = {}
     for name, result in parts.results.items():
@@ -113,7 +108,7 @@ def _summed(rows: dict[str, AnnotatorRow]) -> AnnotatorRow:
     }
 
 
-def _row(name: str, sheet: Sheet, result: AuditResult | None) -> AuditedVariable:
+def _row(name: str, sheet: Sheet, result: AuditFindings | None) -> AuditedVariable:
     level = sheet.variables[name].scale.level
     if result is None:
         return AuditedVariable(
@@ -153,7 +148,7 @@ def _row(name: str, sheet: Sheet, result: AuditResult | None) -> AuditedVariable
     )
 
 
-def _annotator(result: AuditResult, row: AnnotatorRow) -> AuditedAnnotator:
+def _annotator(result: AuditFindings, row: AnnotatorRow) -> AuditedAnnotator:
     weights = None if (name := result.protocol["weights"]) == "identity" else name
     kappa = result.find("cohen_kappa", row["rater"], OTHERS, weights)
     return AuditedAnnotator(

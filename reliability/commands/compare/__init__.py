@@ -1,23 +1,27 @@
-"""The public function `compare`."""
+"""Which statistic should be reported, and why do they differ?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from reliability.commands.compare.options import CompareOptions
 from reliability.commands.compare.result import CompareResult
 from reliability.commands.compare.run import run_compare
 from reliability.commands.compare.variables import compare_variables
+from reliability.core.names import as_names
 from reliability.core.options import required
+from reliability.core.ratings import Ratings
 from reliability.core.variables import Sheet
-from reliability.evaluation.spans.entry import or_spans
+from reliability.evaluation.spans import on_spans, typed_by_spans
+from reliability.evaluation.spans.result import SpanComparison, SpanResult
 from reliability.ingest.count_tables import read_count_table
-from reliability.ingest.entry import LABELS, sources_in
-from reliability.ingest.panel_choice import read_for_panels
+from reliability.ingest.entry import LABELS
+from reliability.ingest.options import Needs
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.sheets import read_variables
+from reliability.pipeline.analysis import Analysis
 from reliability.pipeline.keywords import takes
-from reliability.pipeline.sharing import Sharing, SharingOptions
+from reliability.pipeline.sharing import SharingOptions
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,27 @@ class CompareArguments(SharingOptions, SheetOptions, CompareOptions):
     ratings: Any = required(f"The raters' labels. {LABELS}")
 
 
+def _read(sources: Sequence[Any], arguments: CompareArguments) -> Ratings | Sheet:
+    if arguments.table is None:
+        return read_variables(sources, arguments)
+    reading = replace(arguments, needs=Needs()).of_variable(None, (), "a table of counts")
+    return read_count_table(sources, reading, contingency=arguments.table == "contingency")
+
+
+COMPARE = Analysis(
+    options=CompareOptions,
+    result=CompareResult,
+    needs=lambda options: Needs(texts=options.text_columns, panels=as_names(options.versus)),
+    read=_read,
+    core=run_compare,
+    on_sheet=compare_variables,
+    on_spans=on_spans(SpanComparison, CompareOptions),
+)
+
+
+@typed_by_spans
 @takes(CompareArguments)
-@or_spans
-def compare(arguments: CompareArguments) -> CompareResult:
+def compare(arguments: CompareArguments) -> CompareResult | SpanResult:
     """Say which agreement coefficient to report, and why the coefficients differ.
 
     The scale and the design decide, never the size of a figure. The groups of `by` are tested
@@ -35,7 +57,7 @@ def compare(arguments: CompareArguments) -> CompareResult:
 
     Returns
     -------
-    CompareResult
+    CompareResult or SpanResult
         The recommendation, every coefficient that applies, and the explanation.
 
     References
@@ -48,16 +70,4 @@ def compare(arguments: CompareArguments) -> CompareResult:
     >>> rel.compare(rel.dataset("prevalence_rare")).recommendation["statistic"]
     'cohen_kappa'
     """
-    sources, options = sources_in(arguments.ratings), arguments.only(CompareOptions)
-    if arguments.table is None:
-        read = partial(read_for_panels, versus=arguments.versus)
-        ratings = read_variables(sources, arguments.needing(columns=options.text_columns), read)
-    else:
-        reading = arguments.of_variable(None, (), "a table of counts")
-        ratings = read_count_table(sources, reading, contingency=arguments.table == "contingency")
-    sharing = Sharing(arguments, ratings)
-    raters = sharing.raters(ratings, arguments.raters, "raters")
-    options = replace(options, versus=sharing.raters(ratings, options.versus, "versus"))
-    if isinstance(ratings := sharing.ratings(ratings), Sheet):
-        return sharing.result(compare_variables(ratings, options, raters=raters))
-    return sharing.result(run_compare(ratings, options, raters=raters))
+    return COMPARE.run(arguments)

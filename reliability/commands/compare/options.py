@@ -5,7 +5,7 @@ from typing import Literal
 
 from reliability.core.names import Names
 from reliability.core.options import Bounds, option
-from reliability.evaluation.options import WeightOptions
+from reliability.evaluation.options import PanelOptions, WeightOptions
 from reliability.evaluation.texts import TextOptions
 from reliability.inference.options import IntervalOptions
 
@@ -14,7 +14,7 @@ DEFAULT_BAR = 0.667
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareOptions(TextOptions, IntervalOptions, WeightOptions):
+class CompareOptions(PanelOptions, TextOptions, IntervalOptions, WeightOptions):
     """What is compared with what."""
 
     versus: Names = option(

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, TypeAlias, TypedDict
 from reliability.evaluation.confusions import ConfusedLabels
 from reliability.evaluation.raters_needed import RatersNeeded
 from reliability.evaluation.teams import TeamRow
+from reliability.pipeline.findings import Findings
 from reliability.pipeline.result import Result
 
 VariableStatus: TypeAlias = Literal["needs_work", "undefined", "uncertain", "reliable"]
@@ -152,7 +153,28 @@ class VariableRow(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class CompareResult(Result):
+class CompareFindings(Findings):
+    """The fields of `CompareResult`."""
+
+    command: ClassVar[str] = "compare"
+
+    panel: str
+    recommendation: Recommendation
+    not_applicable: list[NotApplicableRow] = field(default_factory=list)
+    bands: list[BandsRow] = field(default_factory=list)
+    explanation: Explanation | None = None
+    prevalence_curve: PrevalenceCurve | None = None
+    differences: list[DifferenceRow]
+    teams: list[TeamRow] = field(default_factory=list)
+    pairwise: list[PairRow] = field(default_factory=list)
+    confusion: list[LabelTable] = field(default_factory=list)
+    tags: list[TagRow] | None = None
+    raters_needed: RatersNeeded | None = None
+    confused: list[ConfusedLabels] = field(default_factory=list)
+    variables: list[VariableRow] | None = None
+
+
+class CompareResult(Result, CompareFindings):
     """Which coefficient to report. It also has the attributes of `Result`.
 
     Attributes
@@ -196,20 +218,3 @@ class CompareResult(Result):
     >>> rel.compare(rel.dataset("prevalence_rare")).explanation["prevalence_paradox"]
     True
     """
-
-    command: ClassVar[str] = "compare"
-
-    panel: str
-    recommendation: Recommendation
-    not_applicable: list[NotApplicableRow]
-    bands: list[BandsRow]
-    explanation: Explanation | None
-    prevalence_curve: PrevalenceCurve | None
-    differences: list[DifferenceRow]
-    teams: list[TeamRow]
-    pairwise: list[PairRow]
-    confusion: list[LabelTable]
-    tags: list[TagRow] | None = None
-    raters_needed: RatersNeeded | None = None
-    confused: list[ConfusedLabels] = field(default_factory=list)
-    variables: list[VariableRow] | None = None

@@ -1,5 +1,6 @@
 """Runs a comparison from ratings to findings."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
@@ -12,7 +13,7 @@ from reliability.commands.compare.options import CompareOptions
 from reliability.commands.compare.pairs import confusion, pairwise, rater_pairs
 from reliability.commands.compare.result import (
     BandsRow,
-    CompareResult,
+    CompareFindings,
     NotApplicableRow,
     Recommendation,
 )
@@ -23,6 +24,7 @@ from reliability.core.names import Names, as_names
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
+from reliability.core.tags import WHOLE_SETS
 from reliability.core.weights import default_weights
 from reliability.estimators.agreement.category import per_category
 from reliability.estimators.agreement.panel import Panel
@@ -36,7 +38,7 @@ from reliability.evaluation.agreement import (
     require_pairs,
 )
 from reliability.evaluation.confusions import most_confused
-from reliability.evaluation.disputes import SHEET, Disputes
+from reliability.evaluation.disputes import Disputes
 from reliability.evaluation.pooling import pooling_caveats
 from reliability.evaluation.raters_needed import add_raters_needed
 from reliability.evaluation.score_bands import in_bands
@@ -50,7 +52,10 @@ from reliability.ingest.panel_choice import (
     without_juries,
 )
 from reliability.pipeline.figures import HUMANS, JUDGES, Figures
+from reliability.pipeline.findings import SHEET
 from reliability.pipeline.protocol import (
+    Protocol,
+    RaterAccount,
     interval_notes,
     label_counts,
     protocol,
@@ -61,102 +66,51 @@ from reliability.pipeline.protocol import (
 COMPLETE_ITEMS_ONLY = NoteKind("complete_items_only", "A coefficient uses only complete items.")
 
 
-def run_compare(everyone: Ratings, options: CompareOptions, *, raters: Names) -> CompareResult:
+def run_compare(everyone: Ratings, options: CompareOptions) -> CompareFindings:
     """Compute every coefficient that suits the panel of `raters`, and explain their spread."""
     everyone, text = with_text(everyone, options)
-    if options.min_coefficient is not None:
-        raise ReliabilityError(
-            f"{option_name('min_coefficient')} is the bar for a sheet's variables, and there is "
-            f"only one. Leave it out, or name several with {option_name('label', 'a,b,c')}."
-        )
-    if not as_names(raters):
-        everyone = with_tie_breakers(everyone)
-    first, second = _sides(everyone, raters, options.versus)
-    ratings, name = select_panel(everyone, [everyone.raters[i] for i in first])
-    ratings.require_settled()
-    tags.require_suited(ratings, options)
-    panel = build_panel(ratings, options, options.weights)
-    require_pairs(ratings, panel)
-    figures = Figures()
+    everyone = everyone if as_names(options.raters) else with_tie_breakers(everyone)
+    sides = _sides(everyone, options.raters, options.versus)
+    ratings, name = select_panel(everyone, [everyone.raters[i] for i in sides[0]])
+    panel, figures = _checked_panel(ratings, options), Figures()
     statistics = _add_coefficients(figures, panel, name)
     estimates = {key: resampled.estimate() for key, resampled in statistics.items()}
     key, reason = recommendation(panel)
     explanation = explain.explain(figures, ratings, panel, name, estimates)
-    if not panel.continuous:
-        for label, specific, kappa in per_category(panel):
-            figures.add("specific_agreement", specific, None, name, class_variant(label))
-            figures.add("category_kappa", kappa, None, name, class_variant(label))
+    _add_categories(figures, panel, name)
     contrasts = _add_groups(figures, ratings, panel, name)
     tests = differences.between_groups(ratings, panel, key)
-    if second:
-        everyone.of_raters(second).require_settled()
-        other = (
-            JUDGES
-            if name == HUMANS and {everyone.roles[i] for i in second} == {"judge"}
-            else "versus"
-        )
-        _add_coefficients(
-            figures, build_panel(everyone.of_raters(second), options, options.weights), other
-        )
-        tests += differences.between_panels(everyone, (first, second), (name, other), panel, key)
-
+    if sides[1]:
+        other = _add_second_panel(figures, everyone.of_raters(sides[1]), name, options)
+        tests += differences.between_panels(everyone, sides, (name, other), panel, key)
     raters_needed = add_raters_needed(figures, panel, name)
-    teams = _add_teams(figures, ratings, options)
-    pairs = list(rater_pairs(ratings, panel))
+    teams, pairs = _add_teams(figures, ratings, options), list(rater_pairs(ratings, panel))
     pair_rows = pairwise(figures, pairs, panel.weights.variant if pairs else None)
-
-    chosen = REGISTRY[key]
-    settings = {
-        "raters": list(as_names(raters)) or ratings.reading.settings.get("raters"),
-        "level": ratings.scale.level,
-        "labels": list(ratings.scale.labels) if ratings.scale.declared else None,
-        **options.values(CompareOptions),
-        "versus": list(as_names(options.versus)) or None,
-        "text": text,
-        "weights": None if panel.continuous else panel.weights.setting(),
-    }
-    accounts = []
-    if not ratings.anonymous or ratings.crowd is not None:
-        accounts = rater_accounts(ratings, panel.patterns.cells, panel.sample.weight)
-    record = protocol(ratings, settings, accounts) | {
-        "weights": None if panel.continuous else panel.weights.name,
-        "counts": label_counts(ratings.scale, panel.sample.weight @ panel.votes),
-    }
+    record, tables = (
+        _protocol(ratings, panel, options, text),
+        Disputes(everyone, sides[0], text).exports(),
+    )
+    caveats = (
+        *pooling_caveats(figures.rows, ratings.by),
+        *(workload_caveats(_accounts(ratings, panel)) if "conger_kappa" in statistics else ()),
+        *interval_notes(record["items"], record["clusters"], options),
+    )
+    tag_rows = tags.add_tags(figures, ratings, panel, name)
     gold = gold_codes(everyone, ratings.scale)
-    tables = Disputes(everyone, first, text).exports()
-    result = CompareResult(
+    return CompareFindings(
         exports=tables and {**tables, "disagreements": tables[SHEET]},
         protocol=record,
         figure_table=figures.table(),
-        caveats=(
-            *pooling_caveats(figures.rows, ratings.by),
-            *(workload_caveats(accounts) if "conger_kappa" in statistics else ()),
-            *interval_notes(record["items"], record["clusters"], options),
-        ),
-        remarks=(
-            *ratings.reading.notes,
-            *scale_notes(ratings, options.weights is not None),
-            *invalid_notes(ratings),
-            *team_notes(ratings),
-            *_item_notes(panel, estimates),
-        ),
+        caveats=caveats,
+        remarks=tuple(_remarks(ratings, panel, options, estimates)),
         panel=name,
         recommendation=Recommendation(
-            statistic=chosen.statistic,
-            variant=chosen.variant(panel),
+            statistic=REGISTRY[key].statistic,
+            variant=REGISTRY[key].variant(panel),
             reason=str(reason),
             reason_code=reason.code,
         ),
-        not_applicable=[
-            NotApplicableRow(
-                statistic=entry.statistic,
-                title=entry.title,
-                reason=str(obstacle),
-                reason_code=obstacle.code,
-            )
-            for entry in REGISTRY.values()
-            if (obstacle := entry.obstacle(panel)) is not None
-        ],
+        not_applicable=_not_applicable(panel),
         bands=[
             _bands(entry, resampled, panel)
             for entry, resampled in statistics.items()
@@ -170,8 +124,66 @@ def run_compare(everyone: Ratings, options: CompareOptions, *, raters: Names) ->
         pairwise=pair_rows,
         confusion=confusion(panel, pairs),
         confused=[] if panel.continuous or panel.sets else most_confused(panel),
+        tags=tag_rows,
     )
-    return tags.with_tags(result, ratings, panel)
+
+
+def _checked_panel(ratings: Ratings, options: CompareOptions) -> Panel:
+    if options.min_coefficient is not None:
+        raise ReliabilityError(
+            f"{option_name('min_coefficient')} is the bar for a sheet's variables, and there is "
+            f"only one. Leave it out, or name several with {option_name('label', 'a,b,c')}."
+        )
+    ratings.require_settled()
+    tags.require_suited(ratings, options)
+    require_pairs(ratings, panel := build_panel(ratings, options, options.weights))
+    return panel
+
+
+def _add_second_panel(
+    figures: Figures, ratings: Ratings, first: str, options: CompareOptions
+) -> str:
+    """Add its coefficients, and say what it is called beside the `first`."""
+    ratings.require_settled()
+    name = JUDGES if first == HUMANS and set(ratings.roles) == {"judge"} else "versus"
+    _add_coefficients(figures, build_panel(ratings, options, options.weights), name)
+    return name
+
+
+def _not_applicable(panel: Panel) -> list[NotApplicableRow]:
+    """Sets of tags have their own percent agreement, on exact matches."""
+    return [
+        NotApplicableRow(
+            statistic=entry.statistic, title=entry.title, reason=str(why), reason_code=why.code
+        )
+        for entry in REGISTRY.values()
+        if (why := entry.obstacle(panel))
+        and not (panel.sets and entry.statistic == "percent_agreement")
+    ]
+
+
+def _accounts(ratings: Ratings, panel: Panel) -> list[RaterAccount]:
+    named = not ratings.anonymous or ratings.crowd is not None
+    return rater_accounts(ratings, panel.patterns.cells, panel.sample.weight) if named else []
+
+
+def _protocol(
+    ratings: Ratings, panel: Panel, options: CompareOptions, text: str | None
+) -> Protocol:
+    settings = {
+        "raters": list(as_names(options.raters)) or ratings.reading.settings.get("raters"),
+        "level": ratings.scale.level,
+        "labels": list(ratings.scale.labels) if ratings.scale.declared else None,
+        **options.values(CompareOptions),
+        "versus": list(as_names(options.versus)) or None,
+        "text": text,
+        "weights": None if panel.continuous else panel.weights.setting(),
+    }
+    record = protocol(ratings, settings, _accounts(ratings, panel)) | {
+        "weights": None if panel.continuous else panel.weights.name,
+        "counts": label_counts(ratings.scale, panel.sample.weight @ panel.votes),
+    }
+    return tags.with_counts_by_tag(record, ratings, panel)
 
 
 def _sides(ratings: Ratings, raters: Names, versus: Names) -> tuple[list[int], list[int]]:
@@ -200,6 +212,12 @@ def _add_coefficients(figures: Figures, panel: Panel, name: str) -> dict[str, Re
         )
     tags.add_set_figures(figures, panel, name)
     return statistics
+
+
+def _add_categories(figures: Figures, panel: Panel, name: str) -> None:
+    for label, specific, kappa in () if panel.continuous else per_category(panel):
+        figures.add("specific_agreement", specific, None, name, class_variant(label))
+        figures.add("category_kappa", kappa, None, name, class_variant(label))
 
 
 def _add_groups(figures: Figures, ratings: Ratings, like: Panel, name: str) -> list[str]:
@@ -235,23 +253,19 @@ def _bands(key: str, resampled: ResampledStatistic, panel: Panel) -> BandsRow:
     }
 
 
-def _item_notes(panel: Panel, estimates: dict[str, Estimate]) -> list[Note]:
-    notes, weight = [], panel.sample.weight
-    if once := float(weight @ (panel.labels_per_row == 1)):
-        notes.append(
-            Note(
-                SINGLE_LABELS,
-                f"{plural(once, 'item')} with one label add to label shares but not to agreement.",
-            )
-        )
+def _remarks(
+    ratings: Ratings, panel: Panel, options: CompareOptions, estimates: dict[str, Estimate]
+) -> Iterator[Note]:
+    yield from ratings.without_notes(WHOLE_SETS).reading.notes
+    yield from scale_notes(ratings, options.weights is not None)
+    yield from invalid_notes(ratings)
+    yield from team_notes(ratings)
+    if once := float(panel.sample.weight @ (panel.labels_per_row == 1)):
+        text = f"{plural(once, 'item')} with one label add to label shares but not to agreement."
+        yield Note(SINGLE_LABELS, text)
     entries = (REGISTRY[key] for key in estimates)
     partial = [c.title for c in entries if COMPLETE in c.needs or c.statistic == "icc"]
     if partial and panel.mostly_complete and not panel.complete:
-        whole = plural(float(weight @ panel.complete_rows), "item")
-        notes.append(
-            Note(
-                COMPLETE_ITEMS_ONLY,
-                f"Only the {whole} that every rater scored count in {listing(partial)}.",
-            )
-        )
-    return notes
+        whole = plural(float(panel.sample.weight @ panel.complete_rows), "item")
+        text = f"Only the {whole} that every rater scored count in {listing(partial)}."
+        yield Note(COMPLETE_ITEMS_ONLY, text)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from reliability.commands.compare.options import CompareOptions
-from reliability.commands.compare.result import CompareResult, TagRow
+from reliability.commands.compare.result import TagRow
 from reliability.core.arrays import Array
 from reliability.core.estimate import whole
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import Group, Ratings
 from reliability.core.spelling import option_name
-from reliability.core.tags import TICKED, WHOLE_SETS, TagScale
+from reliability.core.tags import TICKED, TagScale
 from reliability.counts.matrices import dense, gather
 from reliability.estimators.agreement.category import per_category
 from reliability.estimators.agreement.krippendorff import krippendorff
@@ -18,13 +18,14 @@ from reliability.estimators.agreement.set_alpha import exact_match, set_alpha
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.agreement import build_panel
 from reliability.pipeline.figures import Figures, finite
+from reliability.pipeline.protocol import Protocol
 
 ALPHA = "krippendorff_alpha"
 
 
 def tag_group(tag: str) -> str:
     """What `group` calls a tag in the table of figures."""
-    return f"tag={tag}"
+    return Group("tag", tag)
 
 
 def require_suited(ratings: Ratings, options: CompareOptions) -> None:
@@ -46,12 +47,10 @@ def add_set_figures(figures: Figures, panel: Panel, name: str) -> None:
         figures.add("percent_agreement", exact_match(panel), None, name)
 
 
-def with_tags(result: CompareResult, ratings: Ratings, panel: Panel) -> CompareResult:
-    """If the answers are sets, the result with each tag's figures, and with counts by tag."""
+def with_counts_by_tag(record: Protocol, ratings: Ratings, panel: Panel) -> Protocol:
+    """If the answers are sets, a protocol counts the tags and not the sets."""
     if not isinstance(scale := ratings.scale, TagScale):
-        return result
-    figures, record = Figures(rows=list(result.figure_table)), result.protocol
-    rows = _add_tags(figures, ratings, scale, panel, result.panel)
+        return record
     record["counts"] = _by_tag(scale, panel.sample.weight @ panel.votes @ scale.membership)
     cells = panel.cells
     shape = (cells.shape[1], len(scale))
@@ -60,23 +59,17 @@ def with_tags(result: CompareResult, ratings: Ratings, panel: Panel) -> CompareR
     for account in record["raters"]:
         counts = by_rater.get(account["name"])
         account["counts"] = None if counts is None else _by_tag(scale, counts)
-    return result.replaced(
-        protocol=record,
-        figure_table=figures.table(),
-        caveats=tuple(note for note in result.caveats if note.code != WHOLE_SETS),
-        not_applicable=[r for r in result.not_applicable if r["statistic"] != "percent_agreement"],
-        tags=rows,
-    )
+    return record
 
 
 def _by_tag(scale: TagScale, counts: Array) -> dict[str, float]:
     return dict(zip(scale.tags, map(whole, counts), strict=True))
 
 
-def _add_tags(
-    figures: Figures, ratings: Ratings, scale: TagScale, like: Panel, name: str
-) -> list[TagRow]:
-    """Add each tag's figures as a label of yes or no."""
+def add_tags(figures: Figures, ratings: Ratings, like: Panel, name: str) -> list[TagRow] | None:
+    """Add each tag's figures as a label of yes or no, if the answers are sets."""
+    if not isinstance(scale := ratings.scale, TagScale):
+        return None
     rows, by_tag = [], scale.membership.T.tocsr()
     for position, tag in enumerate(scale.tags):
         has_tag = by_tag[[position]].toarray()[0].astype(np.int8)

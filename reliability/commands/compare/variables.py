@@ -5,20 +5,19 @@ import polars as pl
 
 from reliability.commands.compare.options import DEFAULT_BAR, CompareOptions
 from reliability.commands.compare.result import (
-    CompareResult,
+    CompareFindings,
     DifferenceRow,
     Recommendation,
     VariableRow,
     VariableStatus,
 )
 from reliability.commands.compare.run import run_compare
-from reliability.core.names import Names
 from reliability.core.notes import NoteKind
 from reliability.core.variables import Sheet
-from reliability.evaluation.disputes import SHEET
-from reliability.evaluation.variables import NO_OVERLAP, Parts, has_pairs, variable_group
 from reliability.pipeline.figures import Figure
+from reliability.pipeline.findings import SHEET
 from reliability.pipeline.protocol import label_counts
+from reliability.pipeline.variables import NO_OVERLAP, Parts, has_pairs, variable_group
 
 PER_VARIABLE = NoteKind("per_variable", "Each variable has a recommendation of its own.")
 
@@ -28,13 +27,13 @@ _ORDER: tuple[VariableStatus, ...] = ("needs_work", "undefined", "uncertain", "r
 _ROUNDING = 1e-12
 
 
-def compare_variables(sheet: Sheet, options: CompareOptions, *, raters: Names) -> CompareResult:
+def compare_variables(sheet: Sheet, options: CompareOptions) -> CompareFindings:
     """Give each variable the coefficient that its own scale and design call for."""
     plain = options.only(CompareOptions, min_coefficient=None)
     parts = Parts.of(
         sheet,
-        lambda ratings: run_compare(ratings, plain, raters=raters),
-        possible=lambda ratings: has_pairs(ratings, raters),
+        lambda ratings: run_compare(ratings, plain),
+        possible=lambda ratings: has_pairs(ratings, options.raters),
     )
     bar = DEFAULT_BAR if options.min_coefficient is None else options.min_coefficient
     rows = [_row(name, sheet, parts.results.get(name), bar) for name in sheet.variables]
@@ -56,7 +55,7 @@ def compare_variables(sheet: Sheet, options: CompareOptions, *, raters: Names) -
         return parts.pooled.replaced(**fields, differences=differences, variables=rows)
     name = next(row["variable"] for row in by_need(rows) if row["variable"] in parts.results)
     weakest = parts.results[name]
-    return CompareResult(
+    return CompareFindings(
         **fields,
         panel=weakest.panel,
         recommendation=Recommendation(
@@ -65,14 +64,7 @@ def compare_variables(sheet: Sheet, options: CompareOptions, *, raters: Names) -
             reason=f"each variable has a coefficient of its own, and this is that of {name}",
             reason_code=PER_VARIABLE,
         ),
-        not_applicable=[],
-        bands=[],
-        explanation=None,
-        prevalence_curve=None,
         differences=differences,
-        teams=[],
-        pairwise=[],
-        confusion=[],
         variables=rows,
     )
 
@@ -91,7 +83,7 @@ def status(figure: Figure | None, bar: float) -> VariableStatus:
     return "uncertain" if figure.low is None or figure.low < bar - _ROUNDING else "reliable"
 
 
-def _row(name: str, sheet: Sheet, result: CompareResult | None, bar: float) -> VariableRow:
+def _row(name: str, sheet: Sheet, result: CompareFindings | None, bar: float) -> VariableRow:
     ratings = sheet.variables[name]
     cells = ratings.cells.sparse()
     cells = cells.where(cells.code >= 0)

@@ -1,6 +1,6 @@
-"""The public function `correct`."""
+"""What would the humans have given to everything?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reliability.commands.correct.mean import run_mean, wants_mean
@@ -17,6 +17,8 @@ from reliability.pipeline.sharing import Sharing, SharingOptions
 
 @dataclass(frozen=True)
 class CorrectArguments(SharingOptions, ReadOptions, CorrectOptions):
+    refuses = ("spans",)
+
     ratings: Any = required(
         f"Labels whose items with a reference are the calibration set. {LABELS}"
     )
@@ -48,18 +50,9 @@ def correct(arguments: CorrectArguments) -> CorrectResult:
     >>> result.low < 0.68 < result.high
     True
     """
-    sets = read_sets(
-        arguments.ratings,
-        arguments.judged,
-        arguments.only(ReadOptions),
-        arguments.only(CorrectOptions),
-    )
-    run = run_mean if wants_mean(sets.calibration.scale, arguments.score) else run_correct
-    sharing = Sharing(arguments, sets.calibration, sets.judged)
-    calibration, judged = (
-        sharing.ratings(sets.calibration),
-        sets.judged and sharing.ratings(sets.judged),
-    )
-    return sharing.result(
-        run(calibration, judged, arguments.only(CorrectOptions, design=sets.design))
-    )
+    reading, options = arguments.only(ReadOptions), arguments.only(CorrectOptions)
+    calibration, judged, design = read_sets(arguments.ratings, arguments.judged, reading, options)
+    run = run_mean if wants_mean(calibration.scale, arguments.score) else run_correct
+    sharing = Sharing(arguments, calibration, judged)
+    sets = sharing.labels(calibration), judged and sharing.labels(judged)
+    return CorrectResult(sharing.findings(run(*sets, replace(options, design=design))))

@@ -8,20 +8,23 @@ import polars as pl
 
 from reliability.commands.correct.caveats import FEW_CALIBRATION_ITEMS
 from reliability.commands.correct.options import CorrectOptions
-from reliability.commands.correct.result import CorrectResult, SetSizes
+from reliability.commands.correct.result import CorrectFindings, SetSizes
 from reliability.commands.correct.sets import (
     ASSUMPTION,
     BLANK,
     ITEMS_IN_BOTH_SETS,
     JUDGED_HUMANS_UNUSED,
+    as_judged,
     groupings,
+    reading_notes,
+    with_both_sets,
 )
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.estimate import Estimate
 from reliability.core.names import lookup, natural
 from reliability.core.notes import Note
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import Group, Ratings
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 from reliability.estimators.judge.corrected_rate import PPI
@@ -42,11 +45,9 @@ from reliability.evaluation.score_options import ScoreOptions
 from reliability.evaluation.scored_items import item_frame
 from reliability.evaluation.scoring import unit_scores
 from reliability.evaluation.unit_scores import UnitScores
-from reliability.ingest.merge.join import UNMATCHED_ITEMS
 from reliability.ingest.merge.repeats import without_copies
 from reliability.pipeline.figures import REFERENCE, Figures, finite
 from reliability.pipeline.protocol import interval_notes, protocol, rater_accounts
-from reliability.pipeline.rerun import given_files
 
 _ASSUMPTION = "the humans' items are a random sample of all the items"
 _MEAN = ScoreOptions(score="mean")
@@ -57,27 +58,21 @@ def wants_mean(scale: Scale, score: str | None) -> bool:
     return score == "mean" or (score is None and scale.has_only_a_mean)
 
 
-def run_mean(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) -> CorrectResult:
+def run_mean(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) -> CorrectFindings:
     """Correct the judges' mean score, overall and in each group. Several judges are combined."""
     _require_supported(options)
-    ratings = without_copies(ratings)
-    require_judge_and_reference(ratings)
+    require_judge_and_reference(ratings := without_copies(ratings))
     ratings = with_tie_breakers(ratings)
     chosen = None if options.design is None else selection(ratings, options.design)
-    draw = None
-    if chosen is not None:
-        ratings, draw = chosen.population(chosen.labelled)
+    ratings, draw = (ratings, None) if chosen is None else chosen.population(chosen.labelled)
     scores, table = _scored(ratings, options.ties)
     draw = None if draw is None else scores.drawn(ratings, draw)
     notes: list[Note] = []
     if judged is not None:
         named = ratings.items is not None and judged.items is not None
         table, notes = _with_judged(table, judged, list(scores.judges), named=named)
-        scores = replace(
-            scores,
-            humans=table["humans"].to_numpy(),
-            judges={name: table[f"said:{name}"].to_numpy() for name in scores.judges},
-        )
+        said = {name: table[f"said:{name}"].to_numpy() for name in scores.judges}
+        scores = replace(scores, humans=table["humans"].to_numpy(), judges=said)
     cluster, figures = _numbered(table["cluster"])[1], Figures(scores.unit)
     sums = scores.sums(cluster, np.zeros_like(cluster), draw)
     overall, (main,) = _add_means(sums, [figures], options.confidence)
@@ -89,26 +84,19 @@ def run_mean(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) 
         )
     for column in groupings(table):
         names, group = _numbered(table[column].fill_null(BLANK))
-        views = [figures.within(scores.unit, f"{column[3:]}={name}") for name in names]
+        views = [
+            figures.within(scores.unit, Group(column.removeprefix("by:"), name)) for name in names
+        ]
         _add_means(scores.sums(cluster, group, draw), views, options.confidence)
     if chosen is not None:
         _add_held_out(chosen, figures, options)
 
     accounts = rater_accounts(ratings, ratings.cells.sparse(), None)
     record = protocol(ratings, replace(options, score="mean").values(CorrectOptions), accounts)
-    if chosen is not None:
-        record["settings"] |= chosen.settings()
-    if judged is not None:
-        record["settings"] |= {
-            "files": given_files(record["inputs"]),
-            "judged": given_files(judged.reading.sources),
-        }
-        record["inputs"] += judged.reading.sources
+    record = with_both_sets(record, judged, chosen)
     record["clusters"] = record["clusters"] and int(overall.clusters[0])
-    for source in filter(None, (ratings, judged)):
-        notes += [note for note in source.reading.notes if note.code != UNMATCHED_ITEMS]
     labelled = round(float(sums.humans.size.sum()))
-    return CorrectResult(
+    return CorrectFindings(
         protocol=record,
         figure_table=figures.table(),
         caveats=(
@@ -117,7 +105,7 @@ def run_mean(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) 
             *gap_notes(scores),
             *interval_notes(labelled, record["clusters"] and int(overall.labelled[0]), options),
         ),
-        remarks=tuple(notes),
+        remarks=(*notes, *reading_notes(ratings, judged)),
         judge=listing(scores.judges),
         method=PPI,
         assumption=_ASSUMPTION if chosen is None else ASSUMPTION,
@@ -168,10 +156,7 @@ def _with_judged(
     table: pl.DataFrame, judged: Ratings, judges: list[str], *, named: bool
 ) -> tuple[pl.DataFrame, list[Note]]:
     """Add the larger set. A unit of both counts once, if both sets' ids are `named`."""
-    judged.require_settled()
-    if not judged.with_role("judge"):
-        judged = replace(judged, roles=tuple(role or "judge" for role in judged.roles))
-    scores, more = _scored(judged, "split")
+    scores, more = _scored(as_judged(judged), "split")
     names = {judge: name for judge in scores.judges if (name := lookup(judge, judges))}
     if not names:
         raise ReliabilityError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reliability.commands.correct.result import CorrectResult
+from reliability.commands.correct.result import CorrectFindings
 from reliability.core.errors import plural
 from reliability.estimators.judge.corrected_rate import METHODS, PPI, ROGAN_GLADEN, STRATIFIED
 from reliability.evaluation.design import HOLDOUT
@@ -40,7 +40,7 @@ _IF_SETS_DIFFER = {
 _ROWS = 40
 
 
-def build_mean(result: CorrectResult) -> Document:
+def build_mean(result: CorrectFindings) -> Document:
     corrected = [f for f in result.figure_table if f.statistic == "corrected_score"]
     main, shown = corrected[0], corrected[:_ROWS]
 
@@ -100,7 +100,7 @@ def build_mean(result: CorrectResult) -> Document:
     )
 
 
-def build(result: CorrectResult) -> Document:
+def build(result: CorrectFindings) -> Document:
     if result.score == "mean":
         return build_mean(result)
     judge, method, sets = result.judge, result.method, result.sets
@@ -199,14 +199,14 @@ def build(result: CorrectResult) -> Document:
     )
 
 
-def _certainty(result: CorrectResult, main: Figure) -> str:
+def _certainty(result: CorrectFindings, main: Figure) -> str:
     if main.low is None:
         return f"there is no interval, as {main.undefined or 'the data are too few'}."
     limits = likely_range(result, main, share=True)
     return f"assuming that {result.assumption}, the true rate is likely {limits}."
 
 
-def _next_step(result: CorrectResult, main: Figure) -> str:
+def _next_step(result: CorrectFindings, main: Figure) -> str:
     if result.sets_differ:
         return "check how the calibration set was drawn, since that decides which method is valid"
     if main.low is None:
@@ -218,15 +218,15 @@ def _name(figure: Figure) -> str:
     return f"{figure.unit}s" + (f", {figure.group}" if figure.group else "")
 
 
-def _raw(result: CorrectResult, like: Figure) -> Figure | None:
+def _raw(result: CorrectFindings, like: Figure) -> Figure | None:
     return result.find("pass_rate", like.rater, REFERENCE, None, like.unit, like.group)
 
 
-def _human(result: CorrectResult, like: Figure) -> Figure | None:
+def _human(result: CorrectFindings, like: Figure) -> Figure | None:
     return result.find("calibration_pass_rate", like.rater, REFERENCE, None, like.unit, like.group)
 
 
-def correct_design(result: CorrectResult) -> Iterator[str]:
+def correct_design(result: CorrectFindings) -> Iterator[str]:
     """The weighting, and the figure from the held-out labels alone."""
     if result.design is None:
         return

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, TypedDict
 
 from reliability.evaluation.design import DesignSummary
+from reliability.pipeline.findings import Findings
 from reliability.pipeline.result import Result
 
 
@@ -23,7 +24,25 @@ class RefusedRow(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class CorrectResult(Result):
+class CorrectFindings(Findings):
+    """The fields of `CorrectResult`."""
+
+    command: ClassVar[str] = "correct"
+
+    judge: str
+    method: str
+    assumption: str
+    estimate: float | None
+    low: float | None
+    high: float | None
+    sets: SetSizes
+    refused: list[RefusedRow]
+    sets_differ: bool = False
+    score: str = "item"
+    design: DesignSummary | None = None
+
+
+class CorrectResult(Result, CorrectFindings):
     """The pass rate that the humans would have given. It also has the attributes of `Result`.
 
     Attributes
@@ -55,17 +74,3 @@ class CorrectResult(Result):
     >>> rel.correct(rel.dataset("deployment_simulated"), judges="judge").sets
     {'calibration': 468, 'judged': 1926}
     """
-
-    command: ClassVar[str] = "correct"
-
-    judge: str
-    method: str
-    assumption: str
-    estimate: float | None
-    low: float | None
-    high: float | None
-    sets: SetSizes
-    refused: list[RefusedRow]
-    sets_differ: bool = False
-    score: str = "item"
-    design: DesignSummary | None = None

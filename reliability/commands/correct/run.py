@@ -1,5 +1,6 @@
 """Runs a correction from ratings to findings."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from math import inf, nan
 
@@ -12,21 +13,24 @@ from reliability.commands.correct.caveats import (
     differ,
 )
 from reliability.commands.correct.options import CorrectOptions
-from reliability.commands.correct.result import CorrectResult, RefusedRow, SetSizes
+from reliability.commands.correct.result import CorrectFindings, RefusedRow, SetSizes
 from reliability.commands.correct.sets import (
     ASSUMPTION,
     BLANK,
+    as_judged,
     calibrated_on,
     groupings,
     item_table,
+    reading_notes,
     response_table,
     two_sets,
+    with_both_sets,
 )
 from reliability.core.errors import ReliabilityError, listing, plural
 from reliability.core.estimate import Estimate
 from reliability.core.names import natural
 from reliability.core.notes import Note, NoteKind
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import Group, Ratings
 from reliability.core.spelling import option_name
 from reliability.estimators.judge.corrected_rate import (
     METHODS,
@@ -46,11 +50,9 @@ from reliability.evaluation.requirements import require_overlap, require_roles
 from reliability.evaluation.scored_items import ScoredItems
 from reliability.evaluation.scoring import TIES_LEFT_OUT
 from reliability.inference.options import IntervalOptions
-from reliability.ingest.merge.join import UNMATCHED_ITEMS
 from reliability.ingest.merge.repeats import without_copies
 from reliability.pipeline.figures import REFERENCE, Figures
 from reliability.pipeline.protocol import interval_notes
-from reliability.pipeline.rerun import given_files
 
 NO_JUDGED_ITEMS = NoteKind("no_judged_items", "The judge labelled nothing that the humans did not.")
 NOT_CORRECTED = NoteKind("not_corrected", "A judge or a group could not be corrected.")
@@ -65,10 +67,11 @@ _TOO_FEW = Note(FEW_CALIBRATION_ITEMS, f"the humans labelled fewer than {FEWEST}
 _CHANCE = "the judge is not shown to be better than chance"
 
 
-def run_correct(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) -> CorrectResult:
+def run_correct(
+    ratings: Ratings, judged: Ratings | None, options: CorrectOptions
+) -> CorrectFindings:
     """Correct each judge's pass rate. The judge that best tells passes from fails leads."""
     ratings, method = require_roles(without_copies(ratings)), options.method
-    scoring = options.only(EvaluationOptions)
     if ratings.scale.positive is None:
         raise ReliabilityError(
             f"A pass rate needs a passing label. Name one of {listing(ratings.scale.labels)} with "
@@ -77,92 +80,39 @@ def run_correct(ratings: Ratings, judged: Ratings | None, options: CorrectOption
     chosen = None if options.design is None else selection(ratings, options.design)
     if chosen is not None:
         ratings = chosen.ratings.with_notes(*chosen.notes, *chosen.population_notes())
-    evaluation = JudgeEvaluation(ratings, scoring)
+    evaluation = JudgeEvaluation(ratings, options.only(EvaluationOptions))
     require_overlap(evaluation)
-    second = None
-    if judged is not None:
-        judged.require_settled()
-        if not judged.with_role("judge"):
-            judged = replace(judged, roles=tuple(role or "judge" for role in judged.roles))
-        second = ScoredItems.of(JudgeEvaluation(judged, scoring))
-    first = ScoredItems.of(evaluation)
-    named = judged is not None and ratings.items is not None and judged.items is not None
-    items, notes = item_table(first, second, named)
-    # An item whose tie was dropped is no random member of the judged set.
-    tied = first.frame["item"].filter(
-        (evaluation.seen & ~evaluation.referenced)[evaluation.patterns.of_item]
+    every_item, notes, tied = _items(evaluation, judged)
+    items = every_item if chosen is None else calibrated_on(every_item, chosen, chosen.labelled)
+    parts = (
+        {n: calibrated_on(every_item, chosen, p) for n, p in chosen.parts().items()}
+        if chosen
+        else {}
     )
-    if len(tied):
-        notes.append(
-            Note(
-                TIES_LEFT_OUT,
-                f"Left out of both sets, as the humans tied: {plural(len(tied), 'item')}.",
-            )
-        )
-        dropped = pl.col("item").is_in(tied.implode()) & (pl.int_range(pl.len()) < len(first.frame))
-        items = items.with_columns(pl.when(~dropped).then(pl.col("^(said|invalid):.*$")))
-    parts = {}
-    if chosen is not None:
-        parts = {name: calibrated_on(items, chosen, part) for name, part in chosen.parts().items()}
-        items = calibrated_on(items, chosen, chosen.labelled)
-    tables = {"item": items, **({"response": response_table(items)} if ratings.response else {})}
-
-    figures, skill, refused = Figures(), {}, {}
-    for judge in first.answers:
-        sets, _ = two_sets(items, f"said:{judge}", options)
-        youden = sets.youden()
-        if why := _obstacle(sets, youden, method):
-            refused[judge] = why
-        else:
-            skill[judge] = (youden.low > 0, -inf if youden.undefined else youden.value), sets
-            for unit, table in tables.items():
-                _add_unit(figures, unit, table, judge, method, options)
-            for name, table in parts.items():
-                if table[f"said:{judge}"].count():
-                    part, _ = two_sets(table, f"said:{judge}", options)
-                    view = figures.within("item", name)
-                    _add_rates(view, judge, part, part, part.youden(), (method,))
-    if not skill:
-        raise ReliabilityError(
-            " ".join(f"{judge} cannot be corrected: {why}." for judge, why in refused.items())
-        )
-
-    lead = max(skill, key=lambda judge: skill[judge][0])
-    sets = skill[lead][1]
+    figures = Figures()
+    lead, sets, refused = _add_judges(figures, evaluation, items, parts, options)
     main = figures.find("corrected_pass_rate", "item", lead, REFERENCE, None, method)
     assert main is not None
-    record = evaluation.protocol(options.values(CorrectOptions))
-    if chosen is not None:
-        record["settings"] |= chosen.settings()
-    if judged is not None:
-        record["settings"] |= {
-            "files": given_files(record["inputs"]),
-            "judged": given_files(judged.reading.sources),
-        }
-        record["inputs"] += judged.reading.sources
-    weight = sets.sample.rows.items
-    sizes = SetSizes(
-        calibration=round(float(weight @ sets.calibration)),
-        judged=round(float(weight @ sets.judged)),
+    record = with_both_sets(evaluation.protocol(options.values(CorrectOptions)), judged, chosen)
+    size, larger = (
+        round(float(sets.sample.rows.items @ s)) for s in (sets.calibration, sets.judged)
     )
     calibration_clusters = record["clusters"] and sets.humans_rate().clusters
     record["clusters"] = record["clusters"] and sets.shift().estimate().clusters
-    for source in filter(None, (ratings, judged)):
-        # Most items are in one set only, so that is no news.
-        notes += [note for note in source.reading.notes if note.code != UNMATCHED_ITEMS]
-    if (unanswered := items[f"said:{lead}"].null_count() - len(tied)) > 0:
+    notes += reading_notes(ratings, judged)
+    if (unanswered := items[f"said:{lead}"].null_count() - tied) > 0:
         text = f"Left out, having no answer from {lead}: {plural(unanswered, 'item')}."
         notes.append(Note(UNANSWERED_LEFT_OUT, text))
-    return CorrectResult(
+    return CorrectFindings(
         protocol=record,
         figure_table=figures.table(),
         caveats=(
             *caveats(figures, items, sets, lead, method, ratings.scale),
             *(
-                Note(NOT_CORRECTED, f"{judge} was not corrected: {why}.")
-                for judge, why in refused.items()
+                Note(NOT_CORRECTED, f"{r['judge']} was not corrected: {r['reason']}.")
+                for r in refused
             ),
-            *interval_notes(sizes["calibration"], calibration_clusters, options),
+            *interval_notes(size, calibration_clusters, options),
         ),
         remarks=tuple(notes),
         judge=lead,
@@ -171,14 +121,64 @@ def run_correct(ratings: Ratings, judged: Ratings | None, options: CorrectOption
         estimate=main.estimate,
         low=main.low,
         high=main.high,
-        sets=sizes,
+        sets=SetSizes(calibration=size, judged=larger),
         sets_differ=differ(sets),
         design=None if chosen is None else chosen.summary(),
-        refused=[
-            RefusedRow(judge=judge, reason=str(why), reason_code=why.code)
-            for judge, why in refused.items()
-        ],
+        refused=refused,
     )
+
+
+def _items(
+    evaluation: JudgeEvaluation[EvaluationOptions], judged: Ratings | None
+) -> tuple[pl.DataFrame, list[Note], int]:
+    """Both sets as one table, with its notes and the number of items left out as ties."""
+    first, second = ScoredItems.of(evaluation), None
+    if judged is not None:
+        second = ScoredItems.of(JudgeEvaluation(as_judged(judged), evaluation.options))
+    named = judged is not None and evaluation.ratings.items is not None and judged.items is not None
+    items, notes = item_table(first, second, named)
+    # An item whose tie was dropped is no random member of the judged set.
+    is_tied = (evaluation.seen & ~evaluation.referenced)[evaluation.patterns.of_item]
+    if len(tied := first.frame["item"].filter(is_tied)):
+        text = f"Left out of both sets, as the humans tied: {plural(len(tied), 'item')}."
+        notes.append(Note(TIES_LEFT_OUT, text))
+        dropped = pl.col("item").is_in(tied.implode()) & (pl.int_range(pl.len()) < len(first.frame))
+        items = items.with_columns(pl.when(~dropped).then(pl.col("^(said|invalid):.*$")))
+    return items, notes, len(tied)
+
+
+def _add_judges(
+    figures: Figures,
+    evaluation: JudgeEvaluation[EvaluationOptions],
+    items: pl.DataFrame,
+    parts: Mapping[str, pl.DataFrame],
+    options: CorrectOptions,
+) -> tuple[str, TwoSets, list[RefusedRow]]:
+    """Add each judge that can be corrected. Give the leading one with its sets, and the rest."""
+    tables = {"item": items} | (
+        {"response": response_table(items)} if evaluation.ratings.response else {}
+    )
+    skill, refused, method = {}, [], options.method
+    for judge in map(evaluation.name, evaluation.judges):
+        sets, _ = two_sets(items, f"said:{judge}", options)
+        if why := _obstacle(sets, youden := sets.youden(), method):
+            refused.append(RefusedRow(judge=judge, reason=str(why), reason_code=why.code))
+            continue
+        skill[judge] = (youden.low > 0, -inf if youden.undefined else youden.value), sets
+        for unit, table in tables.items():
+            _add_unit(figures, unit, table, judge, method, options)
+        for name, table in parts.items():
+            if table[f"said:{judge}"].count():
+                part, _ = two_sets(table, f"said:{judge}", options)
+                _add_rates(
+                    figures.within("item", name), judge, part, part, part.youden(), (method,)
+                )
+    if not skill:
+        raise ReliabilityError(
+            " ".join(f"{row['judge']} cannot be corrected: {row['reason']}." for row in refused)
+        )
+    lead = max(skill, key=lambda judge: skill[judge][0])
+    return lead, skill[lead][1], refused
 
 
 def _obstacle(sets: TwoSets, youden: Estimate, method: str) -> Note | None:
@@ -229,7 +229,7 @@ def _add_unit(
                 judged=sets.judged & (groups == name),
             )
             if name != BLANK or in_group.judged.any():
-                group = figures.within(unit, f"{column.removeprefix('by:')}={name}")
+                group = figures.within(unit, Group(column.removeprefix("by:"), name))
                 _add_rates(group, judge, in_group, sets, youden, (method,))
 
 

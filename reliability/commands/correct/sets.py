@@ -1,5 +1,7 @@
 """The calibration set and the judged set, as one table of items or of responses."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -7,6 +9,7 @@ from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import lookup
 from reliability.core.notes import Note, NoteKind
+from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.counts.distinct import distinct_rows
 from reliability.counts.matrices import reciprocal
@@ -16,6 +19,9 @@ from reliability.evaluation.scored_items import ScoredItems
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
 from reliability.ingest.labels.scales import codes_on
+from reliability.ingest.merge.join import UNMATCHED_ITEMS
+from reliability.pipeline.protocol import Protocol
+from reliability.pipeline.rerun import given_files
 
 JUDGED_HUMANS_UNUSED = NoteKind("judged_humans_unused", "The judged set's human labels are unused.")
 ITEMS_IN_BOTH_SETS = NoteKind("items_in_both_sets", "Items in both sets count once.")
@@ -180,3 +186,28 @@ def calibrated_on(items: pl.DataFrame, chosen: Selection, part: Array) -> pl.Dat
         pl.when(pl.Series(part)).then(pl.col("truth")),
         pl.Series(WEIGHT, np.where(part, reciprocal(probability), np.nan), nan_to_null=True),
     ).filter(probability > 0)
+
+
+def as_judged(ratings: Ratings) -> Ratings:
+    """The judged set. If it names no judge, those without a role are its judges."""
+    ratings.require_settled()
+    if ratings.with_role("judge"):
+        return ratings
+    return replace(ratings, roles=tuple(role or "judge" for role in ratings.roles))
+
+
+def with_both_sets(record: Protocol, judged: Ratings | None, chosen: Selection | None) -> Protocol:
+    """The calibration set's protocol, with the judged set's files and the design."""
+    if chosen is not None:
+        record["settings"] |= chosen.settings()
+    if judged is not None:
+        files = given_files(record["inputs"])
+        record["settings"] |= {"files": files, "judged": given_files(judged.reading.sources)}
+        record["inputs"] += judged.reading.sources
+    return record
+
+
+def reading_notes(*sets: Ratings | None) -> list[Note]:
+    """Most items are in one set only, so that is no news."""
+    read = (ratings.without_notes(UNMATCHED_ITEMS).reading for ratings in sets if ratings)
+    return [note for reading in read for note in reading.notes]

@@ -7,11 +7,10 @@ from reliability.commands.correct.mean import wants_mean
 from reliability.commands.correct.options import CorrectOptions
 from reliability.core.names import as_names, lookup
 from reliability.core.ratings import Ratings
-from reliability.evaluation.design import NO_DESIGN, read_with_design
-from reliability.evaluation.saved_design import Design
-from reliability.ingest.entry import are_tables, as_ratings, keeping_repeats, sources_in
+from reliability.ingest.entry import are_tables, as_ratings, sources_in
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.paired_sources import inherit_options, inspect_roles, read_paired
+from reliability.pipeline.saved_design import NO_DESIGN, Design, read_with_design
 
 
 class LabelSets(NamedTuple):
@@ -49,11 +48,11 @@ def _read_apart(
     files = are_tables(first) and are_tables(second)
     found = inspect_roles(first, options) if second and are_tables(first) else None
     if not second or (found and files and "judge" not in found.roles):
-        return as_ratings(*first, *second, options=keeping_repeats(options, first)), None
+        return as_ratings(*first, *second, options=options.needing(keep_repeats=True)), None
     # A grouping, such as the system, may be known in only one of the sets.
     groups, tables = (found.groups, found.sources) if found else ([], first)
     ratings = as_ratings(
-        *tables, options=keeping_repeats(replace(options, by=groups or None), first)
+        *tables, options=replace(options, by=groups or None).needing(keep_repeats=True)
     )
     if are_tables(second):
         reading = options if files else inherit_options(ratings.reading.settings, options.given())

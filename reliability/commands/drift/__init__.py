@@ -1,22 +1,27 @@
-"""The public function `drift`."""
+"""Has a judge got worse?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reliability.commands.drift.options import DriftOptions
 from reliability.commands.drift.result import DriftResult
 from reliability.commands.drift.run import run_drift
-from reliability.commands.drift.sources import read_sides
+from reliability.commands.drift.sides import Side, saved_result
 from reliability.core.options import option, required
 from reliability.core.ratings import Ratings
-from reliability.ingest.entry import LABELS, MoreLabels
+from reliability.ingest.entry import LABELS, MoreLabels, are_tables, as_ratings, sources_in
 from reliability.ingest.options import ReadOptions
+from reliability.ingest.paired_sources import inherit_options, inspect_roles, read_paired
 from reliability.pipeline.keywords import takes
 from reliability.pipeline.sharing import Sharing, SharingOptions
+
+_PANEL = {"human", "gold"}
 
 
 @dataclass(frozen=True)
 class DriftArguments(SharingOptions, ReadOptions, DriftOptions):
+    refuses = ("spans",)
+
     old: Any = required(f"A study's result, its JSON file, or the earlier labels. {LABELS}")
     new: Any = required("The later result or labels, given in the same way.")
     reference: MoreLabels = option(
@@ -52,7 +57,43 @@ def drift(arguments: DriftArguments) -> DriftResult:
     reading = arguments.only(ReadOptions)
     sides = read_sides(arguments.old, arguments.new, arguments.reference, reading)
     sharing = Sharing(arguments, *(side for side in sides if isinstance(side, Ratings)))
-    old, new = (sharing.ratings(side) if isinstance(side, Ratings) else side for side in sides)
-    return sharing.result(
-        run_drift(old, new, arguments.only(DriftOptions), judges=arguments.judges)
-    )
+    old, new = (sharing.labels(side) if isinstance(side, Ratings) else side for side in sides)
+    findings = run_drift(old, new, arguments.only(DriftOptions), judges=arguments.judges)
+    return DriftResult(sharing.findings(findings))
+
+
+def read_sides(old: Any, new: Any, reference: Any, options: ReadOptions) -> list[Side | Ratings]:
+    """Each side as a saved result or as ratings. `reference` holds labels that both sides share.
+
+    One side says how the other is read: a saved result, or else ratings that were read already,
+    or else the first that has humans.
+    """
+    humans = [] if reference is None else sources_in(reference)
+    sources = [[*sources_in(side), *humans] for side in (old, new)]
+    sides: list[Side | Ratings | None] = []
+    for given, its_sources in zip((old, new), sources, strict=True):
+        side: Side | Ratings | None = saved_result(given)
+        if side is None and not are_tables(its_sources):
+            # Here `judges` chooses among the judges, and says nothing of how to read.
+            side = as_ratings(*its_sources, options=replace(options, judges=None))
+        sides.append(side)
+    if (saved := next((side for side in sides if isinstance(side, Side)), None)) is not None:
+        options, scale = (
+            inherit_options(saved.protocol["settings"], options.given()),
+            saved.scored.scale,
+        )
+    elif (ready := next((side for side in sides if isinstance(side, Ratings)), None)) is not None:
+        options, scale = inherit_options(ready.reading.settings, options.given()), ready.scale
+    else:
+        lead, found = 0, inspect_roles(sources[0], options)
+        if (
+            not found.roles & _PANEL
+            and (other := inspect_roles(sources[1], options)).roles & _PANEL
+        ):
+            lead, found = 1, other
+        sides[lead] = first = as_ratings(*found.sources, options=options)
+        scale = first.scale
+    return [
+        side or read_paired(files, options, scale)
+        for side, files in zip(sides, sources, strict=True)
+    ]

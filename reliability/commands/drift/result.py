@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
-from reliability.pipeline.result import REPORT_ONLY, Result
+from reliability.pipeline.findings import REPORT_ONLY, Findings
+from reliability.pipeline.result import Result
 
 DriftVerdict: TypeAlias = Literal["regressed", "inconclusive", "stable"]
 BasisName: TypeAlias = Literal["kappa", "gold", "shared_items", "human_gap"]
@@ -68,7 +69,20 @@ class FlipSummary(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class DriftResult(Result):
+class DriftFindings(Findings):
+    """The fields of `DriftResult`."""
+
+    command: ClassVar[str] = "drift"
+    decides: ClassVar[bool] = True
+
+    verdict: DriftVerdict
+    verdicts: list[DriftRow]
+    groups: list[GroupChangeRow]
+    flips: list[FlipRow]
+    flip_summary: FlipSummary = field(metadata=REPORT_ONLY)
+
+
+class DriftResult(Result, DriftFindings):
     """Whether a judge has got worse. It also has the attributes of `Result`.
 
     Attributes
@@ -88,12 +102,3 @@ class DriftResult(Result):
     >>> rel.drift(rel.reproduce(), rel.reproduce()).flips
     []
     """
-
-    command: ClassVar[str] = "drift"
-    decides: ClassVar[bool] = True
-
-    verdict: DriftVerdict
-    verdicts: list[DriftRow]
-    groups: list[GroupChangeRow]
-    flips: list[FlipRow]
-    flip_summary: FlipSummary = field(metadata=REPORT_ONLY)

@@ -1,5 +1,6 @@
 """Runs a drift check from two sets of labels to findings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from reliability.commands.drift.caveats import POLICIES, caveats
 from reliability.commands.drift.change import Change, Classes
 from reliability.commands.drift.flips import Flips, summary
 from reliability.commands.drift.options import DriftOptions
-from reliability.commands.drift.result import DriftResult, DriftRow, GroupChangeRow
+from reliability.commands.drift.result import DriftFindings, DriftRow, GroupChangeRow
 from reliability.commands.drift.rows import add_judge
 from reliability.commands.drift.sides import (
     Side,
@@ -22,28 +23,25 @@ from reliability.commands.drift.sides import (
 from reliability.commands.drift.verdicts import EXIT_STATUS, overall
 from reliability.core import limits
 from reliability.core.arrays import Array
+from reliability.core.lazy import deferred
 from reliability.core.names import Names, as_names, natural
 from reliability.core.options import names_of
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import Group, Ratings
 from reliability.core.version import __version__
-from reliability.core.weights import pair_weights
+from reliability.core.weights import PairWeights, pair_weights
 from reliability.evaluation.options import EvaluationOptions
+from reliability.evaluation.scored_items import ScoredItems
 from reliability.ingest.options import ReadOptions
 from reliability.pipeline.figures import Figures
 from reliability.pipeline.protocol import Protocol, interval_notes
 from reliability.pipeline.rerun import given_files
-from reliability.pipeline.result import deferred
 
 
 def run_drift(
     old: Side | Ratings, new: Side | Ratings, options: DriftOptions, *, judges: Names
-) -> DriftResult:
+) -> DriftFindings:
     """Compare the `judges` on two sides. A saved side says how the other is scored."""
-    saved = next((side.protocol["settings"] for side in (old, new) if isinstance(side, Side)), {})
-    settled = {}
-    for name in ("weights", *POLICIES):
-        choices = (getattr(options, name), saved.get(name), getattr(EvaluationOptions, name))
-        settled[name] = next((value for value in choices if value is not None), None)
+    settled = _settled_scoring(options, old, new)
     scoring = options.only(EvaluationOptions, **settled)
     before, after = side_of(old, scoring), side_of(new, scoring)
     names = shared_judges(before, after, judges)
@@ -74,34 +72,17 @@ def run_drift(
         verdicts.append(row)
         groups += group_rows
     flips = [Flips.of(sides, pair, weights) for pair in names.items()]
-    referenced = sides[0].referenced | sides[1].referenced
-    clusters = frame["cluster"].filter(np.asarray(referenced | ~referenced.any()))
-    scales = (side.protocol["scale"] for side in (before, after))
-    saved_scale = max(scales, key=lambda scale: len(scale["labels"] or ()))
-    if joined or scale.continuous:
-        listed = list(scale.labels) if len(scale) <= limits.CATEGORIES else None
-        saved_scale = saved_scale | {"labels": listed}
-    record = Protocol(
-        version=__version__,
-        inputs=[*before.protocol["inputs"], *after.protocol["inputs"]],
-        settings={
-            **_reading_settings(after),
-            **_reading_settings(before),
-            **({"judges": list(as_names(judges))} if judges else {}),
-            **_files(before, after),
-            **options.values(DriftOptions),
-            **settled,
-            "weights": weights.setting(),
-        },
-        scale=saved_scale,
-        weights=weights.name,
-        items=frame.height,
-        clusters=clusters.n_unique() if clusters.count() else None,
-        old=before.name,
-        new=after.name,
-    )
+    settings = {
+        **_reading_settings(after),
+        **_reading_settings(before),
+        **({"judges": list(as_names(judges))} if judges else {}),
+        **_files(before, after),
+        **options.values(DriftOptions),
+        **settled,
+    }
+    record = _protocol(before, after, sides, weights, settings, relisted=joined or scale.continuous)
     verdict = overall(verdicts)
-    return DriftResult(
+    return DriftFindings(
         protocol=record,
         figure_table=figures.table(),
         caveats=(
@@ -118,11 +99,52 @@ def run_drift(
     )
 
 
+def _protocol(
+    before: Side,
+    after: Side,
+    sides: Sequence[ScoredItems],
+    weights: PairWeights,
+    settings: dict[str, Any],
+    *,
+    relisted: bool,
+) -> Protocol:
+    """Its scale is the longer of the two, unless the joint one's labels are to be `relisted`."""
+    frame, labels = sides[0].frame, sides[0].scale.labels
+    referenced = sides[0].referenced | sides[1].referenced
+    clusters = frame["cluster"].filter(np.asarray(referenced | ~referenced.any()))
+    scale = max(
+        before.protocol["scale"], after.protocol["scale"], key=lambda s: len(s["labels"] or ())
+    )
+    if relisted:
+        scale = scale | {"labels": list(labels) if len(labels) <= limits.CATEGORIES else None}
+    return Protocol(
+        version=__version__,
+        inputs=[*before.protocol["inputs"], *after.protocol["inputs"]],
+        settings=settings | {"weights": weights.setting()},
+        scale=scale,
+        weights=weights.name,
+        items=frame.height,
+        clusters=clusters.n_unique() if clusters.count() else None,
+        old=before.name,
+        new=after.name,
+    )
+
+
+def _settled_scoring(options: DriftOptions, *sides: Side | Ratings) -> dict[str, Any]:
+    """Each option of scoring as it was given, or else as it was saved, or else its default."""
+    saved = next((side.protocol["settings"] for side in sides if isinstance(side, Side)), {})
+    settled = {}
+    for name in ("weights", *POLICIES):
+        choices = (getattr(options, name), saved.get(name), getattr(EvaluationOptions, name))
+        settled[name] = next((value for value in choices if value is not None), None)
+    return settled
+
+
 def _groups(frame: pl.DataFrame, column: str) -> dict[str, Array]:
     """The positions of each group's items."""
     values = frame[f"by:{column}"].fill_null("(blank)")
     return {
-        f"{column}={value}": (values == value).arg_true().to_numpy()
+        Group(column, value): (values == value).arg_true().to_numpy()
         for value in sorted(values.unique(), key=natural)
     }
 

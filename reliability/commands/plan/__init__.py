@@ -1,4 +1,4 @@
-"""The public function `plan`."""
+"""How many labels does a study need?"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +17,8 @@ from reliability.pipeline.sharing import Sharing, SharingOptions
 
 @dataclass(frozen=True)
 class PlanArguments(SharingOptions, ReadOptions, PlanOptions):
+    refuses = ("spans",)
+
     pilot: Any = option(None, f"A small study with humans and a judge. {LABELS}", is_flag=False)
 
 
@@ -45,4 +47,5 @@ def plan(arguments: PlanArguments) -> PlanResult:
         )
     pilot = None if arguments.pilot is None else as_ratings(arguments.pilot, options=arguments)
     sharing = Sharing(arguments, pilot)
-    return sharing.result(run_plan(pilot and sharing.ratings(pilot), arguments.only(PlanOptions)))
+    findings = run_plan(pilot and sharing.labels(pilot), arguments.only(PlanOptions))
+    return PlanResult(sharing.findings(findings))

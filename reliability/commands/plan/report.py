@@ -1,6 +1,6 @@
 """The report of a plan."""
 
-from reliability.commands.plan.result import PlanResult
+from reliability.commands.plan.result import PlanFindings
 from reliability.core.errors import plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import closing
@@ -15,7 +15,7 @@ _LIKENESS = {
 }
 
 
-def build(result: PlanResult) -> Document:
+def build(result: PlanFindings) -> Document:
     unit, settings = result.unit, result.protocol["settings"]
     items = f"{plural(result.items, 'item')}, " if unit != "item" else ""
     headline = (
@@ -62,7 +62,7 @@ def build(result: PlanResult) -> Document:
     return Document("Study plan", headline, opening, result.caveats, sections)
 
 
-def _basis(result: PlanResult) -> str:
+def _basis(result: PlanFindings) -> str:
     if pilot := result.pilot:
         return (
             f"a pilot of {plural(pilot['questions'], result.unit)}, in which {pilot['judge']} "
@@ -78,7 +78,7 @@ def _basis(result: PlanResult) -> str:
     )
 
 
-def _chart(result: PlanResult) -> Chart:
+def _chart(result: PlanFindings) -> Chart:
     powered = result.goal == "margin"
     name = "chance of passing" if powered else "width of kappa's interval"
     series = Series(

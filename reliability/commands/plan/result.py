@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, TypedDict
 
+from reliability.pipeline.findings import Findings
 from reliability.pipeline.result import Result
 
 
@@ -44,7 +45,24 @@ class Pilot(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PlanResult(Result):
+class PlanFindings(Findings):
+    """The fields of `PlanResult`."""
+
+    command: ClassVar[str] = "plan"
+
+    goal: str
+    target: float
+    questions: int
+    items: int
+    labels: int
+    plans: list[SizeRow]
+    curve: list[PlanPoint]
+    assumed: Assumptions | None
+    pilot: Pilot | None
+    unit: str
+
+
+class PlanResult(Result, PlanFindings):
     """How many labels a study needs. It also has the attributes of `Result`.
 
     Attributes
@@ -72,16 +90,3 @@ class PlanResult(Result):
     >>> rel.plan(rel.dataset("deployment_simulated"), judges="judge", cluster="question").unit
     'question'
     """
-
-    command: ClassVar[str] = "plan"
-
-    goal: str
-    target: float
-    questions: int
-    items: int
-    labels: int
-    plans: list[SizeRow]
-    curve: list[PlanPoint]
-    assumed: Assumptions | None
-    pilot: Pilot | None
-    unit: str

@@ -9,7 +9,7 @@ import numpy as np
 from reliability.adapters.human import HumanAdapter
 from reliability.adapters.judge import JudgeAdapter
 from reliability.commands.plan.options import ASSUMED, PlanOptions
-from reliability.commands.plan.result import Assumptions, Pilot, PlanPoint, PlanResult, SizeRow
+from reliability.commands.plan.result import Assumptions, Pilot, PlanFindings, PlanPoint, SizeRow
 from reliability.commands.plan.simulation import Model
 from reliability.core.errors import ReliabilityError, listing
 from reliability.core.estimate import Estimate
@@ -44,101 +44,47 @@ _SIMULATED_ITEMS, _SIMULATED_QUESTIONS = 400_000, 2_000
 _VARIANCE_LIMIT = 0.8
 
 
-def run_plan(pilot: Ratings | None, options: PlanOptions) -> PlanResult:
+def run_plan(pilot: Ratings | None, options: PlanOptions) -> PlanFindings:
     """Scale the variances of a pilot, or of a simulated study, to the size that is needed."""
-    given = options.assumptions_given()
-    width, margin, power, gap = options.width, options.margin, options.power, options.gap
-    if pilot is not None and given:
-        flags = listing(map(option_name, given))
-        raise ReliabilityError(f"A pilot replaces the assumptions. Give it, or {flags}, not both.")
-    if pilot is not None and set(pilot.roles) == {"human"}:
-        raise ReliabilityError(
-            f"{pilot.source}: a pilot needs a judge's labels too. Add them, or give what `compare` "
-            f"finds for these humans as {option_name('pass_rate')} and {option_name('kappa')}, "
-            "with no file."
-        )
-    assumed = None
-    if pilot is None:
-        assumed = cast(Assumptions, {**ASSUMED, **given})
-        ratings = _simulated(assumed, options.seed)
-    else:
-        ratings = require_roles(pilot)
-    scoring = options.only(EvaluationOptions)
-    evaluation = JudgeEvaluation(ratings, scoring)
+    ratings, assumed = _basis(pilot, options)
+    evaluation = JudgeEvaluation(ratings, options.only(EvaluationOptions))
     require_overlap(evaluation)
-    judge = max(
-        evaluation.judges, key=lambda rater: np.nan_to_num(evaluation.kappa(rater).value, nan=-inf)
-    )
-    agreement, difference = evaluation.kappa(judge), evaluation.human_gap(judge)
-    known = agreement.estimate()
-    if known.undefined or known.clusters < FEWEST:
-        raise ReliabilityError(
-            f"{ratings.source}: the pilot is too small or too uniform to plan from. Use "
-            f"{option_name('pass_rate')}, {option_name('kappa')} and "
-            f"{option_name('rubric_length')} instead."
-        )
-    testable = (
-        difference is not None and difference.defined and difference.estimate().clusters >= FEWEST
-    )
-
-    def scaled(figure: ResampledStatistic) -> Precision:
-        measured = Precision.of(figure)
-        if pilot is None:
-            return measured
-        return measured.upper_limit(figure.estimate().clusters, _VARIANCE_LIMIT)
-
-    test = scaled(difference) if difference is not None and testable else None
-    precision = scaled(agreement)
-    sizes = {
-        ("width", target): precision.units_for_width(target)
-        for target in dict.fromkeys([width or _WIDTHS[0], *_WIDTHS])
-    }
-    if test is not None:
-        for target in (margin, *_MARGINS):
-            sizes["margin", target] = test.units_for_power(target + gap, power)
+    judge = max(evaluation.judges, key=lambda j: np.nan_to_num(evaluation.kappa(j).value, nan=-inf))
+    known = evaluation.kappa(judge).estimate()
+    precision, test = _precisions(evaluation, judge, of_pilot=assumed is None)
+    items, labels_per_item = known.n / known.clusters, _labels_per_item(evaluation, judge)
+    if assumed:
+        items, labels_per_item = assumed["rubric_length"] * assumed["responses"], assumed["panel"]
+    figures, rows = Figures(), dict[tuple[str, float], SizeRow]()
+    for (kind, target), units in _sizes(precision, test, options).items():
+        if units is not None:
+            total = ceil(units * items - 1e-9)
+            labels = ceil(total * labels_per_item - 1e-9)
+            rows[kind, target] = SizeRow(
+                goal=kind, target=target, questions=units, items=total, labels=labels
+            )
+            figures.add(
+                "questions", Estimate(units, n=total), None, REFERENCE, f"{kind}={target:g}"
+            )
+    width, margin = options.width, options.margin
     goal = ("margin", margin) if width is None and test else ("width", width or _WIDTHS[0])
-    if (needed := sizes[goal]) is None:
+    if goal not in rows:
         raise ReliabilityError(
             f"{option_name(*goal)} would take over {MOST:,} questions. Widen it."
         )
-
-    accounts = rater_accounts(ratings, evaluation.patterns.cells, evaluation.sample.weight)
-    items = known.n / known.clusters
-    labels_per_item = _labels_per_item(evaluation, judge)
-    if assumed:
-        items = assumed["rubric_length"] * assumed["responses"]
-        labels_per_item = assumed["panel"]
-    figures = Figures()
-    rows: dict[tuple[str, float], SizeRow] = {}
-    for (kind, target), units in sizes.items():
-        if units is not None:
-            total = ceil(units * items - 1e-9)
-            rows[kind, target] = SizeRow(
-                goal=kind,
-                target=target,
-                questions=units,
-                items=total,
-                labels=ceil(total * labels_per_item - 1e-9),
-            )
-            figures.add(
-                "questions",
-                Estimate(units, n=total),
-                None,
-                REFERENCE,
-                f"{kind}={target:g}",
-            )
-    steps = np.unique(np.linspace(FEWEST, 3 * needed, 40).astype(int)).tolist()
-    settings = options.values(PlanOptions)
+    needed, settings = rows[goal]["questions"], options.values(PlanOptions)
     if assumed:
         record = Protocol(version=__version__, inputs=[], settings={**settings, **assumed})
-        rough = []
+        rough, best = [], None
     else:
+        accounts = rater_accounts(ratings, evaluation.patterns.cells, evaluation.sample.weight)
         record = protocol(ratings, settings, accounts)
-        rough = [*interval_notes(record["items"], record["clusters"], scoring)]
-    best = Pilot(judge=evaluation.name(judge), kappa=known.value, questions=known.clusters)
-    plan = PlanResult(
+        rough = [*interval_notes(record["items"], record["clusters"], evaluation.options)]
+        best = Pilot(judge=evaluation.name(judge), kappa=known.value, questions=known.clusters)
+    return PlanFindings(
         protocol=record,
         figure_table=figures.table(),
+        caveats=(*_caveats(best, test, needed, clustered=bool(ratings.cluster)), *rough),
         remarks=() if assumed else ratings.reading.notes,
         **rows[goal],
         plans=sorted(rows.values(), key=lambda row: (row["goal"], -row["target"])),
@@ -146,15 +92,65 @@ def run_plan(pilot: Ratings | None, options: PlanOptions) -> PlanResult:
             PlanPoint(
                 questions=size,
                 width=precision.width(size),
-                power=None if test is None else test.power(size, margin + gap),
+                power=None if test is None else test.power(size, margin + options.gap),
             )
-            for size in steps
+            for size in np.unique(np.linspace(FEWEST, 3 * needed, 40).astype(int)).tolist()
         ],
         assumed=assumed,
-        pilot=None if assumed else best,
+        pilot=best,
         unit="question" if ratings.cluster else "item",
     )
-    return plan.replaced(caveats=(*plan.caveats, *_caveats(plan, test), *rough))
+
+
+def _basis(pilot: Ratings | None, options: PlanOptions) -> tuple[Ratings, Assumptions | None]:
+    """The pilot, or else a simulated study with the assumptions behind it."""
+    given = options.assumptions_given()
+    if pilot is None:
+        assumed = cast(Assumptions, {**ASSUMED, **given})
+        return _simulated(assumed, options.seed), assumed
+    if given:
+        flags = listing(map(option_name, given))
+        raise ReliabilityError(f"A pilot replaces the assumptions. Give it, or {flags}, not both.")
+    if set(pilot.roles) == {"human"}:
+        raise ReliabilityError(
+            f"{pilot.source}: a pilot needs a judge's labels too. Add them, or give what `compare` "
+            f"finds for these humans as {option_name('pass_rate')} and {option_name('kappa')}, "
+            "with no file."
+        )
+    return require_roles(pilot), None
+
+
+def _precisions(
+    evaluation: JudgeEvaluation, judge: int, *, of_pilot: bool
+) -> tuple[Precision, Precision | None]:
+    """That of a judge's kappa, and that of its human gap if there is enough of one."""
+    kappa, gap = evaluation.kappa(judge), evaluation.human_gap(judge)
+    if (known := kappa.estimate()).undefined or known.clusters < FEWEST:
+        raise ReliabilityError(
+            f"{evaluation.ratings.source}: the pilot is too small or too uniform to plan from. Use "
+            f"{option_name('pass_rate')}, {option_name('kappa')} and "
+            f"{option_name('rubric_length')} instead."
+        )
+
+    def scaled(figure: ResampledStatistic) -> Precision:
+        measured, clusters = Precision.of(figure), figure.estimate().clusters
+        return measured.upper_limit(clusters, _VARIANCE_LIMIT) if of_pilot else measured
+
+    if gap is None or not gap.defined or gap.estimate().clusters < FEWEST:
+        return scaled(kappa), None
+    return scaled(kappa), scaled(gap)
+
+
+def _sizes(
+    precision: Precision, test: Precision | None, options: PlanOptions
+) -> dict[tuple[str, float], int | None]:
+    """The questions that each goal takes: the one asked for, and the usual ones."""
+    widths = (options.width or _WIDTHS[0], *_WIDTHS)
+    sizes = {("width", width): precision.units_for_width(width) for width in widths}
+    if test is not None:
+        for margin in (options.margin, *_MARGINS):
+            sizes["margin", margin] = test.units_for_power(margin + options.gap, options.power)
+    return sizes
 
 
 def _labels_per_item(evaluation: JudgeEvaluation, judge: int) -> float:
@@ -177,32 +173,34 @@ def _simulated(assumed: Assumptions, seed: int) -> Ratings:
     return assemble(adapters, ReadOptions(), {"cluster": draw.question})
 
 
-def _caveats(plan: PlanResult, test: Precision | None) -> Iterator[Note]:
+def _caveats(
+    pilot: Pilot | None, test: Precision | None, questions: int, *, clustered: bool
+) -> Iterator[Note]:
     if test is None:
         yield Note(
             WIDTHS_ONLY,
             "The human-level test needs two humans on the same items, so only widths are planned.",
         )
-    if plan.pilot is None:
+    if pilot is None:
         yield Note(
             SIMULATED_PLAN,
             "These sizes come from a simulated study. A pilot on your own items is a better guide.",
         )
     else:
-        spread = 2 * (2 / (plan.pilot["questions"] - 1)) ** 0.5
+        spread = 2 * (2 / (pilot["questions"] - 1)) ** 0.5
         yield Note(
             SMALL_PILOT,
             f"A pilot of this size leaves the variance uncertain by about {spread:.0%}. So these "
             f"sizes use its upper {_VARIANCE_LIMIT:.0%} confidence limit, and a larger pilot may "
             "lower them.",
         )
-    if plan.unit == "item":
+    if not clustered:
         yield Note(
             INDEPENDENT_ITEMS,
             "Items were taken as independent. If several share a question, name it with "
             f"{option_name('cluster')}.",
         )
-    if plan.questions < FEW_CLUSTERS:
+    if questions < FEW_CLUSTERS:
         yield Note(
             FEW_CLUSTERS_NOTE,
             f"Intervals are rough below {FEW_CLUSTERS} questions, so use at least that many.",

@@ -34,13 +34,13 @@ def suitable_command(attempt: Attempt) -> str:
     if any(scale.values is None and len(scale) > limits.CATEGORIES for scale in scales):
         return "preview"
     suit = all(scale.in_categories or scale.continuous for scale in scales)
-    suit = suit or bool(giving_probabilities(ratings))
+    suit = suit or (isinstance(ratings, Ratings) and bool(giving_probabilities(ratings)))
     if suit and (any(map(judged_items, attempt.parts)) or _alone_with_gold(ratings)):
         return "study"
     return "audit" if len(ratings.raters) > _PANEL else "compare"
 
 
-def _alone_with_gold(ratings: Ratings) -> list[str]:
+def _alone_with_gold(ratings: Ratings | Sheet) -> list[str]:
     """The one rater beside gold, if there is just one. Only a study can score them."""
     others = [
         name for name, role in zip(ratings.raters, ratings.roles, strict=True) if role != "gold"

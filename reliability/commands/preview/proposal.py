@@ -12,8 +12,8 @@ from reliability.core.errors import NeedsOptions, ReliabilityError
 from reliability.core.names import as_names, lookup, matching
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
-from reliability.core.variables import Sheet, unless_pooled
-from reliability.ingest.entry import are_unread, as_ratings, keeping_repeats
+from reliability.core.variables import Sheet, unless_pooled, variables_of
+from reliability.ingest.entry import are_unread
 from reliability.ingest.layout.criteria import MixedScales
 from reliability.ingest.layout.nested import paths_in, with_named_paths
 from reliability.ingest.layout.opening import Opened, open_sources
@@ -42,15 +42,13 @@ class Attempt:
 
     options: SheetOptions
     tables: Sequence[Opened] = ()
-    ratings: Ratings | None = None
+    ratings: Ratings | Sheet | None = None
     error: ReliabilityError | None = None
 
     @property
     def parts(self) -> list[Ratings]:
         """The ratings on each scale."""
-        if isinstance(self.ratings, Sheet):
-            return list(self.ratings.variables.values())
-        return [] if self.ratings is None else [self.ratings]
+        return [] if self.ratings is None else list(variables_of(self.ratings).values())
 
     @property
     def notes(self) -> list[Note]:
@@ -111,14 +109,10 @@ def _attempt(sources: Sequence[Any], options: SheetOptions) -> Attempt:
     tables: Sequence[Opened] = ()
     try:
         tables = open_sources(sources, options) if are_unread(sources) else ()
-        ratings = read_variables(tables or sources, options, _keeping_repeats)
+        ratings = read_variables(tables or sources, options.needing(keep_repeats=True))
     except ReliabilityError as error:
         return Attempt(options, tables, error=error)
     return Attempt(options, tables, unless_pooled(ratings))
-
-
-def _keeping_repeats(sources: Sequence[Any], options: ReadOptions) -> Ratings:
-    return as_ratings(*sources, options=keeping_repeats(options, sources))
 
 
 def _step(sources: Sequence[Any], attempt: Attempt) -> tuple[Note, Attempt] | None:

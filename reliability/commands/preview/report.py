@@ -1,17 +1,33 @@
 """The report of how files were read."""
 
-from reliability.commands.preview.result import PreviewResult
+from collections import Counter
+
+from reliability.commands.preview.result import PreviewFindings, SpanPreviewFindings
 from reliability.core.errors import listing, plural, quote
 from reliability.evaluation.report import words
-from reliability.evaluation.report.common import consistency, label_account, scale_text
+from reliability.evaluation.report.common import (
+    consistency,
+    label_account,
+    scale_text,
+)
+from reliability.evaluation.spans.report import spans_read
 from reliability.pipeline.rerun import flag_words
-from reliability.render.document import Code, Document, Section, TextTable
+from reliability.render.document import (
+    NONE,
+    Code,
+    Document,
+    Section,
+    TextTable,
+    shortened,
+)
 
 _TITLE = "How the files were read"
 _EXAMPLE_WIDTH, _MOST_COLUMNS = 20, 60
 
 
-def build(result: PreviewResult) -> Document:
+def build(result: PreviewFindings) -> Document:
+    if isinstance(result, SpanPreviewFindings):
+        return _of_spans(result)
     record, overlap = result.protocol, result.overlap
     if "raters" not in record:
         headline = f"The labels cannot be read: {plural(len(result.problems), 'problem')}"
@@ -78,13 +94,13 @@ def build(result: PreviewResult) -> Document:
     return Document(_TITLE, headline, answer, result.caveats, sections)
 
 
-def _next_title(result: PreviewResult) -> str:
+def _next_title(result: PreviewFindings) -> str:
     if not result.overlap["two_labels"]:
         return "Run again, with the labels that are lacking"
     return "Run next (a proposal)"
 
 
-def _variables(result: PreviewResult) -> Section:
+def _variables(result: PreviewFindings) -> Section:
     rows = [
         [
             *(row["variable"], words.count(row["usable"]), words.count(row["two_labels"])),
@@ -96,7 +112,7 @@ def _variables(result: PreviewResult) -> Section:
     return Section("Variables", [table] if rows else [])
 
 
-def _columns(result: PreviewResult) -> Section:
+def _columns(result: PreviewFindings) -> Section:
     several = len({row["source"] for row in result.table_columns}) > 1
     rows = [
         [
@@ -118,3 +134,34 @@ def _columns(result: PreviewResult) -> Section:
         left=(0, 1, 2, 3, 6),
     )
     return Section("Columns", [table.without_empty_columns()] if rows else [])
+
+
+def _of_spans(result: SpanPreviewFindings) -> Document:
+    record = result.protocol
+    counts: Counter[str] = Counter()
+    for rater in record["raters"]:
+        counts.update(rater["counts"])
+    header = list(result.examples[0])
+    examples = [
+        [NONE if cell is None else shortened(str(cell), 50) for cell in example.values()]
+        for example in result.examples
+    ]
+    return Document(
+        "Preview",
+        f"Read {plural(counts.total(), 'span')} in {plural(record['items'], 'document')}, from "
+        f"{plural(len(record['raters']), 'rater')}",
+        [
+            f"The labels are {words.counts(dict(counts.most_common()))}. Offsets count characters "
+            "from 0, and a span's end is not included.",
+            "Next: check the first spans below, and run this command.",
+        ],
+        result.caveats,
+        [
+            Section("Next", [Code(result.next_command)]),
+            spans_read(result, "all"),
+            Section(
+                "The first spans",
+                [TextTable(header, examples, "", (0, 1, 4, 5)).without_empty_columns()],
+            ),
+        ],
+    )

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, TypedDict
 
 from reliability.core.notes import Note
 from reliability.evaluation.consistency import ConsistencyRow
+from reliability.pipeline.findings import Findings
 from reliability.pipeline.protocol import ScaleRecord
 from reliability.pipeline.result import Result
 
@@ -38,7 +39,23 @@ class PreviewedVariable(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PreviewResult(Result):
+class PreviewFindings(Findings):
+    """The fields of `PreviewResult`."""
+
+    command: ClassVar[str] = "preview"
+    naming_files: ClassVar[tuple[str, ...]] = (*Findings.naming_files, "table_columns", "problems")
+
+    repeats: list[ConsistencyRow] = field(default_factory=list)
+    overlap: Overlap
+    columns: list[str] = field(default_factory=list)
+    table_columns: list[ColumnRow] = field(default_factory=list)
+    problems: list[Note] = field(default_factory=list)
+    proposed: dict[str, Any] = field(default_factory=dict)
+    next_command: str = ""
+    variables: list[PreviewedVariable] | None = None
+
+
+class PreviewResult(Result, PreviewFindings):
     """How some labels were read. It also has the attributes of `Result`.
 
     `to_frame("labels")` gives every answer as it was read.
@@ -69,14 +86,13 @@ class PreviewResult(Result):
     10
     """
 
-    command: ClassVar[str] = "preview"
-    naming_files: ClassVar[tuple[str, ...]] = (*Result.naming_files, "table_columns", "problems")
 
-    repeats: list[ConsistencyRow]
-    overlap: Overlap
-    columns: list[str]
-    table_columns: list[ColumnRow]
-    problems: list[Note]
-    proposed: dict[str, Any] = field(default_factory=dict)
-    next_command: str
-    variables: list[PreviewedVariable] | None = None
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SpanPreviewFindings(PreviewFindings):
+    """How spans were read. `examples` has the first few, each with its words."""
+
+    examples: list[dict[str, str | int | None]]
+
+
+class SpanPreviewResult(PreviewResult, SpanPreviewFindings):
+    """A preview of spans."""

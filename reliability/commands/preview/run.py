@@ -1,6 +1,6 @@
 """How the files were read, before any statistic is computed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,11 +12,16 @@ import polars as pl
 from reliability.commands.preview.next_step import judged_items, next_command, suitable_command
 from reliability.commands.preview.profiles import profile
 from reliability.commands.preview.proposal import Attempt, Proposal, propose
-from reliability.commands.preview.result import ColumnRow, Overlap, PreviewResult
-from reliability.commands.preview.variables import preview_variables
+from reliability.commands.preview.result import (
+    ColumnRow,
+    Overlap,
+    PreviewedVariable,
+    PreviewFindings,
+)
 from reliability.core import limits
 from reliability.core.cells import INVALID, Sparse
 from reliability.core.errors import ReliabilityError, listing, plural
+from reliability.core.lazy import deferred
 from reliability.core.names import as_names, lookup
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
@@ -30,9 +35,10 @@ from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.pipeline.figures import Figures, FigureTable
 from reliability.pipeline.protocol import RaterAccount, protocol, rater_accounts, scale_notes
-from reliability.pipeline.result import Refused, deferred
+from reliability.pipeline.result import Refused
+from reliability.pipeline.variables import Parts
 from reliability.readers.exports.spans import HoldsSpans
-from reliability.readers.table import Table
+from reliability.readers.table import CRITERION, Table
 
 SETTLED_NOTE = NoteKind("settled", "A proposed option settles this problem.")
 ONE_RATER = NoteKind("one_rater", "Only one rater gave labels.")
@@ -43,7 +49,7 @@ _EXAMPLES = 3
 _JOBS = ("cluster", "response", "by", "time", "duration", "rater_group", "shown_first")
 
 
-def run_preview(sources: Sequence[Any], options: SheetOptions) -> PreviewResult:
+def run_preview(sources: Sequence[Any], options: SheetOptions) -> PreviewFindings:
     """Read the sources, proposing an answer wherever `read` would ask for one."""
     proposal = propose(sources, options)
     attempt = proposal.attempt
@@ -53,7 +59,7 @@ def run_preview(sources: Sequence[Any], options: SheetOptions) -> PreviewResult:
         raise ReliabilityError(" ".join(proposal.problems))
     result = _unread(sources, proposal) if attempt.ratings is None else _read(sources, proposal)
     changes = {k: v for k, v in attempt.options.given().items() if options.given().get(k) != v}
-    result = replace(result, proposed=changes)
+    result = result.replaced(proposed=changes)
     if proposal.faults:
         raise Refused(" ".join(proposal.faults), result)
     return result
@@ -70,22 +76,20 @@ def advice(command: str, sources: Sequence[Any], options: SheetOptions) -> str |
     return next_command(name, sources, proposal.attempt)
 
 
-def _unread(sources: Sequence[Any], proposal: Proposal) -> PreviewResult:
+def _unread(sources: Sequence[Any], proposal: Proposal) -> PreviewFindings:
     attempt = proposal.attempt
-    return PreviewResult(
+    return PreviewFindings(
         protocol={"version": __version__, "inputs": [], "settings": attempt.options.given()},
         figure_table=FigureTable(),
         caveats=tuple(proposal.problems),
-        repeats=[],
         overlap=Overlap(two_labels=0, judge_and_reference=0),
-        columns=[],
         table_columns=column_rows(attempt),
         problems=proposal.problems,
         next_command=next_command("preview", sources, attempt),
     )
 
 
-def _read(sources: Sequence[Any], proposal: Proposal) -> PreviewResult:
+def _read(sources: Sequence[Any], proposal: Proposal) -> PreviewFindings:
     attempt, ratings = proposal.attempt, proposal.attempt.ratings
     if ratings is None or any(part.frequency_weights is not None for part in attempt.parts):
         raise ReliabilityError("A preview needs the rows, and these labels were only counted.")
@@ -99,7 +103,7 @@ def _read(sources: Sequence[Any], proposal: Proposal) -> PreviewResult:
     )
 
 
-def _described(ratings: Ratings, proposal: Proposal, command: str) -> PreviewResult:
+def _described(ratings: Ratings, proposal: Proposal, command: str) -> PreviewFindings:
     """The preview of labels on one scale, without what concerns the sources as a whole."""
     ratings.require_thresholds()
     attempt, cells = replace(proposal.attempt, ratings=ratings), ratings.cells.sparse()
@@ -115,7 +119,7 @@ def _described(ratings: Ratings, proposal: Proposal, command: str) -> PreviewRes
     ]
     # A doubt that the proposal settles is a doubt no more.
     settled = (Note(SETTLED_NOTE, note) if note.remedy else note for note in problems)
-    return PreviewResult(
+    return PreviewFindings(
         protocol=protocol(ratings, {"repeats": policy}, _accounts(ratings, cells)),
         figure_table=figures.table(),
         caveats=(
@@ -131,9 +135,7 @@ def _described(ratings: Ratings, proposal: Proposal, command: str) -> PreviewRes
             judge_and_reference=judged_items(ratings),
         ),
         columns=[name for name in ratings.columns if name not in ratings.reading.unusable],
-        table_columns=[],
         problems=problems,
-        next_command="",
     )
 
 
@@ -228,3 +230,30 @@ def _jobs(table: Table, attempt: Attempt) -> dict[str | None, str]:
             jobs |= {lookup(name, table.frame.columns): "variable" for name in ratings.variables}
         jobs |= dict.fromkeys(layout.item, "item")
     return jobs
+
+
+def preview_variables(
+    sheet: Sheet, describe: Callable[[Ratings], PreviewFindings]
+) -> PreviewFindings:
+    """Join the previews of the variables. The overlap is that of the best covered."""
+    parts = Parts.of(sheet, describe, possible=lambda _: True)
+    results = list(parts.results.values())
+    labels = deferred(lambda: parts.stacked("labels").rename({"variable": CRITERION}))
+    return results[0].replaced(
+        **parts.common_fields() | {"exports": {"labels": labels}},
+        repeats=[],
+        overlap=Overlap(
+            two_labels=max(result.overlap["two_labels"] for result in results),
+            judge_and_reference=max(result.overlap["judge_and_reference"] for result in results),
+        ),
+        problems=list(dict.fromkeys(note for result in results for note in result.problems)),
+        variables=[
+            PreviewedVariable(
+                variable=name,
+                scale=result.protocol["scale"],
+                usable=sum(rater["usable"] for rater in result.protocol["raters"]),
+                two_labels=result.overlap["two_labels"],
+            )
+            for name, result in parts.results.items()
+        ],
+    )

@@ -1,25 +1,38 @@
-"""The leaderboard."""
+"""Which system is better, as the humans would score it?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from reliability.commands.rank.options import RankOptions
+from reliability.commands.rank.options import SYSTEM, RankOptions
 from reliability.commands.rank.result import RankResult
-from reliability.commands.rank.run import run_rank
-from reliability.commands.rank.sources import read_systems
+from reliability.commands.rank.run import read_systems, run_rank
 from reliability.core.options import required
-from reliability.evaluation.design import read_with_design
-from reliability.ingest.options import ReadOptions
+from reliability.ingest.options import Needs, ReadOptions
+from reliability.pipeline.analysis import Analysis
 from reliability.pipeline.keywords import takes
-from reliability.pipeline.sharing import Sharing, SharingOptions
+from reliability.pipeline.sharing import SharingOptions
 
 
 @dataclass(frozen=True)
 class RankArguments(SharingOptions, ReadOptions, RankOptions):
+    refuses = ("spans", "by")
+
     ratings: Any = required(
         "The judges' labels on everything, and the humans' on a random part. A path, data frame or "
         "`Ratings`, or a list of paths, frames or adapters."
     )
+
+
+RANK = Analysis(
+    options=RankOptions,
+    result=RankResult,
+    needs=lambda options: Needs(
+        columns=(options.system or SYSTEM, *filter(None, [options.points]))
+    ),
+    read=read_systems,
+    weighted=True,
+    core=run_rank,
+)
 
 
 @takes(RankArguments)
@@ -47,11 +60,4 @@ def rank(arguments: RankArguments) -> RankResult:
     >>> result.corrected, result.winner
     (True, None)
     """
-    options = arguments.only(RankOptions)
-    ratings, design = read_with_design(
-        lambda reading: read_systems(arguments.ratings, reading, options),
-        arguments.only(ReadOptions),
-        arguments.design,
-    )
-    sharing = Sharing(arguments, ratings)
-    return sharing.result(run_rank(sharing.ratings(ratings), replace(options, design=design)))
+    return RANK.run(arguments)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, TypedDict
 
 from reliability.evaluation.design import DesignSummary
+from reliability.pipeline.findings import Findings
 from reliability.pipeline.result import Result
 
 
@@ -105,7 +106,29 @@ class HeldOut(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class RankResult(Result):
+class RankFindings(Findings):
+    """The fields of `RankResult`."""
+
+    command: ClassVar[str] = "rank"
+
+    leader: str | None
+    winner: str | None
+    corrected: bool
+    score: str
+    unit: str
+    judges: list[str]
+    systems: list[SystemRow]
+    pairs: list[PairRow]
+    judge_errors: list[JudgeErrorRow]
+    favouritism: list[FavouritismRow]
+    reversals: list[ReversalRow]
+    worth: Worth | None
+    to_settle: ToSettle | None
+    design: DesignSummary | None = None
+    held_out: HeldOut | None = None
+
+
+class RankResult(Result, RankFindings):
     """A leaderboard as the humans would score it. It also has the attributes of `Result`.
 
     Attributes
@@ -149,21 +172,3 @@ class RankResult(Result):
     >>> result.corrected, len(result.systems), len(result.pairs)
     (False, 4, 6)
     """
-
-    command: ClassVar[str] = "rank"
-
-    leader: str | None
-    winner: str | None
-    corrected: bool
-    score: str
-    unit: str
-    judges: list[str]
-    systems: list[SystemRow]
-    pairs: list[PairRow]
-    judge_errors: list[JudgeErrorRow]
-    favouritism: list[FavouritismRow]
-    reversals: list[ReversalRow]
-    worth: Worth | None
-    to_settle: ToSettle | None
-    design: DesignSummary | None = None
-    held_out: HeldOut | None = None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from math import ceil, inf
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -17,7 +18,7 @@ from reliability.commands.rank.result import (
     HeldOut,
     JudgeErrorRow,
     PairRow,
-    RankResult,
+    RankFindings,
     SystemRow,
     ToSettle,
     Worth,
@@ -26,7 +27,7 @@ from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.estimate import Estimate
 from reliability.core.names import lookup, natural
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import Group, Ratings
 from reliability.core.spelling import option_name
 from reliability.estimators.scores.contrast import Contrasts
 from reliability.estimators.scores.sums import Draw
@@ -35,6 +36,9 @@ from reliability.evaluation.adjudication import with_tie_breakers
 from reliability.evaluation.design import HOLDOUT, selection
 from reliability.evaluation.score_checks import as_estimates, gap_notes
 from reliability.evaluation.scoring import unit_scores
+from reliability.ingest.entry import are_tables, as_ratings
+from reliability.ingest.layout.roles import ROLE_ASSUMED
+from reliability.ingest.options import ReadOptions
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figures, finite
 from reliability.pipeline.protocol import protocol, rater_accounts
 
@@ -43,7 +47,7 @@ MOST_SYSTEMS = 500
 _POWER = 0.8
 
 
-def run_rank(ratings: Ratings, options: RankOptions) -> RankResult:
+def run_rank(ratings: Ratings, options: RankOptions) -> RankFindings:
     """Score each system, and compare every two. With a held-out part, do so on that alone too."""
     ratings = _with_roles(ratings)
     ratings, options = as_win_rates(ratings, options)
@@ -60,8 +64,7 @@ def run_rank(ratings: Ratings, options: RankOptions) -> RankResult:
         ratings, draw = chosen.population(part)
         if (alone := _ranked(ratings, replace(options, design=None), draw)).corrected:
             held_out = HeldOut(leader=alone.leader, winner=alone.winner, systems=alone.systems)
-    return replace(
-        result,
+    return result.replaced(
         protocol=record,
         caveats=(*caveats.holdout_caveats(result.winner, held_out), *result.caveats),
         design=chosen.summary(),
@@ -69,7 +72,7 @@ def run_rank(ratings: Ratings, options: RankOptions) -> RankResult:
     )
 
 
-def _ranked(ratings: Ratings, options: RankOptions, draw: Draw | None = None) -> RankResult:
+def _ranked(ratings: Ratings, options: RankOptions, draw: Draw | None = None) -> RankFindings:
     """`draw` has an entry for each item. Without it, the humans' is a simple random sample."""
     column, systems, system = _systems(ratings, options.system)
     scores = unit_scores(ratings, options, options.ties, within=[column] if column else [])
@@ -85,7 +88,9 @@ def _ranked(ratings: Ratings, options: RankOptions, draw: Draw | None = None) ->
             judge_score = Estimate(
                 mean, undefined="the judge scored none" if np.isnan(mean) else None
             )
-            figures.within(scores.unit, f"system={name}").add("judge_score", judge_score, judge)
+            figures.within(scores.unit, Group("system", name)).add(
+                "judge_score", judge_score, judge
+            )
     errors = judge_errors(board.sums) if board.corrected else []
     per_system, gaps = [error for error, _ in errors], [gap for _, gap in errors]
     error_rows = list(_error_rows(board, per_system, judges, systems, figures))
@@ -94,7 +99,7 @@ def _ranked(ratings: Ratings, options: RankOptions, draw: Draw | None = None) ->
     helped = board.corrected and bool(judges)
     noun = "cluster" if ratings.cluster else "response" if ratings.response else "item"
     accounts = rater_accounts(ratings, ratings.cells.sparse(), ratings.frequency_weights)
-    return RankResult(
+    return RankFindings(
         protocol=protocol(ratings, replace(options, system=column).values(RankOptions), accounts),
         figure_table=figures.table(),
         caveats=(
@@ -163,7 +168,7 @@ def _system_rows(
     estimates = as_estimates(board.scores, confidence, sums.bounds, units.tolist())
     humans = as_estimates(system_scores(sums), confidence, sums.bounds, labelled)
     for i in board.order:
-        view = figures.within(figures.unit, f"system={systems[i]}")
+        view = figures.within(figures.unit, Group("system", systems[i]))
         view.add("corrected_score" if board.corrected else "uncorrected_score", estimates[i])
         view.add("human_score", humans[i], HUMANS)
         best, worst = board.rank_range(i)
@@ -215,7 +220,7 @@ def _error_rows(
         sizes = board.sums.per_system(sums.error.size).tolist()
         estimates = as_estimates(contrasts, board.confidence, (-inf, inf), sizes)
         for i in board.order:
-            error, view = estimates[i], figures.within(figures.unit, f"system={systems[i]}")
+            error, view = estimates[i], figures.within(figures.unit, Group("system", systems[i]))
             view.add("judge_error", error, judge, REFERENCE)
             yield JudgeErrorRow(
                 judge=judge,
@@ -262,3 +267,26 @@ def to_settle(board: Board, systems: Sequence[str], items_per_unit: float) -> To
     units = board.sums.per_system(board.sums.humans.size)[top] / board.scores.labelled[top]
     per_cluster = units.sum() if board.pairs.paired[position] else units.mean()
     return needs | {"more_labels": ceil(more_clusters * per_cluster * items_per_unit)}
+
+
+def read_systems(sources: Sequence[Any], reading: ReadOptions) -> Ratings:
+    """If only the judges are named, other columns are taken for humans, as in any analysis.
+
+    Here that excludes a column that is filled in throughout, mostly with values that no judge gave.
+    """
+    ratings = as_ratings(*sources, options=reading)
+    guessed = any(note.code == ROLE_ASSUMED for note in ratings.reading.notes)
+    if not (guessed and reading.judges and are_tables(sources)):
+        return ratings
+    cells = ratings.cells.sparse()
+    judges_labels = np.unique(cells.of_raters(ratings.with_role("judge")).code)
+
+    def is_fact(human: int) -> bool:
+        codes = cells.code[cells.rater == human]
+        return len(codes) == ratings.n_items and bool(np.isin(codes, judges_labels).mean() < 0.5)
+
+    humans = [ratings.raters[i] for i in ratings.with_role("human") if not is_fact(i)]
+    if len(humans) == len(ratings.with_role("human")):
+        return ratings
+    named = {"humans": humans} if humans else {"raters": reading.judges}
+    return as_ratings(*sources, options=reading.only(ReadOptions, **named))

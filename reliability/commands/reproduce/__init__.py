@@ -1,4 +1,4 @@
-"""The public function `reproduce`."""
+"""The Legal Research Bench study, beside its published figures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from reliability.pipeline.sharing import Sharing, SharingOptions
 
 @dataclass(frozen=True, kw_only=True)
 class ReproduceArguments(SharingOptions, ReadOptions, ReproduceOptions):
-    pass
+    refuses = ("spans",)
 
 
 @takes_sources(ReproduceArguments, "sources", f"{SOURCES} By default, the reconstruction.")
@@ -49,4 +49,5 @@ def reproduce(sources: Sequence[Any], options: ReproduceArguments) -> ReproduceR
     bundled = are_only_rulings(given, reading)
     ratings = read_as_published([dataset(RECONSTRUCTION), *given] if bundled else given, reading)
     sharing = Sharing(options, ratings)
-    return sharing.result(run_reproduce(sharing.ratings(ratings), options, bundled=bundled))
+    findings = run_reproduce(sharing.labels(ratings), options, bundled=bundled)
+    return ReproduceResult(sharing.findings(findings))

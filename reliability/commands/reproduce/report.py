@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reliability.commands.reproduce import published
-from reliability.commands.reproduce.result import ReproduceResult
+from reliability.commands.reproduce.result import ReproduceFindings
 from reliability.commands.study import report as study
 from reliability.commands.study.report.answer import headline as study_headline
 from reliability.commands.study.report.view import FLOOR_PANELS
@@ -12,7 +12,7 @@ from reliability.evaluation.report import words
 from reliability.render.document import Bullets, Chart, Document, Section, TextTable
 
 
-def build(result: ReproduceResult) -> Document:
+def build(result: ReproduceFindings) -> Document:
     report, rows = study.build(result), result.comparison
     printed = [row for row in rows if row["kind"] == "published"]
     matched = sum(row["matches"] is True for row in printed)
@@ -59,7 +59,7 @@ def _stamped(section: Section) -> Section:
     return replace(section, blocks=blocks)
 
 
-def _notes(result: ReproduceResult) -> Iterator[str]:
+def _notes(result: ReproduceFindings) -> Iterator[str]:
     yield (
         "The study's definition of the floor is not known. We score each attorney against "
         f"{FLOOR_PANELS[published.FLOOR]}, which meets it with three evenly matched attorneys."

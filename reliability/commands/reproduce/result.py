@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal, TypedDict
 
-from reliability.commands.study.result import StudyResult
+from reliability.commands.study.result import StudyFindings, StudyResult
 
 
 class ComparisonRow(TypedDict):
@@ -32,7 +32,17 @@ class Compounding(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class ReproduceResult(StudyResult):
+class ReproduceFindings(StudyFindings):
+    """The fields of `ReproduceResult`."""
+
+    command: ClassVar[str] = "reproduce"
+
+    reconstructed: bool
+    comparison: list[ComparisonRow]
+    compounding: Compounding | None
+
+
+class ReproduceResult(StudyResult, ReproduceFindings):
     """The Legal Research Bench study. It also has the attributes of `StudyResult`.
 
     Attributes
@@ -50,9 +60,3 @@ class ReproduceResult(StudyResult):
     >>> rel.reproduce().reconstructed
     True
     """
-
-    command: ClassVar[str] = "reproduce"
-
-    reconstructed: bool
-    comparison: list[ComparisonRow]
-    compounding: Compounding | None

@@ -6,10 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 from reliability.commands.reproduce import published
 from reliability.commands.reproduce.published import Target
-from reliability.commands.reproduce.result import ComparisonRow, Compounding, ReproduceResult
+from reliability.commands.reproduce.result import ComparisonRow, Compounding, ReproduceFindings
 from reliability.commands.study.options import StudyOptions
-from reliability.commands.study.result import StudyResult
+from reliability.commands.study.result import StudyFindings
 from reliability.commands.study.run import run_study
+from reliability.commands.study.topics import Topics
 from reliability.core.datasets import RECONSTRUCTION, dataset
 from reliability.core.names import fold, lookup
 from reliability.core.options import Options, same_as
@@ -33,9 +34,11 @@ class ReproduceOptions(Options):
     cross_check: bool = same_as(StudyOptions, "cross_check")
 
 
-def run_reproduce(ratings: Ratings, options: ReproduceOptions, *, bundled: bool) -> ReproduceResult:
+def run_reproduce(
+    ratings: Ratings, options: ReproduceOptions, *, bundled: bool
+) -> ReproduceFindings:
     """Run the study as published. `bundled` says that the caller gave no labels of their own."""
-    published_options = StudyOptions(floor=published.FLOOR, cross_check=options.cross_check)
+    published_options = Topics(floor=published.FLOOR, cross_check=options.cross_check)
     study = run_study(ratings, published_options)
     protocol, reconstruction = study.protocol, dataset(RECONSTRUCTION)
     checksums = [s["sha256"] for s in protocol["inputs"] if s.get("filled_in") != "rulings"]
@@ -50,8 +53,8 @@ def run_reproduce(ratings: Ratings, options: ReproduceOptions, *, bundled: bool)
         "protocol": protocol,
         "caveats": (*origin, published.SECOND_HAND, published.PER_ANSWER, *study.caveats),
     }
-    return ReproduceResult(
-        **study.stored() | changed,
+    return ReproduceFindings(
+        **vars(study) | changed,
         reconstructed=reconstructed,
         comparison=[row.with_status(reconstructed) for row in rows],
         compounding=_compounding(study, names.get(published.GPT)),
@@ -127,7 +130,7 @@ def _judge_names(raters: Sequence[str]) -> dict[str, str]:
 
 
 def _value(
-    study: StudyResult, statistic: str, rater: str | None, unit: str = "item"
+    study: StudyFindings, statistic: str, rater: str | None, unit: str = "item"
 ) -> float | None:
     variants = {"krippendorff_alpha": "nominal"}
     variant = published.FLOOR if statistic.startswith("floor") else variants.get(statistic)
@@ -136,7 +139,7 @@ def _value(
     return None if figure is None else figure.estimate
 
 
-def _compare(study: StudyResult, target: Target, names: Mapping[str, str]) -> _Comparison:
+def _compare(study: StudyFindings, target: Target, names: Mapping[str, str]) -> _Comparison:
     absent = target.judge is not None and target.judge not in names
     value = (
         None
@@ -153,7 +156,7 @@ def _compare(study: StudyResult, target: Target, names: Mapping[str, str]) -> _C
     )
 
 
-def _lopsided(study: StudyResult, names: Mapping[str, str]) -> Iterator[_Comparison]:
+def _lopsided(study: StudyFindings, names: Mapping[str, str]) -> Iterator[_Comparison]:
     for judge, short in published.LOPSIDED.items():
         fails, passes = (
             _value(study, statistic, names[judge]) if judge in names else None
@@ -167,7 +170,7 @@ def _lopsided(study: StudyResult, names: Mapping[str, str]) -> Iterator[_Compari
         yield _Comparison(target, value, shown, matches)
 
 
-def _conclusions(study: StudyResult, names: Mapping[str, str]) -> Iterator[_Comparison]:
+def _conclusions(study: StudyFindings, names: Mapping[str, str]) -> Iterator[_Comparison]:
     clear = sum(verdict["clears_floor"] is True for verdict in study.verdicts)
     total, pick = len(study.verdicts), study.pick
     target = Target("Judges that clear the floor", "clears_floor", printed="3 of 3")
@@ -178,7 +181,7 @@ def _conclusions(study: StudyResult, names: Mapping[str, str]) -> Iterator[_Comp
     )
 
 
-def _compounding(study: StudyResult, judge: str | None) -> Compounding | None:
+def _compounding(study: StudyFindings, judge: str | None) -> Compounding | None:
     """The share of correct answers zeroed, from the false-fail share and from the right rate."""
     share, rate = (_value(study, s, judge) for s in ("false_fail_share", "false_fail_rate"))
     if judge is None or share is None or rate is None:

@@ -1,4 +1,4 @@
-"""The function that chooses the items for the humans."""
+"""Which items should the humans label?"""
 
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -18,6 +18,8 @@ from reliability.pipeline.sharing import Sharing, SharingOptions
 
 @dataclass(frozen=True)
 class SampleArguments(SharingOptions, SheetOptions, SampleOptions):
+    refuses = ("spans",)
+
     ratings: Any = required(
         "The judge's labels on every item that could be drawn, in any form that `read` takes."
     )
@@ -63,18 +65,17 @@ def sample(arguments: SampleArguments) -> SampleResult:
     [('0', 50), ('1', 50)]
     """
     options = arguments.only(SampleOptions)
-    ratings = read_verdicts(arguments.ratings, arguments.only(SheetOptions), options.text_columns)
+    verdicts = read_verdicts(arguments.ratings, arguments.only(SheetOptions), options.text_columns)
     to = None if arguments.to is None else Path(arguments.to)
-    design_to = None if arguments.design_to is None else Path(arguments.design_to)
-    design_to = design_to or (to and design_beside(to))
-    sharing = Sharing(arguments, ratings, others=options.humans_assigned)
-    ratings, options = (
-        sharing.ratings(ratings),
+    design_to = Path(arguments.design_to) if arguments.design_to else to and design_beside(to)
+    sharing = Sharing(arguments, verdicts, others=options.humans_assigned)
+    verdicts, options = (
+        sharing.labels(verdicts),
         replace(options, assign=sharing.names(options.assign)),
     )
-    result = sharing.result(run_sample(ratings, options, design_to.name if design_to else None))
-    if design_to is None:
-        return result
-    from reliability.commands.sample.report.files import save_sample
+    drawn = sharing.findings(run_sample(verdicts, options, design_to.name if design_to else None))
+    if design_to is not None:
+        from reliability.commands.sample.report.files import save_sample
 
-    return save_sample(result, ratings, to, design_to, overwrite=arguments.overwrite)
+        drawn = save_sample(drawn, verdicts, to, design_to, overwrite=arguments.overwrite)
+    return SampleResult(drawn)

@@ -13,7 +13,7 @@ from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.evaluation.design import item_ids
-from reliability.evaluation.saved_design import Design
+from reliability.pipeline.saved_design import Design
 
 NO_VERDICT = "no verdict"
 # With more labels than this, scores are banded and the rarest classes are pooled.

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import ClassVar, TypedDict
 
-from reliability.evaluation.saved_design import Population, StratumRow
+from reliability.pipeline.findings import Findings
 from reliability.pipeline.result import Result
+from reliability.pipeline.saved_design import Population, StratumRow
 
 
 class WorkloadRow(TypedDict):
@@ -16,7 +17,22 @@ class WorkloadRow(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class SampleResult(Result):
+class SampleFindings(Findings):
+    """The fields of `SampleResult`."""
+
+    command: ClassVar[str] = "sample"
+
+    items: list[str]
+    added: int
+    round: int
+    strata: list[StratumRow]
+    workload: list[WorkloadRow]
+    population: Population
+    sheets: list[str] = field(default_factory=list)
+    design_file: str | None = None
+
+
+class SampleResult(Result, SampleFindings):
     """The items for the humans, and their design. It also has the attributes of `Result`.
 
     `to_frame("sheet")` gives the blind sheet. The result itself shows the strata, so keep it from
@@ -49,14 +65,3 @@ class SampleResult(Result):
     >>> design.to_frame("sheet").columns[:2], sum(row["drawn"] for row in design.strata)
     (['item', 'label'], 100)
     """
-
-    command: ClassVar[str] = "sample"
-
-    items: list[str]
-    added: int
-    round: int
-    strata: list[StratumRow]
-    workload: list[WorkloadRow]
-    population: Population
-    sheets: list[str] = field(default_factory=list)
-    design_file: str | None = None

@@ -9,24 +9,24 @@ import polars as pl
 from reliability.commands.sample.draw import allocate, assign, draw, held_out
 from reliability.commands.sample.options import DEFAULT_OVERLAP, SampleOptions
 from reliability.commands.sample.population import continue_design, new_design
-from reliability.commands.sample.result import SampleResult, WorkloadRow
+from reliability.commands.sample.result import SampleFindings, WorkloadRow
 from reliability.commands.sample.sheet import blind_sheet, shown_columns
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.lazy import deferred
 from reliability.core.names import lookup
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.sheet import SheetKey
 from reliability.core.spelling import option_name
-from reliability.core.variables import Sheet
+from reliability.core.variables import Sheet, variables_of
 from reliability.evaluation.design import PASSED_IN_PYTHON, item_ids
-from reliability.evaluation.saved_design import Design, open_design
-from reliability.evaluation.variables import AS_GIVEN
 from reliability.inference.options import FEW_CLUSTERS
 from reliability.ingest.layout.roles import ROLE_ASSUMED
 from reliability.pipeline.figures import FigureTable
 from reliability.pipeline.protocol import FEW_CLUSTERS_NOTE, protocol, rater_accounts
-from reliability.pipeline.result import deferred
+from reliability.pipeline.saved_design import Design, open_design
+from reliability.pipeline.variables import AS_GIVEN
 
 LABELS_UNUSED = NoteKind("labels_unused", "Some raters' labels played no part in the draw.")
 ALL_DRAWN = NoteKind("all_drawn", "Every item was drawn.")
@@ -35,13 +35,15 @@ NOT_CONNECTED = NoteKind("not_connected", "A human shares no item with another."
 SIZE_DIFFERS = NoteKind("size_differs", "Whole clusters gave another size than was asked for.")
 
 
-def run_sample(verdicts: Ratings, options: SampleOptions, design_file: str | None) -> SampleResult:
+def run_sample(
+    verdicts: Ratings | Sheet, options: SampleOptions, design_file: str | None
+) -> SampleFindings:
     """Draw whole units at random within strata, hold some out, and share them among the humans.
 
     The sheet names the `design_file`. On a coding sheet, the first variable gives the strata.
     """
     variables = verdicts.variables if isinstance(verdicts, Sheet) else {}
-    ratings, *others = (_with_judges(part, options) for part in variables.values() or [verdicts])
+    ratings, *others = (_with_judges(part, options) for part in variables_of(verdicts).values())
     humans, columns = options.humans_assigned, shown_columns(ratings, options.text_columns)
     for other in others:
         _require_same_items(ratings, other)
@@ -55,25 +57,14 @@ def run_sample(verdicts: Ratings, options: SampleOptions, design_file: str | Non
     rng = np.random.default_rng([options.seed, turn])
     design, units = _next_round(before, turn, options, rng)
 
-    unit, overlap = design.frame["unit"].to_numpy(), 0.0
-    if len(humans) > 1:
-        overlap = DEFAULT_OVERLAP if options.overlap is None else options.overlap
-    work = np.zeros((unit.max() + 1, max(len(humans), 1)), dtype=bool)
-    work[units] = assign(np.bincount(unit)[units], work.shape[1], overlap, rng)
-    # A cluster's items stay together, as they are read together.
-    rows = rng.permutation(np.flatnonzero(np.isin(unit, units)))
-    rows = rows[np.argsort(rng.permutation(len(work))[unit[rows]], kind="stable")]
+    rows, mask = _share_out(design, units, options, rng)
     in_ratings = design.frame[rows].join(
         item_ids(ratings).to_frame().with_row_index(), "item", maintain_order="left"
     )
-    mask = work[unit[rows]]
+    work = dict(zip(humans, mask.T, strict=False))
     workload = [
-        WorkloadRow(
-            rater=name,
-            items=int(assigned_items.sum()),
-            shared=int((mask[assigned_items].sum(axis=1) > 1).sum()),
-        )
-        for name, assigned_items in zip(humans, mask.T, strict=False)
+        WorkloadRow(rater=name, items=int(own.sum()), shared=int((mask[own].sum(axis=1) > 1).sum()))
+        for name, own in work.items()
     ]
     settings = options.values(SampleOptions) | {
         "assign": humans or None,
@@ -87,11 +78,11 @@ def run_sample(verdicts: Ratings, options: SampleOptions, design_file: str | Non
         in_ratings["index"].to_numpy(),
         columns=columns,
         variables=list(variables),
-        work=dict(zip(humans, mask.T, strict=False)),
+        work=work,
         key=SheetKey(design.fingerprint(turn), design.uneven, design_file),
     )
     earlier = before.frame.filter(pl.col("round") > 0).sort("round", "item")["item"]
-    return SampleResult(
+    return SampleFindings(
         protocol=protocol(ratings, settings, rater_accounts(ratings, ratings.cells.sparse(), None)),
         figure_table=FigureTable(),
         caveats=tuple(_caveats(design, len(rows), len(units), workload, options)),
@@ -104,6 +95,21 @@ def run_sample(verdicts: Ratings, options: SampleOptions, design_file: str | Non
         workload=workload,
         population=deferred(design.population),
     )
+
+
+def _share_out(
+    design: Design, units: Array, options: SampleOptions, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """The design's rows in the sheet's order, and for each a mask of the humans who label it."""
+    unit, humans, overlap = design.frame["unit"].to_numpy(), len(options.humans_assigned), 0.0
+    if humans > 1:
+        overlap = DEFAULT_OVERLAP if options.overlap is None else options.overlap
+    work = np.zeros((unit.max() + 1, max(humans, 1)), dtype=bool)
+    work[units] = assign(np.bincount(unit)[units], work.shape[1], overlap, rng)
+    # A cluster's items stay together, as they are read together.
+    rows = rng.permutation(np.flatnonzero(np.isin(unit, units)))
+    rows = rows[np.argsort(rng.permutation(len(work))[unit[rows]], kind="stable")]
+    return rows, work[unit[rows]]
 
 
 def _with_judges(ratings: Ratings, options: SampleOptions) -> Ratings:

@@ -16,7 +16,7 @@ from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.sheets import read_variables
 
 
-def read_verdicts(data: Any, options: SheetOptions, texts: Sequence[str]) -> Ratings:
+def read_verdicts(data: Any, options: SheetOptions, texts: Sequence[str]) -> Ratings | Sheet:
     """Take none of the `texts` for a rater, nor any other column if the judges are named.
 
     Criteria on one scale are items. Other variables come as a `Sheet`. Only the columns that the
@@ -25,7 +25,7 @@ def read_verdicts(data: Any, options: SheetOptions, texts: Sequence[str]) -> Rat
     sources, narrowed = sources_in(data), options
     require_neutral_names(texts, judges=as_names(options.judges))
     if are_tables(sources):
-        narrowed = replace(options.needing(columns=texts), raters=options.raters or options.judges)
+        narrowed = replace(options.needing(texts=texts), raters=options.raters or options.judges)
 
     def as_given(ratings: Ratings) -> Ratings:
         by = tuple(name for name in ratings.by if lookup(name, as_names(options.by)))
@@ -37,11 +37,11 @@ def read_verdicts(data: Any, options: SheetOptions, texts: Sequence[str]) -> Rat
     ratings = _read(sources, narrowed)
     if isinstance(ratings, Sheet):
         variables = {name: as_given(part) for name, part in ratings.variables.items()}
-        return Sheet.of(variables, ratings.reading)
+        return Sheet(variables, ratings.reading)
     return as_given(ratings)
 
 
-def _read(sources: Sequence[Any], options: SheetOptions) -> Ratings:
+def _read(sources: Sequence[Any], options: SheetOptions) -> Ratings | Sheet:
     is_sheet = any(isinstance(source, Sheet) for source in sources)
     if not (is_sheet or (options.names_several_columns and not options.reads_sets)):
         with suppress(MixedScales):

@@ -1,36 +1,41 @@
-"""The public function `study`."""
+"""Which judge can stand in for the humans?"""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reliability.commands.study.options import StudyOptions
 from reliability.commands.study.result import StudyResult
 from reliability.commands.study.run import run_study
+from reliability.commands.study.topics import Topics
 from reliability.commands.study.variables import study_variables
-from reliability.core.names import Names, as_names
 from reliability.core.options import required
-from reliability.core.ratings import Ratings
-from reliability.core.variables import Sheet
-from reliability.evaluation.design import read_with_design
-from reliability.evaluation.spans.entry import or_spans
-from reliability.ingest.described import read_described
-from reliability.ingest.entry import LABELS, sources_in
-from reliability.ingest.options import ReadOptions
+from reliability.evaluation.spans import on_spans, typed_by_spans
+from reliability.evaluation.spans.result import SpanResult, SpanStudy
+from reliability.ingest.entry import LABELS
 from reliability.ingest.sheet_options import SheetOptions
-from reliability.ingest.sheets import read_variables
+from reliability.pipeline.analysis import Analysis
 from reliability.pipeline.keywords import takes
-from reliability.pipeline.sharing import Sharing, SharingOptions
+from reliability.pipeline.sharing import SharingOptions
 
 
 @dataclass(frozen=True)
-class StudyArguments(SharingOptions, SheetOptions, StudyOptions):
+class StudyArguments(SharingOptions, SheetOptions, Topics):
     ratings: Any = required(f"The humans' and the judges' labels. {LABELS}")
 
 
+STUDY = Analysis(
+    options=Topics,
+    result=StudyResult,
+    needs=Topics.reading_needs,
+    weighted=True,
+    core=run_study,
+    on_sheet=study_variables,
+    on_spans=on_spans(SpanStudy, Topics),
+)
+
+
+@typed_by_spans
 @takes(StudyArguments)
-@or_spans
-def study(arguments: StudyArguments) -> StudyResult:
+def study(arguments: StudyArguments) -> StudyResult | SpanResult:
     """Find which judge can stand in for the humans.
 
     Each judge is scored against the humans' consensus, or against gold. It is admitted if it does
@@ -39,7 +44,7 @@ def study(arguments: StudyArguments) -> StudyResult:
 
     Returns
     -------
-    StudyResult
+    StudyResult or SpanResult
         The pick, each judge's verdict, and every figure behind them.
 
     References
@@ -52,23 +57,4 @@ def study(arguments: StudyArguments) -> StudyResult:
     >>> rel.study(rel.dataset("toy"), humans="A,B,C", judges="J*").pick
     'J1'
     """
-
-    def read(sources: Sequence[Any], reading: ReadOptions) -> Ratings:
-        columns: dict[str, Names] = {"points": arguments.points, "system": arguments.system}
-        columns["bias_by"] = as_names(arguments.bias_by)
-        return read_described(_as_one(sources), reading, columns)
-
-    ratings, design = read_with_design(
-        lambda reading: read_variables(sources_in(arguments.ratings), reading, read),
-        arguments.needing(columns=arguments.text_columns),
-        arguments.design,
-    )
-    options = arguments.only(StudyOptions, design=design)
-    sharing = Sharing(arguments, ratings)
-    if isinstance(ratings := sharing.ratings(ratings), Sheet):
-        return sharing.result(study_variables(ratings, options))
-    return sharing.result(run_study(ratings, options))
-
-
-def _as_one(sources: Sequence[Any]) -> Any:
-    return sources[0] if len(sources) == 1 else list(sources)
+    return STUDY.run(arguments)

@@ -1,19 +1,21 @@
 """Whether a judge's error against the humans moves with a number or a category of the items."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import isfinite, nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from reliability.commands.study.core import Found, Study, Topic
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import BiasOutcome, BiasRow
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.estimate import Estimate
-from reliability.core.names import as_names
+from reliability.core.names import Names, as_names
 from reliability.core.notes import Note, NoteKind
+from reliability.core.options import option
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
@@ -58,10 +60,31 @@ class _Scores(NamedTuple):
     span: float = 1.0
 
 
-def add_bias(figures: Figures, evaluation: StudyEvaluation) -> list[BiasRow]:
+@dataclass(frozen=True, kw_only=True)
+class Bias(Topic):
+    """Whether a judge's errors move with something that should not matter."""
+
+    bias_by: Names = option(
+        None,
+        "Columns of numbers, such as length, or of categories, such as the model family. Each "
+        "judge's error against the humans is tested for moving with them.",
+    )
+
+    def columns_needed(self) -> dict[str, tuple[str, ...]]:
+        return {"bias_by": as_names(self.bias_by)}
+
+    def recorded(self) -> dict[str, Any]:
+        return {"bias_by": list(as_names(self.bias_by)) or None}
+
+    def find(self, study: Study) -> Found:
+        rows = add_bias(study.figures, study.evaluation, as_names(self.bias_by))
+        return Found({"bias": rows}, bias_caveats(rows, study.pick))
+
+
+def add_bias(figures: Figures, evaluation: StudyEvaluation, names: Sequence[str]) -> list[BiasRow]:
     """Test each judge on each column of `bias_by`, with Holm's correction within each judge."""
     ratings, options = evaluation.ratings, evaluation.options
-    if not (names := as_names(options.bias_by)):
+    if not names:
         return []
     if ratings.frequency_weights is not None:
         raise ReliabilityError(

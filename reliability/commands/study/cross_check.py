@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from reliability.commands.study.closeness import judge_scores
 from reliability.commands.study.figures import named_humans
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import CrossCheckRow
+from reliability.commands.study.score_figures import judge_scores
 from reliability.core.arrays import Array
 from reliability.core.weights import ScoreWeights
 from reliability.counts.matrices import dense

@@ -66,7 +66,7 @@ class Groups:
         self, pooled: StudyEvaluation, column: str, decide: Callable[[StudyEvaluation], Outcome]
     ) -> None:
         self.pooled, self.column = pooled, column
-        self._items = dict(replace(pooled.ratings, by=(column,)).groups())
+        self._items: dict[str, Array] = dict(replace(pooled.ratings, by=(column,)).groups())
         self.names = list(self._items)
         self.each = [Group(name, partial(self._evaluation, name), decide) for name in self.names]
 

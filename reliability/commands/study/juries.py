@@ -1,9 +1,15 @@
 """Sets each jury beside the best single judge."""
 
+from reliability.commands.study.core import Found, Study, Topic
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.pick import highest_kappa, kappa_difference
 from reliability.commands.study.result import JuryRow
 from reliability.pipeline.figures import Figures
+
+
+class Juries(Topic):
+    def find(self, study: Study) -> Found:
+        return Found({"juries": add_juries(study.figures, study.evaluation)})
 
 
 def add_juries(figures: Figures, evaluation: StudyEvaluation) -> list[JuryRow]:

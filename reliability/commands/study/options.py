@@ -5,7 +5,6 @@ from math import inf
 from typing import Any, Literal, Self, TypeAlias
 
 from reliability.core.errors import ReliabilityError, quote
-from reliability.core.names import Names, as_names
 from reliability.core.options import Bounds, option
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
@@ -19,7 +18,6 @@ from reliability.ingest.vocabulary import key_text, label_key
 
 PickRule: TypeAlias = Literal["balanced", "kappa", "cost", "cheapest"]
 DEFAULT_MIN_KAPPA = 0.6
-_DEFAULT_EPSILON = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,20 +63,8 @@ class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
         "The column that says which system produced each item. On scores, it adds the correlation "
         "of the systems' means.",
     )
-    bias_by: Names = option(
-        None,
-        "Columns of numbers, such as length, or of categories, such as the model family. Each "
-        "judge's error against the humans is tested for moving with them.",
-    )
     cross_check: bool = option(
         False, "Recompute the figures with scikit-learn, statsmodels and krippendorff."
-    )
-    alt_test: bool = option(False, "Also run the alternative annotator test.")
-    epsilon: float | None = option(
-        None,
-        f"That test's allowance for the judge. By default {_DEFAULT_EPSILON}, which suits experts; "
-        "0.1 suits a crowd.",
-        within=Bounds(0, 1, closed=True),
     )
 
     def __post_init__(self) -> None:
@@ -93,11 +79,6 @@ class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
             raise ReliabilityError(
                 f"{option_name('pick', 'cheapest')} needs the judges' prices. Give them with "
                 f"{option_name('price', 'JUDGE=NUMBER')}."
-            )
-        if self.epsilon is not None and not self.alt_test:
-            raise ReliabilityError(
-                f"{option_name('epsilon')} is the allowance of the alt-test. Add "
-                f"{option_name('alt_test', True)}."
             )
 
     def on_scale(self, scale: Scale) -> Self:
@@ -127,16 +108,10 @@ class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
         """The kappa to reach where the humans set no floor."""
         return DEFAULT_MIN_KAPPA if self.min_kappa is None else self.min_kappa
 
-    @property
-    def allowance(self) -> float:
-        return _DEFAULT_EPSILON if self.epsilon is None else self.epsilon
-
     def settings(self) -> dict[str, Any]:
         """The values that were used, for the protocol."""
-        epsilon = self.allowance if self.alt_test else None
         price = [f"{pattern}={key_text(number)}" for pattern, number in self.prices().items()]
-        lists = {"price": price or None, "bias_by": list(as_names(self.bias_by)) or None}
-        return self.values(StudyOptions) | {"epsilon": epsilon} | lists
+        return self.values(StudyOptions) | {"price": price or None}
 
 
 StudyEvaluation: TypeAlias = JudgeEvaluation[StudyOptions]

@@ -7,6 +7,7 @@ from math import nan, sqrt
 
 import numpy as np
 
+from reliability.commands.study.core import Found, Study, Topic
 from reliability.commands.study.figures import named_humans
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import BiasOutcome, OrderRow
@@ -97,6 +98,12 @@ class _Answers:
         slope = np.polyfit(better[single], chose[single], 1)[0]
         firsts, picks = self.picks(swapped | single)
         return firsts - slope * self.per_item(better), picks
+
+
+class Orders(Topic):
+    def find(self, study: Study) -> Found:
+        rows = add_orders(study.figures, study.evaluation)
+        return Found({"orders": rows}, order_caveats(rows, study.pick))
 
 
 def add_orders(figures: Figures, evaluation: StudyEvaluation) -> list[OrderRow]:

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
+from reliability.core.lazy import Lazy
 from reliability.evaluation.consistency import ConsistencyRow
 from reliability.evaluation.design import DesignSummary
 from reliability.evaluation.responses import ResponseSummary
 from reliability.evaluation.scored_items import SavedItems
 from reliability.pipeline.figures import Figure
-from reliability.pipeline.result import REPORT_ONLY, Result, made
+from reliability.pipeline.findings import REPORT_ONLY, Findings
+from reliability.pipeline.result import Result
 
 BiasOutcome: TypeAlias = Literal["found", "unclear", "slight", "not_found", "untested"]
 TestOutcome: TypeAlias = Literal["pass", "fail", "inconclusive"]
@@ -38,7 +40,7 @@ class InGroup(NamedTuple):
 
 @dataclass(frozen=True)
 class Excerpts:
-    """The values of `groups` and `disputed` may be deferred.
+    """What a report shows of a study's long fields, to be had without making them whole.
 
     Attributes
     ----------
@@ -54,14 +56,14 @@ class Excerpts:
 
     verdicts: "list[OtherVerdictRow]"
     kappas: Mapping[str, Mapping[str, float]]
-    groups: Mapping[str, Mapping[str, InGroup]]
-    disputed: Mapping[str, Disputed]
+    groups: Mapping[str, Mapping[str, Lazy[InGroup]]]
+    disputed: Mapping[str, Lazy[Disputed]]
 
     def in_group(self, judge: str, group: str) -> InGroup:
-        return made(self.groups[judge][group])
+        return self.groups[judge][group].value
 
     def disputed_of(self, judge: str) -> Disputed:
-        return made(self.disputed.get(judge, Disputed([], 0, 0)))
+        return self.disputed[judge].value if self.disputed else Disputed([], 0, 0)
 
 
 class RaterOnVariable(TypedDict):
@@ -329,7 +331,41 @@ class JuryRow(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class StudyResult(Result):
+class StudyFindings(Findings):
+    """The fields of `StudyResult`."""
+
+    command: ClassVar[str] = "study"
+    decides: ClassVar[bool] = True
+
+    verdicts: list[VerdictRow]
+    pick: str | None
+    standing: Standing | None
+    suspect_humans: list[str]
+    decision: Decision
+    other_verdicts: list[OtherVerdictRow]
+    excerpts: Excerpts = field(default=Excerpts([], {}, {}, {}), metadata=REPORT_ONLY)
+    other_policies: list[PolicyRow] = field(default_factory=list)
+    weakest: list[WeakestRow] = field(default_factory=list)
+    confusion: list[ConfusionRow] = field(default_factory=list)
+    diagnoses: list[DiagnosisRow] = field(default_factory=list)
+    scatter: list[ScatterRow] = field(default_factory=list)
+    responses: ResponseSummary | None = None
+    disagreements: list[DisagreementRow] = field(default_factory=list)
+    cross_check: list[CrossCheckRow] | None
+    alt_test: list[AltTestRow] | None = None
+    repeats: list[RunsRow] = field(default_factory=list)
+    to_settle: list[ToSettleRow] = field(default_factory=list)
+    scored_items: SavedItems | None = None
+    design: DesignSummary | None = None
+    thresholds: list[ThresholdRow] = field(default_factory=list)
+    juries: list[JuryRow] = field(default_factory=list)
+    prices: dict[str, float] = field(default_factory=dict)
+    orders: list[OrderRow] = field(default_factory=list)
+    bias: list[BiasRow] = field(default_factory=list)
+    variables: list[StudiedVariable] | None = None
+
+
+class StudyResult(Result, StudyFindings):
     """Which judge can stand in for the humans. It also has the attributes of `Result`.
 
     Attributes
@@ -393,33 +429,3 @@ class StudyResult(Result):
     >>> verdict["judge"], verdict["admitted"], verdict["reason_code"]
     ('J3', False, 'no_better_than_chance')
     """
-
-    command: ClassVar[str] = "study"
-    decides: ClassVar[bool] = True
-
-    verdicts: list[VerdictRow]
-    pick: str | None
-    standing: Standing | None
-    suspect_humans: list[str]
-    decision: Decision
-    other_verdicts: list[OtherVerdictRow]
-    excerpts: Excerpts = field(metadata=REPORT_ONLY)
-    other_policies: list[PolicyRow]
-    weakest: list[WeakestRow]
-    confusion: list[ConfusionRow]
-    diagnoses: list[DiagnosisRow] = field(default_factory=list)
-    scatter: list[ScatterRow] = field(default_factory=list)
-    responses: ResponseSummary | None
-    disagreements: list[DisagreementRow]
-    cross_check: list[CrossCheckRow] | None
-    alt_test: list[AltTestRow] | None
-    repeats: list[RunsRow]
-    to_settle: list[ToSettleRow]
-    scored_items: SavedItems | None
-    design: DesignSummary | None = None
-    thresholds: list[ThresholdRow] = field(default_factory=list)
-    juries: list[JuryRow] = field(default_factory=list)
-    prices: dict[str, float] = field(default_factory=dict)
-    orders: list[OrderRow] = field(default_factory=list)
-    bias: list[BiasRow] = field(default_factory=list)
-    variables: list[StudiedVariable] | None = None

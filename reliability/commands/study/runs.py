@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reliability.commands.study.core import Found, Study, Topic
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import RunsRow
 from reliability.core.arrays import Matrix
@@ -19,6 +20,11 @@ from reliability.evaluation.item_sample import item_sample
 from reliability.ingest.labels.scales import label_code
 from reliability.ingest.merge.repeats import settle_repeats
 from reliability.pipeline.figures import REFERENCE, Figures
+
+
+class Runs(Topic):
+    def find(self, study: Study) -> Found:
+        return Found({"repeats": add_runs(study.figures, study.evaluation)})
 
 
 def add_runs(figures: Figures, evaluation: StudyEvaluation) -> list[RunsRow]:

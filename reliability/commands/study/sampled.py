@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reliability.commands.study.decide import Outcome
+from reliability.commands.study.core import Study
 from reliability.core.arrays import Array
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
-from reliability.evaluation.design import Selection
+from reliability.evaluation.design import HOLDOUT, Selection
 from reliability.ingest.merge.join import UNMATCHED_ITEMS
 
 FAILS_HOLDOUT = NoteKind(
@@ -26,10 +26,11 @@ def sampled_ratings(chosen: Selection) -> Ratings:
     return ratings.with_notes(*chosen.notes)
 
 
-def holdout_caveats(held_out: Outcome | None, pick: str | None) -> Iterator[Note]:
+def holdout_caveats(study: Study) -> Iterator[Note]:
     """A pick that was tuned on the other items must also be admitted on those kept from it."""
-    if held_out is None or pick is None:
+    if HOLDOUT not in study.parts or (pick := study.pick) is None:
         return
+    held_out = study.parts[HOLDOUT].outcome
     verdict = held_out.verdicts[held_out.evaluation.ratings.raters.index(pick)]
     if not verdict.admitted:
         yield Note(

@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 
+from reliability.commands.study.core import Found, Study, Topic
 from reliability.commands.study.options import StudyOptions
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
@@ -23,6 +24,13 @@ SCORE_DISTORTED = NoteKind(
 
 # An error counts if it is significant, and at least this share of the scale.
 _LARGE = 0.05
+
+
+class BenchmarkScores(Topic):
+    def find(self, study: Study) -> Found:
+        return Found(
+            caveats=score_findings(study.figures, study.ratings, study.options, study.pick)
+        )
 
 
 def with_score(options: StudyOptions, ratings: Ratings) -> StudyOptions:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from reliability.commands.study.core import Found, Study, Topic
 from reliability.commands.study.options import StudyEvaluation, StudyOptions
 from reliability.commands.study.result import ThresholdRow
 from reliability.core.arrays import Array
@@ -81,6 +82,12 @@ class _Items:
             cost_ratio=options.cost_ratio,
             seed=options.seed,
         )
+
+
+class Thresholds(Topic):
+    def find(self, study: Study) -> Found:
+        rows = add_thresholds(study.figures, study.evaluation, study.chosen)
+        return Found({"thresholds": rows}, threshold_caveats(study.figures, rows))
 
 
 def with_thresholds(ratings: Ratings, options: StudyOptions) -> Ratings:

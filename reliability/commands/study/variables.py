@@ -8,30 +8,29 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reliability.commands.study.caveats import cross_check_caveats
-from reliability.commands.study.options import StudyOptions
+from reliability.commands.study.checks import cross_check_caveats
 from reliability.commands.study.result import (
     Decision,
-    Excerpts,
     JudgeOnVariable,
     RaterOnVariable,
     StudiedVariable,
-    StudyResult,
+    StudyFindings,
     TestOutcome,
     VerdictRow,
 )
 from reliability.commands.study.run import run_study
 from reliability.commands.study.standing import CONFIRMED
+from reliability.commands.study.topics import Topics
 from reliability.core.errors import ReliabilityError, listing
 from reliability.core.judges import AUTO
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet
-from reliability.evaluation.saved_design import open_design
-from reliability.evaluation.variables import Parts, variable_group
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
-from reliability.pipeline.result import INCONCLUSIVE
+from reliability.pipeline.findings import INCONCLUSIVE
+from reliability.pipeline.saved_design import open_design
+from reliability.pipeline.variables import Parts, variable_group
 
 NOT_SCORED_NOTE = NoteKind("not_scored", "No item has both the judge's answer and a reference.")
 FAILS_ON_VARIABLE = NoteKind("not_admitted_on_variable", "A variable does not admit the judge.")
@@ -43,7 +42,7 @@ UNCONFIRMED_ON_VARIABLE = NoteKind(
 NOT_SCORED = Note(NOT_SCORED_NOTE, "no item has both its answer and a reference")
 
 
-def study_variables(sheet: Sheet, options: StudyOptions) -> StudyResult:
+def study_variables(sheet: Sheet, options: Topics) -> StudyFindings:
     """Study each variable on its own scale. The check passes if the pick passes on every one.
 
     Criteria on one scale keep the verdict of their pooled study, unless one shows the pick to be
@@ -51,9 +50,7 @@ def study_variables(sheet: Sheet, options: StudyOptions) -> StudyResult:
     rubric and that study is all.
     """
     pooled, joint = sheet.pooled, _for_one_scale(sheet, options)
-    if pooled is not None and (
-        joint or pooled.response or options.score or options.points or options.design
-    ):
+    if pooled and (joint or pooled.response or options.score or options.points or options.design):
         return run_study(pooled, options)
     if joint:
         raise ReliabilityError(
@@ -62,11 +59,15 @@ def study_variables(sheet: Sheet, options: StudyOptions) -> StudyResult:
         )
     names = {ratings: name for name, ratings in sheet.variables.items()}
 
-    def run(ratings: Ratings) -> StudyResult:
+    def run(ratings: Ratings) -> StudyFindings:
         return run_study(ratings, _of_variable(options, names.get(ratings)))
 
     parts = Parts.of(sheet, run, possible=_can_be_scored)
-    study = _SheetStudy(parts, options)
+    return _joined(_SheetStudy(parts, options))
+
+
+def _joined(study: "_SheetStudy") -> StudyFindings:
+    parts, sheet, options = study.parts, study.parts.sheet, study.options
     pick, results = study.pick, parts.results
     fields = study.seen_by_the_pick().common_fields()
     fields["figure_table"] = parts.common_fields()["figure_table"]
@@ -92,7 +93,7 @@ def study_variables(sheet: Sheet, options: StudyOptions) -> StudyResult:
             for row in getattr(result, table) or ()
         ]
 
-    return StudyResult(
+    return StudyFindings(
         **fields,
         pick=pick,
         decision=Decision(
@@ -105,27 +106,18 @@ def study_variables(sheet: Sheet, options: StudyOptions) -> StudyResult:
             scores={judge: study.times_picked(judge) for judge in study.admitted},
         ),
         other_verdicts=grouped("other_verdicts"),
-        excerpts=Excerpts(verdicts=[], kappas={}, groups={}, disputed={}),
-        other_policies=[],
-        weakest=[],
-        confusion=[],
-        responses=None,
-        disagreements=[],
         cross_check=grouped("cross_check") if options.cross_check else None,
         alt_test=grouped("alt_test") if options.alt_test else None,
-        repeats=[],
-        to_settle=[],
-        scored_items=None,
     )
 
 
-def _of_variable(options: StudyOptions, name: str | None) -> StudyOptions:
+def _of_variable(options: Topics, name: str | None) -> Topics:
     if options.design is None or name is None:
         return options
     return replace(options, design=open_design(options.design).of_variable(name))
 
 
-def _for_one_scale(sheet: Sheet, options: StudyOptions) -> list[str]:
+def _for_one_scale(sheet: Sheet, options: Topics) -> list[str]:
     """The options given whose answer is one for all the items."""
     parts = sheet.variables.values()
     cuts = (scores.threshold for ratings in parts for scores in ratings.scores.values())
@@ -133,7 +125,7 @@ def _for_one_scale(sheet: Sheet, options: StudyOptions) -> list[str]:
         option_name("threshold", AUTO): AUTO in cuts,
         option_name("jury"): any(ratings.juries for ratings in parts),
         option_name("price"): bool(options.prices()),
-        option_name("bias_by"): bool(options.bias_by),
+        **dict.fromkeys(map(option_name, options.topic_columns()), True),
         option_name("shown_first"): any(ratings.by_order is not None for ratings in parts),
         option_name("system"): options.system is not None,
     }
@@ -142,9 +134,9 @@ def _for_one_scale(sheet: Sheet, options: StudyOptions) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class _SheetStudy:
-    parts: Parts[StudyResult]
-    options: StudyOptions
-    _alone: dict[tuple[str, str], StudyResult] = field(default_factory=dict)
+    parts: Parts[StudyFindings]
+    options: Topics
+    _alone: dict[tuple[str, str], StudyFindings] = field(default_factory=dict)
 
     @property
     def variables(self) -> list[str]:
@@ -194,7 +186,7 @@ class _SheetStudy:
         too_low = high is not None and high < (self.options.min_kappa or 0)
         return too_low or row["human_level"] == "fail"
 
-    def alone(self, name: str, judge: str) -> StudyResult | None:
+    def alone(self, name: str, judge: str) -> StudyFindings | None:
         """A variable's study with one judge, so that every check of a pick is about that one."""
         result, ratings = self.parts.results.get(name), self.parts.sheet.variables[name]
         if result is None or result.pick == judge or len(result.verdicts) == 1:
@@ -206,7 +198,7 @@ class _SheetStudy:
         ]
         ratings = ratings.of_raters(kept)
         if (name, judge) not in self._alone and _can_be_scored(ratings):
-            self._alone[name, judge] = run_study(ratings, _of_variable(self.options, name)).shared()
+            self._alone[name, judge] = run_study(ratings, _of_variable(self.options, name))
         return self._alone.get((name, judge))
 
     def holds_on(self, name: str) -> bool | None:
@@ -230,14 +222,14 @@ class _SheetStudy:
         results = (self.alone(name, judge) for name in self.not_admitted_on(judge))
         return all(result is None or result.exit_status != 1 for result in results)
 
-    def seen_by_the_pick(self) -> Parts[StudyResult]:
+    def seen_by_the_pick(self) -> Parts[StudyFindings]:
         """The parts, with the caveats that concern the sheet's pick in place of their own."""
         results = dict(self.parts.results)
         for name, result in results.items():
             if self.pick and result.pick and (alone := self.alone(name, self.pick)):
                 checks = cross_check_caveats(result.cross_check or [])
                 caveats = tuple(dict.fromkeys((*checks, *alone.caveats)))
-                results[name] = result.replaced(caveats=caveats).shared()
+                results[name] = result.replaced(caveats=caveats)
         return replace(self.parts, results=results)
 
     def pick_caveats(self) -> Iterator[Note]:
@@ -322,12 +314,14 @@ def _can_be_scored(ratings: Ratings) -> bool:
     return bool(np.isin(cells.item[judged], cells.item[known]).any())
 
 
-def _kappa(result: StudyResult, rater: str) -> Figure | None:
+def _kappa(result: StudyFindings, rater: str) -> Figure | None:
     weights = None if (name := result.protocol["weights"]) == "identity" else name
     return result.find("cohen_kappa", rater, REFERENCE, weights)
 
 
-def _against_humans(result: StudyResult | None, statistic: str, rater: str | None) -> Figure | None:
+def _against_humans(
+    result: StudyFindings | None, statistic: str, rater: str | None
+) -> Figure | None:
     return result.find(statistic, rater, HUMANS, result.protocol["floor"]) if result else None
 
 

@@ -6,11 +6,11 @@ import polars as pl
 
 from reliability.core.errors import plural
 from reliability.core.sheet import FINAL_LABEL, ITEM_KEY
-from reliability.evaluation.disputes import KAPPA_CHANGES, RULINGS, SETTLED, SHEET
+from reliability.evaluation.disputes import KAPPA_CHANGES
 from reliability.evaluation.report import words
 from reliability.evaluation.report.listings import frame_columns, rows_of
+from reliability.pipeline.findings import RULINGS, SETTLED, SHEET, Findings
 from reliability.pipeline.protocol import ScaleRecord
-from reliability.pipeline.result import Result
 from reliability.render.document import (
     MOST_BUTTONS,
     MOST_ROWS,
@@ -48,7 +48,7 @@ _EFFECTS = {
 }
 
 
-def adjudication_sections(result: Result) -> Iterator[Section]:
+def adjudication_sections(result: Findings) -> Iterator[Section]:
     """Nothing for labels that were read as counts, which have no items."""
     if RULINGS in result.exports:
         yield Section("What adjudication changed", [*_changes(result)])
@@ -56,7 +56,7 @@ def adjudication_sections(result: Result) -> Iterator[Section]:
         yield Section("Adjudicate", [_sheet(result)], "report")
 
 
-def _sheet(result: Result) -> SheetBox:
+def _sheet(result: Findings) -> SheetBox:
     def load() -> ListingRows:
         """The earlier rulings are never cut off, since a download replaces their sheet."""
         disputes, settled = result.to_frame(SHEET), result.to_frame(SETTLED)
@@ -112,7 +112,7 @@ def _answers(scale: ScaleRecord) -> Answers:
     )
 
 
-def _identity(result: Result) -> list[object]:
+def _identity(result: Findings) -> list[object]:
     """What neither a grouping nor a round of rulings changes: the files and the panel's labels."""
     record = result.protocol
     labels = (source for source in record["inputs"] if source.get("filled_in") != "rulings")
@@ -128,7 +128,7 @@ def _identity(result: Result) -> list[object]:
     return [counts, chosen, sorted(split.select(ITEM_KEY, "raters").rows())]
 
 
-def _changes(result: Result) -> Iterator[Block]:
+def _changes(result: Findings) -> Iterator[Block]:
     rulings = result.to_frame(RULINGS)
     changed = int(rulings["changed"].sum())
     yield Paragraph(

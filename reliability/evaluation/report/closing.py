@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from reliability.core.options import names_of
-from reliability.evaluation.design import NO_DESIGN
 from reliability.evaluation.report.common import confidence
 from reliability.ingest.options import ReadOptions
+from reliability.pipeline.findings import Findings
 from reliability.pipeline.rerun import command_line, given_files
-from reliability.pipeline.result import Result
+from reliability.pipeline.saved_design import NO_DESIGN
 from reliability.render.document import Block, Bullets, Code, Facts, Paragraph, Section
 
 _TABLES = {"contingency table": "contingency", "counts": "counts"}
 
 
-def closing(result: Result, methods: str) -> list[Section]:
+def closing(result: Findings, methods: str) -> list[Section]:
     software = f" Computed with rater-reliability {result.protocol['version']}."
     return [
         Section(
@@ -24,7 +24,7 @@ def closing(result: Result, methods: str) -> list[Section]:
     ]
 
 
-def interval_method(result: Result) -> str:
+def interval_method(result: Findings) -> str:
     record, settings = result.protocol, result.protocol["settings"]
     units = f"{record['clusters']:,} clusters" if record["clusters"] else "items"
     if settings["interval"] == "bootstrap":
@@ -49,7 +49,7 @@ def interval_method(result: Result) -> str:
     return text
 
 
-def _rerun(result: Result) -> Iterator[Block]:
+def _rerun(result: Findings) -> Iterator[Block]:
     record = result.protocol
     settings, inputs = dict(record["settings"]), record["inputs"]
     files = given_files(inputs)

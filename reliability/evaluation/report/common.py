@@ -9,15 +9,15 @@ from reliability.evaluation.consistency import ConsistencyRow
 from reliability.evaluation.design import DesignSummary
 from reliability.evaluation.report import words
 from reliability.pipeline.figures import Figure
+from reliability.pipeline.findings import Findings
 from reliability.pipeline.protocol import Protocol, RaterAccount
-from reliability.pipeline.result import Result
 from reliability.render.charts.kinds import Range
 from reliability.render.document import Block, Bullets, Facts, Paragraph, Section, TextTable
 
 _RATERS = 20
 
 
-def confidence(result: Result) -> str:
+def confidence(result: Findings) -> str:
     return f"{100 * result.protocol['settings']['confidence']:g}%"
 
 
@@ -26,17 +26,17 @@ def meaning(coefficient: str) -> str:
     return f"{coefficient} is agreement beyond chance: 0 is guessing, and 1 is perfect."
 
 
-def likely_range(result: Result, figure: Figure, share: bool = False, sign: bool = False) -> str:
+def likely_range(result: Findings, figure: Figure, share: bool = False, sign: bool = False) -> str:
     """A figure's interval, for a sentence."""
     return f"{words.span(figure, share, sign)} ({confidence(result)} interval)"
 
 
-def interval_meaning(result: Result) -> str:
+def interval_meaning(result: Findings) -> str:
     """What brackets are, for an opening that has some."""
     return f"Brackets give the likely range (a {confidence(result)} interval)."
 
 
-def interval_note(result: Result) -> str:
+def interval_note(result: Findings) -> str:
     """What the brackets mean."""
     record = result.protocol
     if record["clusters"]:
@@ -48,7 +48,7 @@ def interval_note(result: Result) -> str:
     return f"Brackets are {confidence(result)} intervals, taking items as independent."
 
 
-def label_account(result: Result, extra: Iterable[list[str]] = (), where: str = "all") -> Section:
+def label_account(result: Findings, extra: Iterable[list[str]] = (), where: str = "all") -> Section:
     """Every rater's usable, missing and invalid labels."""
     record = result.protocol
     raters = sorted(record["raters"], key=lambda r: r["role"] != "judge")
@@ -120,12 +120,12 @@ def undefined_figures(figures: Iterable[Figure]) -> Section:
     return Section("Undefined figures", blocks)
 
 
-def weights_variant(result: Result) -> str | None:
+def weights_variant(result: Findings) -> str | None:
     """The variant that a result's kappas carry."""
     return None if (name := result.protocol.get("weights")) == "identity" else name
 
 
-def consistency(result: Result, repeats: Sequence[ConsistencyRow]) -> Iterator[Block]:
+def consistency(result: Findings, repeats: Sequence[ConsistencyRow]) -> Iterator[Block]:
     """How well raters agree with their own earlier answers."""
     repeats = sorted(repeats, key=lambda row: -row["items"])
     rows = [
@@ -170,7 +170,7 @@ def as_range(
     return Range(name, figure.estimate, figure.low, figure.high, strong, bar)
 
 
-def panel_protocol(result: Result, who: str) -> Section:
+def panel_protocol(result: Findings, who: str) -> Section:
     """The protocol of an analysis that has no reference."""
     record = result.protocol
     clusters = f" in {plural(record['clusters'], 'cluster')}" if record["clusters"] else ""

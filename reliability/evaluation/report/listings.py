@@ -5,9 +5,9 @@ from itertools import islice
 
 import polars as pl
 
-from reliability.evaluation.disputes import GROUP
 from reliability.evaluation.report import words
 from reliability.pipeline.figures import Figure
+from reliability.pipeline.findings import GROUP
 from reliability.render.document import MOST_ROWS, Cell, ListingColumn, ListingRows, Number
 
 IN_JSON = "The JSON output (--format json) has them all."

@@ -8,7 +8,7 @@ from reliability.estimators.agreement.variance import SOURCES, mean_of_raters
 from reliability.evaluation.raters_needed import MEAN, SHARE, SINGLE, RatersNeeded
 from reliability.evaluation.report import words
 from reliability.pipeline.figures import Figure
-from reliability.pipeline.result import Result
+from reliability.pipeline.findings import Findings
 from reliability.render.document import Block, Document, Paragraph, Section, TextTable
 
 _MEANINGS = {
@@ -21,7 +21,7 @@ _SIZES = (1, 2, 3, 5, 10)
 
 def with_raters_needed(
     report: Document,
-    result: Result,
+    result: Findings,
     needed: RatersNeeded | None,
     panel: str,
     *,
@@ -71,7 +71,7 @@ def _enough(needed: RatersNeeded) -> str:
 
 
 def _blocks(
-    result: Result, panel: str, needed: RatersNeeded, single: Figure, mean: Figure
+    result: Findings, panel: str, needed: RatersNeeded, single: Figure, mean: Figure
 ) -> Iterator[Block]:
     yield Paragraph(
         "Reliability is the share of a score's variance that is due to the items: the ICC. A mean "

@@ -7,13 +7,13 @@ from reliability.core.errors import listing
 from reliability.evaluation.report import words
 from reliability.evaluation.teams import OTHER_TEAMS, TeamRow
 from reliability.pipeline.figures import Figure
-from reliability.pipeline.result import Result
+from reliability.pipeline.findings import Findings
 from reliability.render.document import Block, TextTable, shortened
 
 _TEAMS, _DIVIDED_TEAMS = 25, 6
 
 
-def team_kappa(result: Result, first: str, second: str) -> Figure | None:
+def team_kappa(result: Findings, first: str, second: str) -> Figure | None:
     wanted = ("team_kappa", first, second)
     return next(
         (f for f in result.figure_table.ready if (f.statistic, f.rater, f.versus) == wanted), None
@@ -28,7 +28,9 @@ def teams_sentence(teams: Sequence[TeamRow], noun: str) -> str:
     return f"Kappa is {within}, and {across} between {noun}s."
 
 
-def team_blocks(result: Result, teams: Sequence[TeamRow], noun: str, items: int) -> Iterator[Block]:
+def team_blocks(
+    result: Findings, teams: Sequence[TeamRow], noun: str, items: int
+) -> Iterator[Block]:
     """`noun` is what to call one, and `items` how many dividing items to show."""
     if not teams:
         return

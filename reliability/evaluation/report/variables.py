@@ -8,13 +8,13 @@ from reliability.evaluation.confusions import ConfusedLabels
 from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import closing
 from reliability.evaluation.report.common import label_account
-from reliability.pipeline.result import Result
+from reliability.pipeline.findings import Findings
 from reliability.render.document import Document, Paragraph, Section
 
 _FOR_EVERY_REPORT = ("Notes on the input", "Methods", "To run this again")
 
 
-def is_pooled(result: Result) -> bool:
+def is_pooled(result: Findings) -> bool:
     """Whether the variables share a scale, so that the result also has pooled figures."""
     return "scale" in result.protocol
 
@@ -31,7 +31,7 @@ def named(variables: Iterable[str]) -> str:
     return listing(variables, 4)
 
 
-def drill_down(result: Result) -> str:
+def drill_down(result: Findings) -> str:
     """How to get one variable's whole report."""
     by_columns = len(str(result.protocol["settings"].get("label") or "").split(",")) > 1
     by_columns = by_columns or "*" in str(result.protocol["settings"].get("label"))
@@ -40,7 +40,7 @@ def drill_down(result: Result) -> str:
     return f"For one variable's whole report, give its name alone to {flag}."
 
 
-def last_sections(result: Result, pooled: Document | None, methods: str) -> list[Section]:
+def last_sections(result: Findings, pooled: Document | None, methods: str) -> list[Section]:
     """What follows the variables: the pooled report if there is one, and the closing."""
     if pooled is None:
         return [label_account(result, where="report"), *closing(result, methods)]

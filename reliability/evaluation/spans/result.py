@@ -1,11 +1,10 @@
 """What an analysis of spans returns."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal, TypedDict
+from typing import Literal, TypedDict
 
+from reliability.pipeline.findings import Findings
 from reliability.pipeline.result import Result
-
-LABEL_GROUP = "label="
 
 
 class SpanRaterRow(TypedDict):
@@ -66,7 +65,37 @@ class PassageRow(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class SpanResult(Result):
+class SpanFindings(Findings):
+    """The fields of `SpanResult`."""
+
+    panel: list[str]
+    panel_name: str
+    annotators: list[SpanRaterRow]
+    verdicts: list[SpanVerdictRow]
+    pick: str | None
+    suspect_humans: list[str]
+    disagreement_counts: dict[str, int]
+    disagreements: list[PassageRow]
+
+    @property
+    def report_module(self) -> str:
+        return "reliability.evaluation.spans.report"
+
+
+class SpanComparison(SpanFindings):
+    command = "compare"
+
+
+class SpanStudy(SpanFindings):
+    command = "study"
+    decides = True
+
+
+class SpanAudit(SpanFindings):
+    command = "audit"
+
+
+class SpanResult(Result, SpanFindings):
     """What `compare`, `study` and `audit` return for spans. It has the attributes of `Result`.
 
     Attributes
@@ -96,38 +125,3 @@ class SpanResult(Result):
     >>> isinstance(result, rel.SpanResult), result.pick
     (True, 'careful')
     """
-
-    builder: ClassVar[str | None] = "spans"
-
-    panel: list[str]
-    panel_name: str
-    annotators: list[SpanRaterRow]
-    verdicts: list[SpanVerdictRow]
-    pick: str | None
-    suspect_humans: list[str]
-    disagreement_counts: dict[str, int]
-    disagreements: list[PassageRow]
-
-
-class SpanComparison(SpanResult):
-    command = "compare"
-
-
-class SpanStudy(SpanResult):
-    command = "study"
-    decides = True
-
-
-class SpanAudit(SpanResult):
-    command = "audit"
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class SpanPreview(Result):
-    """How spans were read. `examples` has the first few, each with its words."""
-
-    command: ClassVar[str] = "preview"
-    builder: ClassVar[str | None] = "spans"
-
-    examples: list[dict[str, str | int | None]]
-    next_command: str

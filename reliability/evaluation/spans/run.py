@@ -8,29 +8,34 @@ from typing import Any
 import numpy as np
 
 from reliability.core.errors import ReliabilityError, listing, plural
+from reliability.core.lazy import deferred
 from reliability.core.notes import Note, NoteKind
 from reliability.core.spans import Spans
 from reliability.core.spelling import option_name
+from reliability.counts.matrices import dense, gather
 from reliability.estimators.spans.matching import KINDS
-from reliability.evaluation.disputes import SHEET
 from reliability.evaluation.spans import disagreements
 from reliability.evaluation.spans.options import SpanOptions
-from reliability.evaluation.spans.preview import span_protocol
-from reliability.evaluation.spans.result import SpanRaterRow, SpanResult, SpanStudy, SpanVerdictRow
+from reliability.evaluation.spans.result import (
+    SpanFindings,
+    SpanRaterRow,
+    SpanStudy,
+    SpanVerdictRow,
+)
 from reliability.evaluation.spans.scores import InPlace, SpanPanel
 from reliability.evaluation.spans.verdicts import annotator_p_values, judge_verdicts
 from reliability.ingest.panel_choice import OUTSIDE_PANEL, chosen_raters
 from reliability.pipeline.figures import HUMANS, JUDGES, REFERENCE, Figures
-from reliability.pipeline.protocol import interval_notes
-from reliability.pipeline.result import INCONCLUSIVE, deferred
+from reliability.pipeline.findings import INCONCLUSIVE, SHEET
+from reliability.pipeline.protocol import Protocol, RaterAccount, interval_notes, protocol
 
 LENGTHS_UNKNOWN = NoteKind("lengths_unknown", "Alpha leaves out documents of unknown length.")
 SINGLE_RATER_DOCUMENTS = NoteKind("single_rater_documents", "Some documents have one rater.")
 
 
 def run_spans(
-    kind: type[SpanResult], spans: Spans, options: SpanOptions, settings: Mapping[str, Any]
-) -> SpanResult:
+    kind: type[SpanFindings], spans: Spans, options: SpanOptions, settings: Mapping[str, Any]
+) -> SpanFindings:
     """Analyse spans for the command whose result is of this `kind`.
 
     `settings` are that command's own options, for the protocol.
@@ -169,3 +174,23 @@ def _left_out(panel: SpanPanel) -> Iterator[Note]:
             SINGLE_RATER_DOCUMENTS,
             f"Only one of the panel did {plural(lone, 'document')}, which its own F1 leaves out.",
         )
+
+
+def span_protocol(spans: Spans, settings: Mapping[str, Any]) -> Protocol:
+    """A rater's `usable` and `missing` count documents, and their `counts` count spans."""
+    ratings = spans.ratings
+    raters, labels = len(ratings.raters), ratings.scale.labels
+    done = np.bincount(spans.answer_rater, minlength=raters).tolist()
+    counts = dense(gather(spans.rater, spans.label, None, (raters, len(labels))))
+    accounts = [
+        RaterAccount(
+            name=name,
+            role=ratings.roles[rater],
+            usable=done[rater],
+            missing=ratings.n_items - done[rater],
+            invalid=0,
+            counts={labels[code]: int(counts[rater, code]) for code in counts[rater].nonzero()[0]},
+        )
+        for rater, name in enumerate(ratings.raters)
+    ]
+    return protocol(ratings, settings, accounts)

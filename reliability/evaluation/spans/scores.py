@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from reliability.core.arrays import Array
+from reliability.core.ratings import Group
 from reliability.core.spans import Spans
 from reliability.estimators.spans.alpha import character_alpha
 from reliability.estimators.spans.f1 import Tallies, Tally, Versus, document_sample, span_f1
 from reliability.estimators.spans.matching import VARIANTS, Matching, match
-from reliability.evaluation.spans.result import LABEL_GROUP
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic
@@ -63,7 +63,7 @@ class SpanPanel:
         if self.alpha is not None:
             self._add(figures, "krippendorff_alpha", {"character": self.alpha})
         for code, label in enumerate(ratings.scale.labels):
-            within = figures.within(group=LABEL_GROUP + label)
+            within = figures.within(group=Group("label", label))
             self._add(within, "span_f1", span_f1(self._whole, self.tallies.panel(code), pairs))
             if self.alpha is not None:
                 alpha = character_alpha(self._whole, self.matching, code)
@@ -91,7 +91,7 @@ class SpanPanel:
             self._add(figures, statistic, share, name)
         for code, label in enumerate(ratings.scale.labels):
             f1 = span_f1(sample, self.tallies.versus(rater, code).tally, versus.partners)
-            self._add(figures.within(group=LABEL_GROUP + label), "span_f1", f1, name)
+            self._add(figures.within(group=Group("label", label)), "span_f1", f1, name)
         for group, documents in ratings.groups():
             if (kept := np.isin(versus.documents, documents)).any():
                 part = self._sample(versus.documents[kept])

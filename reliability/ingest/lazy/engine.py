@@ -13,7 +13,7 @@ from reliability.core.cells import INVALID, MISSING
 from reliability.core.progress import Progress
 from reliability.ingest.lazy.packing import Packing
 from reliability.readers.any_frame import nw
-from reliability.readers.lazy import Lazy
+from reliability.readers.lazy import LazyTable
 
 # Added to a code to make it a digit. No answer is 0.
 OFFSET = 1 - INVALID
@@ -35,7 +35,7 @@ class Engine:
     `people` gives each spelling of a rater's name that rater's number.
     """
 
-    lazy: Lazy
+    lazy: LazyTable
     rows: int
     item: Sequence[str]
     rater: str

@@ -35,7 +35,7 @@ from reliability.ingest.options import ReadOptions
 from reliability.readers.any_frame import nw
 from reliability.readers.files import is_parquet
 from reliability.readers.frames import as_text
-from reliability.readers.lazy import Lazy, as_lazy, lazy_parquet
+from reliability.readers.lazy import LazyTable, as_lazy, lazy_parquet
 from reliability.readers.table import CRITERION, Table, blanks_as_null
 
 COUNTED_IN_ENGINE = NoteKind(
@@ -64,7 +64,7 @@ _MOST_RESPELLED = 1_000
 _NOT_PLAIN = "[^ -~]"
 
 
-def table_to_stream(sources: Sequence[Any], options: ReadOptions) -> Lazy | None:
+def table_to_stream(sources: Sequence[Any], options: ReadOptions) -> LazyTable | None:
     """The table to count in its engine: a lazy frame, or Parquet that is large or asked to be."""
     lazy = next(filter(None, map(as_lazy, sources)), None)
     if lazy is None and len(sources) == 1 and isinstance(sources[0], str | PathLike):
@@ -87,7 +87,7 @@ def table_to_stream(sources: Sequence[Any], options: ReadOptions) -> Lazy | None
     return lazy
 
 
-def read_lazy(lazy: Lazy, options: ReadOptions, *, refuse_typos: bool) -> Ratings:
+def read_lazy(lazy: LazyTable, options: ReadOptions, *, refuse_typos: bool) -> Ratings:
     """Count a long table where it lies. What only its rows could show is refused."""
     layout = _layout(lazy, options)
     ordered = options.level not in (None, "nominal") or declared_range(options)
@@ -191,7 +191,9 @@ def read_lazy(lazy: Lazy, options: ReadOptions, *, refuse_typos: bool) -> Rating
     )
 
 
-def _read_scores(lazy: Lazy, layout: Layout, options: ReadOptions, refuse_typos: bool) -> Ratings:
+def _read_scores(
+    lazy: LazyTable, layout: Layout, options: ReadOptions, refuse_typos: bool
+) -> Ratings:
     """Hardly two items have the same continuous scores, so counting would not shorten the table.
 
     The columns that are in use are fetched instead, and read as any table in memory is.
@@ -215,7 +217,7 @@ def _read_scores(lazy: Lazy, layout: Layout, options: ReadOptions, refuse_typos:
     )
 
 
-def _layout(lazy: Lazy, options: ReadOptions) -> Layout:
+def _layout(lazy: LazyTable, options: ReadOptions) -> Layout:
     asked = [option_name(keyword) for keyword in _NEEDS_ROWS if getattr(options, keyword)]
     if options.repeats in ("first", "last", "majority"):
         asked.append(option_name("repeats", options.repeats))
@@ -226,7 +228,7 @@ def _layout(lazy: Lazy, options: ReadOptions) -> Layout:
             f"{asked[0]} needs the rows of {lazy.source}, which is only counted. {_REMEDY}"
         )
     empty = pl.DataFrame(schema=dict.fromkeys(lazy.frame.collect_schema().names(), pl.String))
-    layout = Layout.of(Table(lazy.source, "label", lazy.format, empty), options.needing(columns=()))
+    layout = Layout.of(Table(lazy.source, "label", lazy.format, empty), options.needing(texts=()))
     require_columns([layout], options)
     if layout.rater is None or not layout.item:
         raise ReliabilityError(
@@ -237,7 +239,7 @@ def _layout(lazy: Lazy, options: ReadOptions) -> Layout:
 
 
 def _spellings(
-    lazy: Lazy, layout: Layout, options: ReadOptions, refuse_typos: bool
+    lazy: LazyTable, layout: Layout, options: ReadOptions, refuse_typos: bool
 ) -> tuple[pl.DataFrame, Ratings]:
     """How often each rater used each spelling, and that table as read by the usual adapters.
 
@@ -271,7 +273,7 @@ def _spellings(
     return spelled, read_tables([Opened(table, None)], unarranged, refuse_typos=refuse_typos)
 
 
-def _few_values(lazy: Lazy, column: str) -> bool:
+def _few_values(lazy: LazyTable, column: str) -> bool:
     values = lazy.frame.select(column).unique().head(limits.CATEGORIES + 1)
     return len(lazy.counts(values, [column])) <= limits.CATEGORIES
 
@@ -331,7 +333,7 @@ def _answers(engine: Engine, counts: pl.DataFrame, size: int) -> Array:
     return np.where(digits == 0, MISSING, digits - OFFSET).astype(code_type(size))
 
 
-def _as_written(counts: pl.DataFrame, names: Mapping[str, Any], lazy: Lazy) -> pl.DataFrame:
+def _as_written(counts: pl.DataFrame, names: Mapping[str, Any], lazy: LazyTable) -> pl.DataFrame:
     """Columns of counts as text. Widened for counting, a 32-bit 0.7 would read 0.699999988."""
     schema = lazy.frame.collect_schema()
     narrow = {short: pl.Float32 for short, name in names.items() if schema[name] == nw.Float32}
@@ -379,7 +381,7 @@ def _crowd(
     )
 
 
-def with_tidy_ids(lazy: Lazy, item: Sequence[str]) -> Lazy:
+def with_tidy_ids(lazy: LazyTable, item: Sequence[str]) -> LazyTable:
     """The table with each item's id in the form that `tidy_ids` gives."""
     schema = lazy.frame.collect_schema()
     for name in item:
@@ -388,14 +390,14 @@ def with_tidy_ids(lazy: Lazy, item: Sequence[str]) -> Lazy:
     return lazy
 
 
-def without_labels(lazy: Lazy, label: str, status: str, missing: Sequence[str]) -> Lazy:
+def without_labels(lazy: LazyTable, label: str, status: str, missing: Sequence[str]) -> LazyTable:
     """The table with no label on the rows whose `status` is spelled as one of `missing`."""
     marked = nw.col(status).cast(nw.String).is_in(missing).fill_null(False)
     kept = nw.when(~marked).then(nw.col(label)).alias(label)
     return replace(lazy, frame=lazy.frame.with_columns(kept))
 
 
-def _tidied(lazy: Lazy, name: str) -> nw.LazyFrame[Any]:
+def _tidied(lazy: LazyTable, name: str) -> nw.LazyFrame[Any]:
     ids = nw.col(name).cast(nw.String)
     unusual = lazy.frame.select(ids).filter(nw.col(name).str.contains(_NOT_PLAIN))
     if lazy.frame.implementation.is_polars():

@@ -10,7 +10,7 @@ from reliability.commands.audit.from_counts import NOT_TESTED
 from reliability.commands.audit.report.answer import alpha_of, answer, headline
 from reliability.commands.audit.report.consensus import consensus_blocks
 from reliability.commands.audit.report.listing import annotator_listing
-from reliability.commands.audit.result import AuditResult, WithOthers
+from reliability.commands.audit.result import AuditFindings, WithOthers
 from reliability.commands.audit.run import UNFLAGGED
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
@@ -43,7 +43,7 @@ from reliability.render.document import (
 _TERMINAL_ROWS, _REPORT_ROWS, _NAMED = 25, 200, 25
 
 
-def build(result: AuditResult) -> Document:
+def build(result: AuditFindings) -> Document:
     statuses = Counter(annotator["status"] for annotator in result.annotators)
     total, camps, teams = len(result.annotators), result.camps or [], result.teams or []
     few = total <= 12 or statuses[NOT_TESTED] > 0
@@ -82,11 +82,11 @@ def _named(variant: str | None) -> str:
     return "" if variant in (None, "nominal") else f" ({variant})"
 
 
-def kappa_of(result: AuditResult, name: str) -> Figure | None:
+def kappa_of(result: AuditFindings, name: str) -> Figure | None:
     return result.find("cohen_kappa", name, OTHERS, weights_variant(result))
 
 
-def _flags(result: AuditResult, most: int, examples: int) -> Iterator[Block]:
+def _flags(result: AuditFindings, most: int, examples: int) -> Iterator[Block]:
     volume = {annotator["rater"]: annotator["labels"] for annotator in result.annotators}
     flags = sorted(result.flags, key=lambda flag: -volume[flag["rater"]])
     rows = [
@@ -135,7 +135,7 @@ def _flags(result: AuditResult, most: int, examples: int) -> Iterator[Block]:
         yield TextTable(header, shown, left=range(6)).without_empty_columns()
 
 
-def _pool(result: AuditResult) -> Iterator[Block]:
+def _pool(result: AuditFindings) -> Iterator[Block]:
     name, pool, weights, rows = result.panel, result.pool, weights_variant(result), []
     for summary in [pool, *result.groups[:_TERMINAL_ROWS]]:
         group = summary["group"]
@@ -169,14 +169,14 @@ def _pool(result: AuditResult) -> Iterator[Block]:
     yield Bullets(facts)
 
 
-def _with_others(result: AuditResult, name: str) -> WithOthers:
+def _with_others(result: AuditFindings, name: str) -> WithOthers:
     """The values alone, so that a large pool's figures need not all be made."""
     return result.with_others.get(name) or WithOthers(
         estimate(result.find("percent_agreement", name, OTHERS)), estimate(kappa_of(result, name))
     )
 
 
-def _annotators(result: AuditResult) -> TextTable:
+def _annotators(result: AuditFindings) -> TextTable:
     level = result.protocol["scale"]["level"]
     annotators = sorted(
         result.annotators,
@@ -211,7 +211,7 @@ def _annotators(result: AuditResult) -> TextTable:
     return TextTable(header, rows, note.strip(), (0, 7)).without_empty_columns()
 
 
-def _next_steps(result: AuditResult, statuses: Counter[str]) -> Iterator[str]:
+def _next_steps(result: AuditFindings, statuses: Counter[str]) -> Iterator[str]:
     if result.camps:
         yield (
             "Ask each camp how it reads the dividing items. Then say in the guidelines which "
@@ -235,7 +235,7 @@ def _next_steps(result: AuditResult, statuses: Counter[str]) -> Iterator[str]:
     )
 
 
-def _chart(result: AuditResult) -> Chart:
+def _chart(result: AuditFindings) -> Chart:
     points: dict[str, list[tuple[str, float, float]]] = {
         FLAGGED: [],
         NOT_FLAGGED: [],
@@ -261,7 +261,7 @@ def _chart(result: AuditResult) -> Chart:
     )
 
 
-def _methods(result: AuditResult, annotators: int) -> str:
+def _methods(result: AuditFindings, annotators: int) -> str:
     settings, pool = result.protocol["settings"], result.pool
     tests = (
         f"Those with at least {settings['min_labels']} labels were tested, using a Dawid-Skene "

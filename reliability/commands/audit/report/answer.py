@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from reliability.commands.audit.annotators import FLAGGED, NOT_FLAGGED, TOO_LITTLE
 from reliability.commands.audit.from_counts import NOT_TESTED
-from reliability.commands.audit.result import AuditResult
+from reliability.commands.audit.result import AuditFindings
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report.common import likely_range, meaning
 from reliability.evaluation.report.teams import teams_sentence
@@ -16,12 +16,12 @@ from reliability.pipeline.figures import Figure
 _SLIGHT = 0.2
 
 
-def alpha_of(result: AuditResult, panel: str, group: str | None = None) -> Figure | None:
+def alpha_of(result: AuditFindings, panel: str, group: str | None = None) -> Figure | None:
     level = result.protocol["scale"]["level"]
     return result.find("krippendorff_alpha", None, panel, level, group=group)
 
 
-def headline(result: AuditResult, statuses: Counter[str]) -> str:
+def headline(result: AuditFindings, statuses: Counter[str]) -> str:
     total, flagged = plural(len(result.annotators), "annotator"), statuses[FLAGGED]
     if statuses[NOT_TESTED]:
         return f"{total} measured against the rest, but not tested"
@@ -42,14 +42,14 @@ def headline(result: AuditResult, statuses: Counter[str]) -> str:
     return "; ".join(parts)
 
 
-def _chance(result: AuditResult) -> str:
+def _chance(result: AuditFindings) -> str:
     alpha = alpha_of(result, result.panel)
     if alpha is not None and alpha.high is not None and alpha.high > _SLIGHT:
         return "is not shown to agree better than chance"
     return "agrees no better than chance"
 
 
-def answer(result: AuditResult, statuses: Counter[str]) -> Iterator[str]:
+def answer(result: AuditFindings, statuses: Counter[str]) -> Iterator[str]:
     settings = result.protocol["settings"]
     if result.flags:
         reasons = Counter(flag["reason"] for flag in result.flags)
@@ -80,7 +80,7 @@ def answer(result: AuditResult, statuses: Counter[str]) -> Iterator[str]:
     yield f"Next: {_next_step(result, statuses)}."
 
 
-def _pool(result: AuditResult) -> Iterator[str]:
+def _pool(result: AuditFindings) -> Iterator[str]:
     pool, alpha = result.pool, alpha_of(result, result.panel)
     size = f"{plural(pool['labels'], 'label')} on {plural(pool['items'], 'item')}"
     yield f"The pool gave {size}."
@@ -93,7 +93,7 @@ def _pool(result: AuditResult) -> Iterator[str]:
     yield meaning("Alpha, like kappa,")
 
 
-def _next_step(result: AuditResult, statuses: Counter[str]) -> str:
+def _next_step(result: AuditFindings, statuses: Counter[str]) -> str:
     if result.at_chance:
         return "check that the item ids match across annotators, and that the task can be done"
     if result.flags:

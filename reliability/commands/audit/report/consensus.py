@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reliability.commands.audit.consensus_labels import BWA, DAWID_SKENE, EBCC
-from reliability.commands.audit.result import AdjudicateRow, AuditResult, ConsensusModel, ModelFit
+from reliability.commands.audit.result import AdjudicateRow, AuditFindings, ConsensusModel, ModelFit
 from reliability.core.errors import plural
 from reliability.estimators.models.calibration import SHARED_ERROR
 from reliability.evaluation.report import words
@@ -14,7 +14,7 @@ from reliability.render.document import Block, Paragraph, TextTable, shortened
 _MODELS = {DAWID_SKENE: "Dawid-Skene", BWA: "BWA", EBCC: "EBCC"}
 
 
-def consensus_blocks(result: AuditResult, most: int) -> Iterator[Block]:
+def consensus_blocks(result: AuditFindings, most: int) -> Iterator[Block]:
     if (fit := result.dawid_skene) is None or (model := result.consensus_model) is None:
         return
     if model["name"] == "mean":
@@ -51,7 +51,7 @@ def _label(item: AdjudicateRow) -> str:
     return f"{item['label']} [{low}, {high}]"
 
 
-def _of_dawid_skene(result: AuditResult, fit: ModelFit) -> tuple[str, str]:
+def _of_dawid_skene(result: AuditFindings, fit: ModelFit) -> tuple[str, str]:
     """The paragraph, and the note on the confidence."""
     text = (
         f"Dawid-Skene {'converged in' if fit['converged'] else 'stopped after'} "
@@ -67,7 +67,7 @@ def _of_dawid_skene(result: AuditResult, fit: ModelFit) -> tuple[str, str]:
     return text, "The confidence assumes independent errors, so it runs high."
 
 
-def _of_calibrated(result: AuditResult, model: ConsensusModel) -> tuple[str, str]:
+def _of_calibrated(result: AuditFindings, model: ConsensusModel) -> tuple[str, str]:
     """The paragraph, and the note on the confidence."""
     weights = model["weights"] or {}
     if not model["gold_items"]:
@@ -90,7 +90,7 @@ def _of_calibrated(result: AuditResult, model: ConsensusModel) -> tuple[str, str
     )
 
 
-def _of_mean(result: AuditResult, model: ConsensusModel) -> tuple[str, str]:
+def _of_mean(result: AuditFindings, model: ConsensusModel) -> tuple[str, str]:
     """The paragraph, and the note on the confidence."""
     text = (
         "The consensus is a mean of the scores, which takes out each annotator's offset and gives "

@@ -3,7 +3,7 @@
 from reliability.commands.audit.annotator_labels import OTHERS
 from reliability.commands.audit.annotators import FLAGGED, TOO_LITTLE
 from reliability.commands.audit.item_tables import ANNOTATOR_ITEMS
-from reliability.commands.audit.result import AnnotatorRow, AuditResult
+from reliability.commands.audit.result import AnnotatorRow, AuditFindings
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import weights_variant
 from reliability.evaluation.report.listings import figure_cell, frame_columns, rows_of, share_cell
@@ -21,7 +21,7 @@ _ITEM_COLUMNS = {
 }
 
 
-def annotator_listing(result: AuditResult) -> Listing:
+def annotator_listing(result: AuditFindings) -> Listing:
     timed = any(annotator["relative_time"] is not None for annotator in result.annotators)
     items = Listing(
         "labels",
@@ -40,7 +40,7 @@ def annotator_listing(result: AuditResult) -> Listing:
     )
 
 
-def _annotators(result: AuditResult) -> ListingRows:
+def _annotators(result: AuditFindings) -> ListingRows:
     weights, level = weights_variant(result), result.protocol["scale"]["level"]
 
     def kappa(annotator: AnnotatorRow) -> Figure | None:
@@ -83,7 +83,7 @@ def _annotators(result: AuditResult) -> ListingRows:
     return rows_of(columns, map(row, annotators), len(annotators))
 
 
-def _items(result: AuditResult) -> ListingRows:
+def _items(result: AuditFindings) -> ListingRows:
     table = result.to_frame(ANNOTATOR_ITEMS)
     at = table.columns.index("agreement")
     cells = ([*row[:at], share_cell(row[at]), *row[at + 1 :]] for row in table.iter_rows())

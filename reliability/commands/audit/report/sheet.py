@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from reliability.commands.audit.annotators import FLAGGED, NOT_FLAGGED, TOO_LITTLE
 from reliability.commands.audit.report import build as build_pooled
 from reliability.commands.audit.report.answer import headline
-from reliability.commands.audit.result import AuditedVariable, AuditResult
+from reliability.commands.audit.result import AuditedVariable, AuditFindings
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import interval_method
@@ -42,12 +42,12 @@ _COLUMNS = (
 )
 
 
-def build(result: AuditResult) -> Document:
+def build(result: AuditFindings) -> Document:
     rows = result.variables or []
     pooled = None
     if is_pooled(result):
         pooled_flags = [flag for flag in result.flags if "variable" not in flag]
-        pooled = build_pooled(result.replaced(flags=pooled_flags).shared())
+        pooled = build_pooled(result.replaced(flags=pooled_flags))
     sections = [
         Section("Flagged annotators, by variable", [*_flags(result)]),
         Section("Each annotator on each variable", [*_grid(result, rows), _listing(rows)]),
@@ -58,7 +58,7 @@ def build(result: AuditResult) -> Document:
     return Document("Annotator audit", _headline(result, rows), answer, result.caveats, sections)
 
 
-def _headline(result: AuditResult, rows: Sequence[AuditedVariable]) -> str:
+def _headline(result: AuditFindings, rows: Sequence[AuditedVariable]) -> str:
     first = headline(result, Counter(annotator["status"] for annotator in result.annotators))
     flagged = list(dict.fromkeys(f["variable"] for f in result.flags if "variable" in f))
     findings = {
@@ -76,7 +76,7 @@ def _tested(row: AuditedVariable) -> bool:
     return any(annotator["status"] in (FLAGGED, NOT_FLAGGED) for annotator in row["annotators"])
 
 
-def _opening(result: AuditResult, rows: Sequence[AuditedVariable]) -> Iterator[str]:
+def _opening(result: AuditFindings, rows: Sequence[AuditedVariable]) -> Iterator[str]:
     yield (
         f"Each annotator was compared with the others on each of {plural(len(rows), 'variable')}. "
         + meaning("Alpha, like kappa,")
@@ -102,7 +102,7 @@ def _opening(result: AuditResult, rows: Sequence[AuditedVariable]) -> Iterator[s
     yield f"Next: {first}. {drill_down(result)}"
 
 
-def _flags(result: AuditResult) -> Iterator[Block]:
+def _flags(result: AuditFindings) -> Iterator[Block]:
     rows = [
         [flag["rater"], flag.get("variable", "(pooled)"), flag["reason"], flag["evidence"]]
         for flag in result.flags[:_FLAGS]
@@ -112,7 +112,7 @@ def _flags(result: AuditResult) -> Iterator[Block]:
         yield TextTable(["annotator", "variable", "reason", "evidence"], rows, note, (0, 1, 2, 3))
 
 
-def _grid(result: AuditResult, rows: Sequence[AuditedVariable]) -> Iterator[Block]:
+def _grid(result: AuditFindings, rows: Sequence[AuditedVariable]) -> Iterator[Block]:
     """A column for each of a few annotators: the flagged first, then the busiest."""
     ranked = sorted(result.annotators, key=lambda row: (row["status"] != FLAGGED, -row["labels"]))
     names = [row["rater"] for row in ranked[:_ANNOTATORS]]
@@ -155,7 +155,7 @@ def _listing(rows: Sequence[AuditedVariable]) -> Listing:
     return Listing("rows", load, export="--variables FILE writes them all, as CSV.", printed=20)
 
 
-def _variables(result: AuditResult, rows: Sequence[AuditedVariable]) -> TextTable:
+def _variables(result: AuditFindings, rows: Sequence[AuditedVariable]) -> TextTable:
     return TextTable(
         ["variable", "level", "items", "agreement", "alpha", "flagged", "most confused"],
         [
@@ -175,7 +175,7 @@ def _variables(result: AuditResult, rows: Sequence[AuditedVariable]) -> TextTabl
     )
 
 
-def _methods(result: AuditResult, rows: Sequence[AuditedVariable]) -> str:
+def _methods(result: AuditFindings, rows: Sequence[AuditedVariable]) -> str:
     rate = result.protocol["settings"]["fdr"]
     return (
         f"We audited {plural(len(result.annotators), 'annotator')} on each of "

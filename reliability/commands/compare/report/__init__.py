@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from reliability.commands.compare.pairs import MATRIX_LABELS
 from reliability.commands.compare.report import tags
-from reliability.commands.compare.result import CompareResult, DifferenceRow, LabelTable
+from reliability.commands.compare.result import CompareFindings, DifferenceRow, LabelTable
 from reliability.commands.compare.tags import tag_group
 from reliability.core.bands import BANDS, band
 from reliability.core.errors import listing, plural
@@ -56,7 +56,7 @@ def title(statistic: str, variant: str | None) -> str:
     return _TITLES[statistic] + (f" ({variant})" if variant else "")
 
 
-def build(result: CompareResult) -> Document:
+def build(result: CompareFindings) -> Document:
     chosen, explanation = _chosen(result), result.explanation
     name = title(chosen.statistic, chosen.variant)
     agreement = result.find("percent_agreement", None, result.panel)
@@ -124,7 +124,7 @@ def build(result: CompareResult) -> Document:
 
 
 def _in_plain_words(
-    result: CompareResult, chosen: Figure, agreement: Figure | None
+    result: CompareFindings, chosen: Figure, agreement: Figure | None
 ) -> Iterator[str]:
     if agreement and agreement.estimate is not None:
         yield (
@@ -144,7 +144,7 @@ def _in_plain_words(
         yield f"The true figure is likely {likely_range(result, chosen)}."
 
 
-def pooled_coefficients(result: CompareResult) -> list[Figure]:
+def pooled_coefficients(result: CompareFindings) -> list[Figure]:
     return [
         f
         for f in result.figure_table
@@ -152,12 +152,12 @@ def pooled_coefficients(result: CompareResult) -> list[Figure]:
     ]
 
 
-def _chosen(result: CompareResult) -> Figure:
+def _chosen(result: CompareFindings) -> Figure:
     wanted = result.recommendation["statistic"], result.recommendation["variant"]
     return next(f for f in pooled_coefficients(result) if (f.statistic, f.variant) == wanted)
 
 
-def _coefficients(result: CompareResult) -> TextTable:
+def _coefficients(result: CompareFindings) -> TextTable:
     rows = [
         [
             title(f.statistic, f.variant),
@@ -182,7 +182,7 @@ def _coefficients(result: CompareResult) -> TextTable:
     )
 
 
-def _not_applicable(result: CompareResult) -> Iterator[Block]:
+def _not_applicable(result: CompareFindings) -> Iterator[Block]:
     by_reason: dict[str, list[str]] = {}
     for entry in result.not_applicable:
         by_reason.setdefault(entry["reason"], []).append(entry["title"])
@@ -190,7 +190,7 @@ def _not_applicable(result: CompareResult) -> Iterator[Block]:
         yield Bullets([f"{listing(titles)}: {reason}." for reason, titles in by_reason.items()])
 
 
-def _bands(result: CompareResult) -> Iterator[Block]:
+def _bands(result: CompareFindings) -> Iterator[Block]:
     names = [name for name, _ in reversed(BANDS)]
     rows = [
         [
@@ -205,7 +205,7 @@ def _bands(result: CompareResult) -> Iterator[Block]:
         )
 
 
-def _categories(result: CompareResult) -> Iterator[Block]:
+def _categories(result: CompareFindings) -> Iterator[Block]:
     if result.explanation is None:
         return
     rows = [
@@ -224,7 +224,7 @@ def _categories(result: CompareResult) -> Iterator[Block]:
     yield TextTable(header, rows[:_ROWS], words.more_rows(len(rows), _ROWS, "labels"))
 
 
-def _indices(result: CompareResult) -> Iterator[Block]:
+def _indices(result: CompareFindings) -> Iterator[Block]:
     if result.explanation is None:
         return
     meanings = {
@@ -250,7 +250,7 @@ def _indices(result: CompareResult) -> Iterator[Block]:
     yield TextTable(["index", "value", "meaning"], rows, note, (0, 2))
 
 
-def _curve(result: CompareResult) -> Iterator[Block]:
+def _curve(result: CompareFindings) -> Iterator[Block]:
     if (curve := result.prevalence_curve) is None:
         return
     rows = [
@@ -268,7 +268,7 @@ def _curve(result: CompareResult) -> Iterator[Block]:
     )
 
 
-def _groups(result: CompareResult) -> Iterator[Block]:
+def _groups(result: CompareFindings) -> Iterator[Block]:
     chosen, panel = _chosen(result), result.panel
     weights = weights_variant(result)
     rows = []
@@ -300,7 +300,7 @@ def _groups(result: CompareResult) -> Iterator[Block]:
         ).without_empty_columns()
 
 
-def difference_blocks(result: CompareResult) -> Iterator[Block]:
+def difference_blocks(result: CompareFindings) -> Iterator[Block]:
     """For each comparison its first statistic: the recommended one, wherever both sides have it."""
     tests: dict[tuple[str, str], DifferenceRow] = {}
     for test in result.differences:
@@ -329,7 +329,7 @@ def difference_blocks(result: CompareResult) -> Iterator[Block]:
         )
 
 
-def coefficients(result: CompareResult, figures: Mapping[str, Figure], chosen: str) -> Chart:
+def coefficients(result: CompareFindings, figures: Mapping[str, Figure], chosen: str) -> Chart:
     rows = [as_range(name, figure, name == chosen) for name, figure in figures.items()]
     values = [row.value for row in rows if row.value is not None]
     spread = f"They run from {min(values):z.2f} to {max(values):z.2f}. " if values else ""
@@ -342,7 +342,7 @@ def coefficients(result: CompareResult, figures: Mapping[str, Figure], chosen: s
     )
 
 
-def curve(result: CompareResult) -> Iterator[Chart]:
+def curve(result: CompareFindings) -> Iterator[Chart]:
     if (mix := result.prevalence_curve) is None:
         return
     shares = [point["share"] for point in mix["points"]]
@@ -369,7 +369,7 @@ def curve(result: CompareResult) -> Iterator[Chart]:
     )
 
 
-def kappas(result: CompareResult) -> Iterator[Block]:
+def kappas(result: CompareFindings) -> Iterator[Block]:
     raters = len(result.protocol["raters"])
     if raters > NAMED_RATERS:
         yield Paragraph(f"Not computed for over {NAMED_RATERS} raters. Choose some with --raters.")
@@ -394,7 +394,7 @@ def kappas(result: CompareResult) -> Iterator[Block]:
         yield TextTable(["rater", "with", kappa, "agree", "shared items"], rows, note, left=(0, 1))
 
 
-def summary(result: CompareResult) -> str:
+def summary(result: CompareFindings) -> str:
     """The range of the pairs' kappas, as a sentence of the methods."""
     known = [pair["kappa"] for pair in result.pairwise if pair["kappa"] is not None]
     if len(known) < 2:
@@ -402,7 +402,7 @@ def summary(result: CompareResult) -> str:
     return f"Cohen's kappa for pairs of raters ran from {min(known):z.3f} to {max(known):z.3f}. "
 
 
-def matrices(result: CompareResult, most: int) -> Iterator[Block]:
+def matrices(result: CompareFindings, most: int) -> Iterator[Block]:
     """Every matrix if there are at most `most`, and otherwise only the whole panel's."""
     tables = result.confusion
     if not tables and result.explanation is not None:

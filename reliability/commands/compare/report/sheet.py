@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reliability.commands.compare.report import build as build_pooled
 from reliability.commands.compare.report import difference_blocks, title
-from reliability.commands.compare.result import CompareResult, VariableRow
+from reliability.commands.compare.result import CompareFindings, VariableRow
 from reliability.commands.compare.variables import by_need
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
@@ -17,7 +17,7 @@ from reliability.evaluation.report.variables import (
     last_sections,
     named,
 )
-from reliability.evaluation.variables import variable_group
+from reliability.pipeline.variables import variable_group
 from reliability.render.charts.kinds import Forest, Range
 from reliability.render.document import (
     VARIABLES,
@@ -38,7 +38,7 @@ _STATUS = {
 _IN_THE_OPENING, _IN_THE_CHART, _MOST_LABELS = 3, 60, 40
 
 
-def build(result: CompareResult) -> Document:
+def build(result: CompareFindings) -> Document:
     rows, bar = result.variables or [], result.protocol["settings"]["min_coefficient"]
     pooled = build_pooled(result) if is_pooled(result) else None
     worst_first = by_need(rows)
@@ -83,7 +83,7 @@ def _headline(rows: Sequence[VariableRow], bar: float) -> str:
     return "; ".join(parts)
 
 
-def _opening(result: CompareResult, rows: Sequence[VariableRow], bar: float) -> Iterator[str]:
+def _opening(result: CompareFindings, rows: Sequence[VariableRow], bar: float) -> Iterator[str]:
     weak = [row for row in rows if row["status"] == "needs_work"]
     yield (
         f"A variable needs work if its coefficient is below {bar:g}, and is uncertain if its "
@@ -126,7 +126,7 @@ def _estimate(row: VariableRow) -> str:
     return words.interval(row["estimate"], row["low"], row["high"])
 
 
-def _table(result: CompareResult, rows: Sequence[VariableRow]) -> TextTable:
+def _table(result: CompareFindings, rows: Sequence[VariableRow]) -> TextTable:
     """For a paper, in the sheet's own order."""
     header = ["variable", "level", "items", "label counts", "agreement", "coefficient", "estimate"]
     return TextTable(
@@ -150,7 +150,7 @@ def _table(result: CompareResult, rows: Sequence[VariableRow]) -> TextTable:
     )
 
 
-def _summary(result: CompareResult, rows: Sequence[VariableRow], bar: float) -> TextTable:
+def _summary(result: CompareFindings, rows: Sequence[VariableRow], bar: float) -> TextTable:
     """For a terminal, which has no room for the labels as well."""
     return TextTable(
         ["variable", "estimate", "status", "agreement", "items", "coefficient"],
@@ -182,7 +182,7 @@ def _labels(rows: Sequence[VariableRow]) -> TextTable:
     )
 
 
-def _chart(result: CompareResult, rows: Sequence[VariableRow], bar: float) -> Chart:
+def _chart(result: CompareFindings, rows: Sequence[VariableRow], bar: float) -> Chart:
     ranges = [
         Range(r["variable"], r["estimate"], r["low"], r["high"], r["status"] == "needs_work", bar)
         for r in rows[:_IN_THE_CHART]
@@ -214,7 +214,7 @@ def _reasons(rows: Sequence[VariableRow]) -> Bullets:
     )
 
 
-def _groups(result: CompareResult, rows: Sequence[VariableRow]) -> Iterator[Block]:
+def _groups(result: CompareFindings, rows: Sequence[VariableRow]) -> Iterator[Block]:
     """Each variable's coefficient in the groups of `by`, and in a second panel."""
     cells = []
     for row in rows:
@@ -236,7 +236,7 @@ def _groups(result: CompareResult, rows: Sequence[VariableRow]) -> Iterator[Bloc
         )
 
 
-def _methods(result: CompareResult, rows: Sequence[VariableRow]) -> str:
+def _methods(result: CompareFindings, rows: Sequence[VariableRow]) -> str:
     raters = plural(n, "rater") if (n := len(result.protocol["raters"])) else "unnamed raters"
     choices = "; ".join(
         f"{name} for {listing(variables, len(rows))}, because {reason}"

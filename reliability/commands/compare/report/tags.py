@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reliability.commands.compare.result import CompareResult, TagRow
+from reliability.commands.compare.result import CompareFindings, TagRow
 from reliability.commands.compare.tags import ALPHA, tag_group
 from reliability.core.errors import listing, plural, quote
 from reliability.estimators.judge.classifier import class_variant
@@ -16,7 +16,7 @@ from reliability.render.document import Chart, Document, Section, TextTable
 _TERMINAL_ROWS, _CHART_ROWS, _NAMED = 25, 40, 3
 
 
-def with_tags(report: Document, result: CompareResult) -> Document:
+def with_tags(report: Document, result: CompareFindings) -> Document:
     """The report with the tags in its opening and as its first table, if the answers are sets."""
     if not result.tags:
         return report
@@ -52,7 +52,7 @@ def with_tags(report: Document, result: CompareResult) -> Document:
     )
 
 
-def _in_plain_words(result: CompareResult, masi: Figure, same: str) -> Iterator[str]:
+def _in_plain_words(result: CompareFindings, masi: Figure, same: str) -> Iterator[str]:
     yield f"Each answer is a set of tags, out of {len(result.tags or ()):,}, in any order."
     yield f"Two raters gave an item the very same set {same} of the time."
     yield "An answer of no tag counts, and a blank does not."
@@ -74,7 +74,7 @@ def _weakest(tags: Sequence[TagRow]) -> Iterator[str]:
         yield f"There is no alpha for {listing(constant, _NAMED)}, given always or never."
 
 
-def _table(result: CompareResult, tags: Sequence[TagRow], most: int) -> TextTable:
+def _table(result: CompareFindings, tags: Sequence[TagRow], most: int) -> TextTable:
     def share(statistic: str, row: TagRow, variant: str | None = None) -> str:
         figure = result.find(statistic, None, result.panel, variant, group=tag_group(row["tag"]))
         return words.point(figure, share=True)
@@ -97,7 +97,7 @@ def _table(result: CompareResult, tags: Sequence[TagRow], most: int) -> TextTabl
     )
 
 
-def _chart(result: CompareResult, tags: Sequence[TagRow]) -> Chart:
+def _chart(result: CompareFindings, tags: Sequence[TagRow]) -> Chart:
     rows = [
         as_range(row["tag"], result.find(ALPHA, None, result.panel, "nominal", group=group))
         for row in tags[:_CHART_ROWS]

@@ -10,7 +10,7 @@ from reliability.commands.drift.report.answer import (
     kappa,
     outcome,
 )
-from reliability.commands.drift.result import DriftResult, DriftRow, GroupChangeRow
+from reliability.commands.drift.result import DriftFindings, DriftRow, GroupChangeRow
 from reliability.commands.drift.verdicts import EXIT_STATUS
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.report import words
@@ -46,7 +46,7 @@ _BESIDE_HUMANS = ("human_gap", "signal_ratio")
 _ROWS = 40
 
 
-def build(result: DriftResult) -> Document:
+def build(result: DriftFindings) -> Document:
     verdicts = sorted(
         result.verdicts,
         key=lambda row: (list(EXIT_STATUS).index(row["verdict"]), not row["improved"]),
@@ -102,7 +102,7 @@ def _heading(rows: Sequence[DriftRow | GroupChangeRow]) -> str:
     return f"change {' or '.join(kinds)}"
 
 
-def _verdicts(result: DriftResult, verdicts: list[DriftRow]) -> TextTable:
+def _verdicts(result: DriftFindings, verdicts: list[DriftRow]) -> TextTable:
     rows = [
         [
             row["judge"],
@@ -120,7 +120,7 @@ def _verdicts(result: DriftResult, verdicts: list[DriftRow]) -> TextTable:
     )
 
 
-def _changes(result: DriftResult, judge: str) -> TextTable:
+def _changes(result: DriftFindings, judge: str) -> TextTable:
     scale = result.protocol["scale"]
     shown = [
         ("kappa", "kappa", weights_variant(result)),
@@ -155,7 +155,7 @@ def _changes(result: DriftResult, judge: str) -> TextTable:
     return TextTable(["figure", "old", "new", "change"], rows, interval_note(result))
 
 
-def _groups(result: DriftResult, groups: list[GroupChangeRow]) -> Iterator[Block]:
+def _groups(result: DriftFindings, groups: list[GroupChangeRow]) -> Iterator[Block]:
     rows = [
         [
             row["group"],
@@ -181,7 +181,7 @@ def _groups(result: DriftResult, groups: list[GroupChangeRow]) -> Iterator[Block
         )
 
 
-def _flips(result: DriftResult) -> Iterator[Block]:
+def _flips(result: DriftFindings) -> Iterator[Block]:
     flips = result.flip_summary
     rows = [
         [
@@ -200,7 +200,7 @@ def _flips(result: DriftResult) -> Iterator[Block]:
         ).without_empty_columns()
 
 
-def flip_listing(result: DriftResult) -> Listing:
+def flip_listing(result: DriftFindings) -> Listing:
     def load() -> ListingRows:
         flips = sorted(result.flips, key=lambda flip: flip["effect"] != "worse")
         groups = flips[0].get("groups", {}) if flips else {}

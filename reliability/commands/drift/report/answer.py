@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reliability.commands.drift.result import DriftResult, DriftRow, GroupChangeRow
+from reliability.commands.drift.result import DriftFindings, DriftRow, GroupChangeRow
 from reliability.commands.drift.verdicts import (
     AGREEMENT_FELL,
     AGREEMENT_HELD,
@@ -65,7 +65,7 @@ def _is_qualified(row: DriftRow) -> bool:
     return not plain or row["basis"] != "kappa" or bool(row["labels_left_out"])
 
 
-def answer(result: DriftResult, verdict: DriftRow, margin: float) -> Iterator[str]:
+def answer(result: DriftFindings, verdict: DriftRow, margin: float) -> Iterator[str]:
     judge = verdict["judge"]
     old, new = (
         result.find(f"{side}_percent_agreement", judge, REFERENCE) for side in ("old", "new")
@@ -101,12 +101,12 @@ def answer(result: DriftResult, verdict: DriftRow, margin: float) -> Iterator[st
     yield f"Next: {step}"
 
 
-def finding(result: DriftResult, verdict: DriftRow, margin: float) -> str:
+def finding(result: DriftFindings, verdict: DriftRow, margin: float) -> str:
     """The change that decided a verdict, in a paragraph."""
     return " ".join(_agreement(result, verdict, margin))
 
 
-def _agreement(result: DriftResult, verdict: DriftRow, margin: float) -> Iterator[str]:
+def _agreement(result: DriftFindings, verdict: DriftRow, margin: float) -> Iterator[str]:
     """How kappa moved, what of that is the judge's, and what it means."""
     judge, basis, change = verdict["judge"], verdict["basis"], deciding_change(result, verdict)
     if change is None or change.estimate is None:
@@ -148,17 +148,19 @@ def _agreement(result: DriftResult, verdict: DriftRow, margin: float) -> Iterato
 
 
 def kappa(
-    result: DriftResult, statistic: str, judge: str, group: str | None = None
+    result: DriftFindings, statistic: str, judge: str, group: str | None = None
 ) -> Figure | None:
     return result.find(statistic, judge, REFERENCE, weights_variant(result), group=group)
 
 
-def gap(result: DriftResult, statistic: str, judge: str, group: str | None = None) -> Figure | None:
+def gap(
+    result: DriftFindings, statistic: str, judge: str, group: str | None = None
+) -> Figure | None:
     return result.find(statistic, judge, HUMANS, weights_variant(result), group=group)
 
 
 def deciding_change(
-    result: DriftResult, row: DriftRow | GroupChangeRow, group: str | None = None
+    result: DriftFindings, row: DriftRow | GroupChangeRow, group: str | None = None
 ) -> Figure | None:
     """The change that a row's basis names."""
     if row["basis"] == "human_gap":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reliability.commands.rank.report.answer import answer, headline
-from reliability.commands.rank.result import RankResult, SystemRow
+from reliability.commands.rank.result import RankFindings, SystemRow
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import closing
@@ -22,7 +22,7 @@ _DEFINITIONS = {
 }
 
 
-def build(result: RankResult) -> Document:
+def build(result: RankFindings) -> Document:
     sections = [
         Section("Leaderboard", [*_chart(result), _leaderboard(result, result.systems)]),
         Section("From the held-out labels alone", [*_held_out(result)]),
@@ -36,7 +36,7 @@ def build(result: RankResult) -> Document:
     return Document("Leaderboard", headline(result), answer(result), result.caveats, sections)
 
 
-def _chart(result: RankResult) -> Iterator[Block]:
+def _chart(result: RankFindings) -> Iterator[Block]:
     style = ScoreWords(result.score)
     rows = [
         Range(
@@ -61,12 +61,12 @@ def _chart(result: RankResult) -> Iterator[Block]:
         )
 
 
-def _held_out(result: RankResult) -> Iterator[TextTable]:
+def _held_out(result: RankFindings) -> Iterator[TextTable]:
     if result.held_out is not None:
         yield _leaderboard(result, result.held_out["systems"])
 
 
-def _leaderboard(result: RankResult, systems: Sequence[SystemRow]) -> TextTable:
+def _leaderboard(result: RankFindings, systems: Sequence[SystemRow]) -> TextTable:
     style, several = ScoreWords(result.score), len(systems) > 1
     rows = [
         [
@@ -90,7 +90,7 @@ def _leaderboard(result: RankResult, systems: Sequence[SystemRow]) -> TextTable:
     return TextTable(header, rows, _brackets(result)).without_empty_columns()
 
 
-def _brackets(result: RankResult) -> str:
+def _brackets(result: RankFindings) -> str:
     if result.protocol["settings"].get("response") and not result.protocol["clusters"]:
         return f"Brackets are {confidence(result)} intervals, taking responses as independent."
     return interval_note(result)
@@ -105,7 +105,7 @@ def _more(total: int, shown: int, noun: str) -> str:
     return words.more_rows(total, shown, noun)
 
 
-def _pairs(result: RankResult, most: int) -> Iterator[Block]:
+def _pairs(result: RankFindings, most: int) -> Iterator[Block]:
     style = ScoreWords(result.score)
     rows = [
         [
@@ -127,7 +127,7 @@ def _pairs(result: RankResult, most: int) -> Iterator[Block]:
         yield TextTable(["system", "against", gap, "p", "better"], rows, note.strip(), (0, 1, 4))
 
 
-def _errors(result: RankResult, most: int) -> Iterator[Block]:
+def _errors(result: RankFindings, most: int) -> Iterator[Block]:
     style, several = ScoreWords(result.score), len(result.judges) > 1
     errors = [row for row in result.judge_errors if row["error"] is not None]
     rows = [
@@ -163,7 +163,7 @@ def _errors(result: RankResult, most: int) -> Iterator[Block]:
         yield Paragraph(text)
 
 
-def _methods(result: RankResult) -> str:
+def _methods(result: RankFindings) -> str:
     text = f"A system's score is {_DEFINITIONS[result.score]}. "
     if not result.corrected:
         text += f"The scores are those of {listing(result.judges)}, with no human correction. "

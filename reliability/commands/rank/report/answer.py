@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reliability.commands.rank.result import PairRow, RankResult
+from reliability.commands.rank.result import PairRow, RankFindings
 from reliability.core.errors import listing, plural
 from reliability.core.notes import headline_phrases
 from reliability.evaluation.report.common import weighting
@@ -12,7 +12,7 @@ from reliability.evaluation.score_checks import JUDGE_GAPS, SETS_DIFFER
 _HOPELESS_GROWTH = 20
 
 
-def headline(result: RankResult) -> str:
+def headline(result: RankFindings) -> str:
     codes = {note.code for note in result.caveats}
     doubts = headline_phrases(result.caveats, "rank")
     if not result.corrected and JUDGE_GAPS in codes:
@@ -24,12 +24,12 @@ def headline(result: RankResult) -> str:
     return text if result.corrected else f"Uncorrected, by the judge alone: {text}"
 
 
-def answer(result: RankResult) -> list[str]:
+def answer(result: RankFindings) -> list[str]:
     paragraphs = (_lead(result), _judges(result), rank_design(result), _next_step(result))
     return [text for sentences in paragraphs if (text := " ".join(sentences))]
 
 
-def _finding(result: RankResult) -> str:
+def _finding(result: RankFindings) -> str:
     scored = [row for row in result.systems if row["estimate"] is not None]
     style = ScoreWords(result.score)
     if not scored:
@@ -59,11 +59,11 @@ def _finding(result: RankResult) -> str:
     return f"{top['system']} leads, but it is too close to call against {listing(close, 3)}"
 
 
-def _leaders_pairs(result: RankResult) -> list[PairRow]:
+def _leaders_pairs(result: RankFindings) -> list[PairRow]:
     return [p for p in result.pairs if p["first"] == result.leader and p["difference"] is not None]
 
 
-def _lead(result: RankResult) -> Iterator[str]:
+def _lead(result: RankFindings) -> Iterator[str]:
     style, top = ScoreWords(result.score), result.systems[0]
     if not (pairs := _leaders_pairs(result)):
         if result.corrected and top["judge_score"] is not None:
@@ -89,7 +89,7 @@ def _lead(result: RankResult) -> Iterator[str]:
         yield f"Among {len(result.pairs):,} comparisons, one such lead can still be luck."
 
 
-def _judges(result: RankResult) -> Iterator[str]:
+def _judges(result: RankFindings) -> Iterator[str]:
     style = ScoreWords(result.score)
     if unfair := [row for row in result.favouritism if row["differs"]]:
         row = min(unfair, key=lambda row: row["p_adjusted"])
@@ -118,7 +118,7 @@ def _judges(result: RankResult) -> Iterator[str]:
         )
 
 
-def _next_step(result: RankResult) -> Iterator[str]:
+def _next_step(result: RankFindings) -> Iterator[str]:
     codes = {note.code for note in result.caveats}
     unscored = [row["system"] for row in result.systems if row["estimate"] is None]
     if not result.corrected:
@@ -155,7 +155,7 @@ def _rounded(count: int) -> str:
     return f"{float(f'{count:.2g}'):,.0f}"
 
 
-def rank_design(result: RankResult) -> Iterator[str]:
+def rank_design(result: RankFindings) -> Iterator[str]:
     """The weighting, and who leads on the held-out labels alone."""
     if result.design is None:
         return

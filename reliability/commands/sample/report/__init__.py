@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from reliability.commands.sample.result import SampleResult
+from reliability.commands.sample.result import SampleFindings
 from reliability.commands.sample.sheet import is_page
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report.closing import closing
 from reliability.render.document import NONE, Document, Section, TextTable
 
 
-def build(result: SampleResult) -> Document:
+def build(result: SampleFindings) -> Document:
     strata, settings = result.strata, result.protocol["settings"]
     population, units = (sum(row[name] for row in strata) for name in ("items", "units"))
     clustered = units < population
@@ -66,7 +66,7 @@ def build(result: SampleResult) -> Document:
     return Document("Sample", headline, [how, *_next_steps(result)], result.caveats, sections)
 
 
-def _next_steps(result: SampleResult) -> Iterator[str]:
+def _next_steps(result: SampleFindings) -> Iterator[str]:
     settings = result.protocol["settings"]
     sheets = listing(result.sheets)
     if not sheets:

@@ -5,13 +5,13 @@ from pathlib import Path
 import polars as pl
 
 from reliability.commands.sample.report.page import labelling_page, offered_answers
-from reliability.commands.sample.result import SampleResult
+from reliability.commands.sample.result import SampleFindings
 from reliability.commands.sample.sheet import is_page, sheet_parts
 from reliability.core.errors import ReliabilityError, listing
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
-from reliability.core.variables import Sheet
+from reliability.core.variables import Sheet, variables_of
 from reliability.pipeline import output
 from reliability.pipeline.paths import shown_path
 from reliability.render.files import write_files
@@ -23,8 +23,13 @@ LABELS_FROM_JUDGE = NoteKind("labels_from_judge", "A page offers only the judge'
 
 
 def save_sample(
-    result: SampleResult, ratings: Ratings, to: Path | None, design_to: Path, *, overwrite: bool
-) -> SampleResult:
+    result: SampleFindings,
+    ratings: Ratings | Sheet,
+    to: Path | None,
+    design_to: Path,
+    *,
+    overwrite: bool,
+) -> SampleFindings:
     """Write all the files or none, and return the result that names them."""
     record, caveats = result.protocol, result.caveats
     judges = [row["name"] for row in record["raters"] if row["role"] == "judge"]
@@ -47,15 +52,15 @@ def save_sample(
     return result.replaced(remarks=(*result.remarks, *replaced))
 
 
-def _file(sheet: pl.DataFrame, path: Path, ratings: Ratings) -> SheetFile:
+def _file(sheet: pl.DataFrame, path: Path, ratings: Ratings | Sheet) -> SheetFile:
     if is_page(path):
         return page_file(render_html(labelling_page(sheet, ratings, path.stem)))
     return sheet_file(sheet, path)
 
 
-def _offer_notes(ratings: Ratings) -> list[Note]:
+def _offer_notes(ratings: Ratings | Sheet) -> list[Note]:
     """Humans who can only choose among a judge's labels will agree with it too often."""
-    parts = ratings.variables if isinstance(ratings, Sheet) else {"": ratings}
+    parts = variables_of(ratings)
     return [
         Note(
             LABELS_FROM_JUDGE,

@@ -11,7 +11,7 @@ from reliability.core.scale import Scale
 from reliability.core.sheet import COMMENT, ITEM, ITEM_KEY, LABEL, RATER, SHEET_KEY, SheetKey
 from reliability.core.spelling import option_name
 from reliability.core.tags import TagScale
-from reliability.core.variables import Sheet
+from reliability.core.variables import Sheet, variables_of
 from reliability.evaluation.report.listings import rows_of
 from reliability.ingest.options import assignments
 from reliability.ingest.vocabulary import label_key
@@ -34,7 +34,7 @@ _COLUMNS = {
 }
 
 
-def labelling_page(sheet: pl.DataFrame, ratings: Ratings, name: str) -> Document:
+def labelling_page(sheet: pl.DataFrame, ratings: Ratings | Sheet, name: str) -> Document:
     """The page for one human's rows. `name` is its file's stem, which its download gets too."""
     if sheet.height > MOST_ROWS:
         raise ReliabilityError(
@@ -71,10 +71,9 @@ def labelling_page(sheet: pl.DataFrame, ratings: Ratings, name: str) -> Document
     return Document("Labelling", headline, [how], [], [Section("", [box])])
 
 
-def offered_answers(ratings: Ratings) -> Mapping[str, Answers]:
+def offered_answers(ratings: Ratings | Sheet) -> Mapping[str, Answers]:
     """What a page lets the humans choose: by variable, or under "" for every row."""
-    variables = ratings.variables if isinstance(ratings, Sheet) else {"": ratings}
-    offered = {name: _answers(part.scale) for name, part in variables.items()}
+    offered = {name: _answers(part.scale) for name, part in variables_of(ratings).items()}
     labels = {label_key(label) for answers in offered.values() for label in answers.labels}
     for spelling, label in assignments("map", ratings.reading.settings.get("map"), "A=B"):
         if label_key(spelling) in labels - {label_key(label)}:

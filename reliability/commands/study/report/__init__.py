@@ -1,15 +1,11 @@
 """The report of a study."""
 
-from reliability.commands.study.report import charts, closeness, extras, tables
+from reliability.commands.study.report import charts, tables
 from reliability.commands.study.report.answer import answer, headline
-from reliability.commands.study.report.bias import bias_sections
-from reliability.commands.study.report.juries import jury_section, price_section
 from reliability.commands.study.report.listing import disagreement_listing
 from reliability.commands.study.report.protocol import methods, protocol
-from reliability.commands.study.report.scores import score_section
-from reliability.commands.study.report.thresholds import threshold_section
 from reliability.commands.study.report.view import StudyView
-from reliability.commands.study.result import StudyResult
+from reliability.commands.study.result import StudyFindings
 from reliability.evaluation.report import words
 from reliability.evaluation.report.adjudication import adjudication_sections
 from reliability.evaluation.report.closing import closing
@@ -17,7 +13,7 @@ from reliability.evaluation.report.common import label_account, undefined_figure
 from reliability.render.document import Document, Section
 
 
-def build(result: StudyResult) -> Document:
+def build(result: StudyFindings) -> Document:
     view, reference = StudyView(result), result.protocol["reference"]
     lead = view.judges[0]
     disputed = result.excerpts.disputed_of(lead)
@@ -35,11 +31,7 @@ def build(result: StudyResult) -> Document:
                 *charts.confusion(view),
             ],
         ),
-        threshold_section(view),
-        jury_section(view),
-        price_section(view),
-        Section("How close the scores are", [*closeness.blocks(view)]),
-        *bias_sections(view),
+        *view.of_topics("sections"),
         Section("Within each criterion", [*tables.within_criteria(view)]),
         Section("The humans", [*tables.humans(view), *charts.pairwise(view)]),
         Section("Ways to measure the human floor", [*tables.floors(view)]),
@@ -47,10 +39,8 @@ def build(result: StudyResult) -> Document:
             "Per response (all items must pass)",
             [*tables.responses(result), *charts.zeroing(result)],
         ),
-        score_section(result),
         Section("By group", [*charts.groups(view), *tables.groups(view)]),
-        Section("Alternative annotator test", [*extras.alt_test(view)]),
-        Section("Repeated runs", [*extras.runs(view)]),
+        *view.of_topics("details"),
         Section("Where each judge is weakest", [*tables.weakest(view)]),
         Section("If unusable answers were treated the other way", [*tables.other_policies(view)]),
         label_account(result, [[*account, words.NONE, words.counts(reference["counts"])]]),

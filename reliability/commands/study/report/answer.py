@@ -2,24 +2,17 @@
 
 from collections.abc import Iterator
 
-from reliability.commands.study.caveats import may_be_misread
+from reliability.commands.study.checks import may_be_misread
 from reliability.commands.study.decide import ANSWERS_TOO_FEW, RESTS_ON_SKIPPING
 from reliability.commands.study.figures import WITHOUT_SUSPECTS
 from reliability.commands.study.gates import NEAR_MISS
 from reliability.commands.study.report import closeness
-from reliability.commands.study.report.bias import bias_paragraphs, bias_qualifiers, bias_steps
+from reliability.commands.study.report.bias import bias_steps
 from reliability.commands.study.report.juries import (
     cheapest_sentences,
-    jury_qualifiers,
-    jury_sentences,
-)
-from reliability.commands.study.report.thresholds import (
-    threshold_qualifiers,
-    threshold_sentences,
-    threshold_steps,
 )
 from reliability.commands.study.report.view import StudyView
-from reliability.commands.study.result import StudyResult
+from reliability.commands.study.result import StudyFindings
 from reliability.commands.study.standing import WEAK_CLASS
 from reliability.commands.study.thresholds import FAR_THRESHOLD
 from reliability.core.errors import listing, plural
@@ -49,19 +42,18 @@ _ROUNDING = 0.0015
 _LUCK = 0.02
 
 
-def headline(result: StudyResult, *more: str, why_none: str | None = None) -> str:
+def headline(result: StudyFindings, *more: str, why_none: str | None = None) -> str:
     """The pick and its standing, or why there is none; then whatever qualifies that."""
     qualifiers = [] if result.standing is None else [str(result.standing)]
     if result.suspect_humans:
         qualifiers.append(f"suspect human: {listing(result.suspect_humans, 3)}")
     qualifiers += headline_phrases(result.caveats, "study")
-    qualifiers += [*threshold_qualifiers(result), *jury_qualifiers(result)]
-    qualifiers += [*closeness.qualifiers(StudyView(result)), *bias_qualifiers(result), *more]
+    qualifiers += [*StudyView(result).of_topics("qualifiers"), *more]
     decided = f"Pick: {result.pick}" if result.pick else f"No pick: {why_none or _why_none(result)}"
     return f"{decided} ({'; '.join(qualifiers)})" if qualifiers else decided
 
 
-def _why_none(result: StudyResult) -> str:
+def _why_none(result: StudyFindings) -> str:
     codes = {verdict["reason_code"] for verdict in result.verdicts}
     if WEAK_HUMANS in codes and may_be_misread(result.caveats):
         return "the humans barely agree on the labels as they were read"
@@ -76,7 +68,7 @@ def _why_none(result: StudyResult) -> str:
     return "no judge is admitted"
 
 
-def answer(result: StudyResult) -> list[str]:
+def answer(result: StudyFindings) -> list[str]:
     view, pick = StudyView(result), result.pick
     judge = pick or view.judges[0]
     reason = next(v["reason"] for v in result.verdicts if v["judge"] == judge)
@@ -96,15 +88,12 @@ def answer(result: StudyResult) -> list[str]:
     return [
         " ".join(_agreement(view, judge)),
         why,
-        *threshold_sentences(view, judge),
-        *jury_sentences(view),
-        *closeness.findings(view, judge),
-        *bias_paragraphs(result, judge),
+        *view.of_topics("paragraphs", judge),
         "How sure: " + " ".join(certainty(view, judge)),
         *gap,
         *_standing(view),
         *study_design(result, judge),
-        "Next: " + " ".join([steps, *threshold_steps(view, judge)]),
+        "Next: " + " ".join([steps, *view.of_topics("steps", judge)]),
     ]
 
 
@@ -326,7 +315,7 @@ def next_steps(view: StudyView, judge: str) -> Iterator[str]:
         yield f"If the gap is as estimated, roughly {more} would likely settle the test."
 
 
-def study_design(result: StudyResult, judge: str) -> Iterator[str]:
+def study_design(result: StudyFindings, judge: str) -> Iterator[str]:
     """The weighting, and a judge's kappa on each part."""
     if result.design is None:
         return

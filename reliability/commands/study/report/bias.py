@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reliability.commands.study.preferences import BALANCED
 from reliability.commands.study.report.view import StudyView
-from reliability.commands.study.result import BiasRow, OrderRow, StudyResult
+from reliability.commands.study.result import BiasRow, OrderRow, StudyFindings
 from reliability.core.errors import listing, plural, quote
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import as_range, confidence
@@ -23,11 +23,12 @@ _OUTCOMES = {
 }
 
 
-def bias_qualifiers(result: StudyResult) -> Iterator[str]:
+def qualifiers(view: StudyView) -> Iterator[str]:
     """What the first line says of the pick, or of the judge that came closest."""
+    result = view.result
     if not (result.orders or result.bias):
         return
-    judge = StudyView(result).judges[0]
+    judge = view.judges[0]
     who = "it" if result.pick else judge
     for order in (row for row in result.orders if row["rater"] == judge):
         if order["outcome"] == "found":
@@ -43,15 +44,16 @@ def bias_qualifiers(result: StudyResult) -> Iterator[str]:
             yield f"{phrase} {listing(columns, 3)}"
 
 
-def bias_paragraphs(result: StudyResult, judge: str) -> Iterator[str]:
+def paragraphs(view: StudyView, judge: str) -> Iterator[str]:
     """The opening's paragraphs on one judge."""
+    result = view.result
     for order in (row for row in result.orders if row["rater"] == judge):
         yield "Order: " + " ".join(_order_sentences(result, order))
     for row in _weightiest(result, judge):
         yield "Bias: " + " ".join(_bias_sentences(result, row))
 
 
-def bias_steps(result: StudyResult, judge: str) -> Iterator[str]:
+def bias_steps(result: StudyFindings, judge: str) -> Iterator[str]:
     """What must be done before the pick is used."""
     order = next((row["outcome"] for row in result.orders if row["rater"] == judge), None)
     rows = _weightiest(result, judge)
@@ -63,7 +65,7 @@ def bias_steps(result: StudyResult, judge: str) -> Iterator[str]:
         yield f"ask {judge} about every pair in both orders."
 
 
-def _weightiest(result: StudyResult, judge: str) -> list[BiasRow]:
+def _weightiest(result: StudyFindings, judge: str) -> list[BiasRow]:
     """For each column, the judge's weightiest finding."""
     rows = [row for row in result.bias if row["judge"] == judge]
     return [
@@ -75,7 +77,7 @@ def _weightiest(result: StudyResult, judge: str) -> list[BiasRow]:
     ]
 
 
-def _order_sentences(result: StudyResult, row: OrderRow) -> Iterator[str]:
+def _order_sentences(result: StudyFindings, row: OrderRow) -> Iterator[str]:
     judge = row["rater"]
     rate = result.find("first_position_rate", judge)
     balanced = result.find("first_position_rate", judge, variant=BALANCED)
@@ -103,7 +105,7 @@ def _order_sentences(result: StudyResult, row: OrderRow) -> Iterator[str]:
         )
 
 
-def _bias_sentences(result: StudyResult, row: BiasRow) -> Iterator[str]:
+def _bias_sentences(result: StudyFindings, row: BiasRow) -> Iterator[str]:
     judge, column, effect = row["judge"], row["column"], row["effect"]
     others = [r for r in result.bias if (r["judge"], r["column"]) == (judge, column)]
     if effect is None or row["low"] is None or row["high"] is None:
@@ -139,7 +141,7 @@ def _bias_sentences(result: StudyResult, row: BiasRow) -> Iterator[str]:
         yield f"Not tested: {listing(left, 4)}."
 
 
-def _figure(result: StudyResult, row: BiasRow) -> Figure:
+def _figure(result: StudyFindings, row: BiasRow) -> Figure:
     figure = result.find("bias_effect", row["judge"], REFERENCE, _part(row))
     assert figure is not None
     return figure
@@ -157,7 +159,7 @@ def _amount(row: BiasRow, value: float) -> str:
     return f"{_number(row, value)} {'' if row['label'] is None else 'percentage '}points"
 
 
-def bias_sections(view: StudyView) -> list[Section]:
+def sections(view: StudyView) -> list[Section]:
     place = {judge: i for i, judge in enumerate(view.judges)}
     orders = sorted(view.result.orders, key=lambda row: place.get(row["rater"], len(place)))
     bias = sorted(view.result.bias, key=lambda row: place[row["judge"]])
@@ -167,7 +169,7 @@ def bias_sections(view: StudyView) -> list[Section]:
     ]
 
 
-def _orders(result: StudyResult, rows: Sequence[OrderRow]) -> Iterator[Block]:
+def _orders(result: StudyFindings, rows: Sequence[OrderRow]) -> Iterator[Block]:
     def share(statistic: str, row: OrderRow, versus: str | None = None) -> str:
         figure = result.find(statistic, row["rater"], versus)
         return words.NONE if figure is None or figure.undefined else words.ranged(figure, True)
@@ -215,7 +217,7 @@ def _orders(result: StudyResult, rows: Sequence[OrderRow]) -> Iterator[Block]:
     ).without_empty_columns()
 
 
-def _bias(result: StudyResult, rows: Sequence[BiasRow]) -> Iterator[Block]:
+def _bias(result: StudyFindings, rows: Sequence[BiasRow]) -> Iterator[Block]:
     label = rows[0]["label"]
     unit = "the score" if label is None else f"the share of {quote(label)}"
     if tested := [row for row in rows if row["outcome"] != "untested"][:_CHART_ROWS]:

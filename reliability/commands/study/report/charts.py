@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reliability.commands.study.report.view import StudyView
-from reliability.commands.study.result import ConfusionRow, StudyResult, ThresholdRow
+from reliability.commands.study.result import ConfusionRow, StudyFindings, ThresholdRow
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import as_range, confidence, estimate
@@ -114,7 +114,7 @@ def _matrix(table: ConfusionRow, extra: bool) -> Grid:
     )
 
 
-def zeroing(result: StudyResult) -> Iterator[Chart]:
+def zeroing(result: StudyFindings) -> Iterator[Chart]:
     if (summary := result.responses) is None:
         return
     view, lengths = StudyView(result), range(1, max(summary["longest"], 5) + 1)

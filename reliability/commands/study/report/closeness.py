@@ -5,10 +5,11 @@ from math import floor, log10
 
 import numpy as np
 
-from reliability.commands.study.closeness import BIAS, COSTLY, HELD_OUT, RECALIBRATED, SYSTEMS
+from reliability.commands.study.closeness import COSTLY, RECALIBRATED
 from reliability.commands.study.gates import BELOW_BAR, BELOW_FLOOR, NEAR_MISS
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import DiagnosisRow
+from reliability.commands.study.score_figures import BIAS, HELD_OUT, SYSTEMS
 from reliability.core.errors import plural
 from reliability.estimators.judge.correlation import CORRELATIONS
 from reliability.evaluation.judge_evaluation import FAILS_HUMAN_LEVEL
@@ -17,7 +18,7 @@ from reliability.evaluation.report.common import estimate
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
 from reliability.render.charts.kinds import Scatter, Series
-from reliability.render.document import Block, Chart, TextTable
+from reliability.render.document import Block, Chart, Section, TextTable
 
 _ERROR = "mean_absolute_error"
 _TITLES = dict(zip(CORRELATIONS, ("Pearson", "Spearman", "Kendall"), strict=True))
@@ -55,7 +56,7 @@ def distance(view: StudyView, judge: str) -> Iterator[str]:
         yield f"A human was {_amount(human.estimate)} away from {away}."
 
 
-def findings(view: StudyView, judge: str) -> Iterator[str]:
+def paragraphs(view: StudyView, judge: str) -> Iterator[str]:
     """The opening's paragraphs on the judge's trouble, and on the order of the systems."""
     if (row := _diagnosis(view, judge)) is not None:
         yield " ".join(_trouble(view, row))
@@ -85,7 +86,11 @@ def next_step(view: StudyView, judge: str) -> str | None:
     return f"turn each score of {judge} into {_line(row)}{kept}, and study it again on new items."
 
 
-def blocks(view: StudyView) -> Iterator[Block]:
+def sections(view: StudyView) -> list[Section]:
+    return [Section("How close the scores are", [*_blocks(view)])]
+
+
+def _blocks(view: StudyView) -> Iterator[Block]:
     """The section's tables and charts. It has none unless the labels are scores."""
     if _get(view, BIAS, view.judges[0]) is None:
         return

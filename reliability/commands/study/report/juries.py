@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reliability.commands.study.report import charts
 from reliability.commands.study.report.view import StudyView
-from reliability.commands.study.result import JuryRow, StudyResult
+from reliability.commands.study.result import JuryRow
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import likely_range
@@ -15,14 +15,15 @@ _IN_THE_OPENING = 2
 _FINDINGS = {True: "clearly better than", False: "clearly worse than", None: "not shown to beat"}
 
 
-def jury_qualifiers(result: StudyResult) -> Iterator[str]:
+def qualifiers(view: StudyView) -> Iterator[str]:
     """For the first line: a jury that is picked without being shown to help."""
+    result = view.result
     for row in result.juries:
         if row["jury"] == result.pick and row["best_single"] and not row["helps"]:
             yield f"a jury that is {_FINDINGS[row['helps']]} {row['best_single']} alone"
 
 
-def jury_sentences(view: StudyView) -> Iterator[str]:
+def paragraphs(view: StudyView, judge: str) -> Iterator[str]:
     """Whether the leading juries do better than the best single judge."""
     for row in _juries(view)[:_IN_THE_OPENING]:
         if (gain := _gain(view, row)) is None or gain.estimate is None:
@@ -38,7 +39,11 @@ def jury_sentences(view: StudyView) -> Iterator[str]:
         )
 
 
-def jury_section(view: StudyView) -> Section:
+def sections(view: StudyView) -> list[Section]:
+    return [_jury_section(view), _price_section(view)]
+
+
+def _jury_section(view: StudyView) -> Section:
     rows = [
         [
             row["jury"],
@@ -51,11 +56,11 @@ def jury_section(view: StudyView) -> Section:
         for row in _juries(view)
     ]
     header = ["jury", "kappa", "best single", "its kappa", "gain", "helps"]
-    note = " ".join([*jury_methods(view), "The gain is on the items that both answered."])
+    note = " ".join([*methods(view), "The gain is on the items that both answered."])
     return Section("Juries", [TextTable(header, rows, note, left=(0, 2))] if rows else [])
 
 
-def jury_methods(view: StudyView) -> Iterator[str]:
+def methods(view: StudyView) -> Iterator[str]:
     for row in _juries(view):
         yield f"{row['jury']} is the {row['rule']} of {listing(row['members'])}."
 
@@ -78,7 +83,7 @@ def cheapest_sentences(view: StudyView, pick: str) -> Iterator[str]:
         yield f"{text} The pick's may be up to {words.number(most, 2)} lower."
 
 
-def price_section(view: StudyView) -> Section:
+def _price_section(view: StudyView) -> Section:
     prices, verdicts = view.result.prices, {v["judge"]: v for v in view.result.verdicts}
     rows = [
         [

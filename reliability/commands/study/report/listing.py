@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from reliability.commands.study.result import DisagreementRow, StudyResult
-from reliability.evaluation.disputes import SHEET
+from reliability.commands.study.result import DisagreementRow, StudyFindings
 from reliability.evaluation.report import words
 from reliability.evaluation.report.listings import IN_JSON, rows_of
+from reliability.pipeline.findings import SHEET
 from reliability.render.document import Cell, Listing, ListingColumn, ListingRows
 
 
-def disagreement_listing(result: StudyResult, judges: Sequence[str]) -> Listing:
+def disagreement_listing(result: StudyFindings, judges: Sequence[str]) -> Listing:
     """The rows come in the order of `judges`."""
 
     def load() -> ListingRows:
@@ -40,7 +40,7 @@ def disagreement_listing(result: StudyResult, judges: Sequence[str]) -> Listing:
     )
 
 
-def _row(result: StudyResult, entry: DisagreementRow) -> list[Cell]:
+def _row(result: StudyFindings, entry: DisagreementRow) -> list[Cell]:
     return [
         entry["item"],
         entry["judge"],
@@ -54,7 +54,7 @@ def _row(result: StudyResult, entry: DisagreementRow) -> list[Cell]:
     ]
 
 
-def _direction(result: StudyResult, entry: DisagreementRow) -> str:
+def _direction(result: StudyFindings, entry: DisagreementRow) -> str:
     scale, label = result.protocol["scale"], entry["label"]
     if label is None:
         return "no usable answer"

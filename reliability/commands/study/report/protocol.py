@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from reliability.commands.study.options import DEFAULT_MIN_KAPPA
-from reliability.commands.study.report.juries import jury_methods
-from reliability.commands.study.report.thresholds import threshold_methods
 from reliability.commands.study.report.view import FLOOR_PANELS, StudyView
-from reliability.commands.study.result import StudyResult
+from reliability.commands.study.result import StudyFindings
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import interval_method
@@ -100,7 +98,7 @@ def methods(view: StudyView) -> str:
         if result.pick
         else "No judge was admitted."
     )
-    derived = "".join(f"{text} " for text in (*jury_methods(view), *threshold_methods(view)))
+    derived = "".join(f"{text} " for text in view.of_topics("methods"))
     return (
         f"{origin}We evaluated {plural(len(view.judges), 'judge')} on {_design(view)}, using "
         f"Cohen's kappa ({_weighting(view)}). The reference was {_reference(result)}. "
@@ -109,7 +107,7 @@ def methods(view: StudyView) -> str:
     )
 
 
-def _reconstructed(result: StudyResult) -> bool:
+def _reconstructed(result: StudyFindings) -> bool:
     return getattr(result, "reconstructed", False)
 
 
@@ -129,7 +127,7 @@ def _weighting(view: StudyView) -> str:
     return f"{view.weights}-weighted" if view.weights else "unweighted"
 
 
-def _reference(result: StudyResult) -> str:
+def _reference(result: StudyFindings) -> str:
     reference, ties = result.protocol["reference"], result.protocol["settings"]["ties"]
     settled = reference["adjudicated"]
     unless = f", or the adjudicator's on {plural(settled, 'item')}" if settled else ""
@@ -139,7 +137,7 @@ def _reference(result: StudyResult) -> str:
     )
 
 
-def _unusable(result: StudyResult) -> str:
+def _unusable(result: StudyFindings) -> str:
     record, parts = result.protocol, []
     for kind in ("invalid", "missing"):
         number = sum(rater[kind] for rater in record["raters"] if rater["role"] == "judge")

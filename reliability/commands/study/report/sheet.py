@@ -5,19 +5,19 @@ from dataclasses import replace
 
 from reliability.commands.study.report import build as build_pooled
 from reliability.commands.study.report.answer import headline
-from reliability.commands.study.result import JudgeOnVariable, StudiedVariable, StudyResult
+from reliability.commands.study.result import JudgeOnVariable, StudiedVariable, StudyFindings
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import interval_method
 from reliability.evaluation.report.common import interval_note, meaning
 from reliability.evaluation.report.variables import drill_down, is_pooled, last_sections, named
-from reliability.pipeline.result import INCONCLUSIVE
+from reliability.pipeline.findings import INCONCLUSIVE
 from reliability.render.document import VARIABLES, Block, Bullets, Document, Section, TextTable
 
 _ROWS, _HUMANS = 200, 10
 
 
-def build(result: StudyResult) -> Document:
+def build(result: StudyFindings) -> Document:
     rows = result.variables or []
     lead = result.pick or _closest(result, rows)
     sections = [
@@ -51,14 +51,14 @@ def _held_back(rows: Sequence[StudiedVariable]) -> list[str]:
     return [row["variable"] for row in rows if row["pick_holds"] is False]
 
 
-def _closest(result: StudyResult, rows: Sequence[StudiedVariable]) -> str:
+def _closest(result: StudyFindings, rows: Sequence[StudiedVariable]) -> str:
     def merit(judge: str) -> tuple[int, float]:
         return len(_admitted_on(rows, judge)), min(_on(r, judge)["kappa"] or 0 for r in rows)
 
     return max((verdict["judge"] for verdict in result.verdicts), key=merit)
 
 
-def _headline(result: StudyResult, rows: Sequence[StudiedVariable], lead: str) -> str:
+def _headline(result: StudyFindings, rows: Sequence[StudiedVariable], lead: str) -> str:
     failed = _admitted_on(rows, lead, admitted=False)
     if result.pick is None and not is_pooled(result):
         why = "the evidence is inconclusive" if result.exit_status == INCONCLUSIVE else None
@@ -71,7 +71,9 @@ def _headline(result: StudyResult, rows: Sequence[StudiedVariable], lead: str) -
     return headline(result, *more)
 
 
-def _per_variable(result: StudyResult, rows: Sequence[StudiedVariable], lead: str) -> Iterator[str]:
+def _per_variable(
+    result: StudyFindings, rows: Sequence[StudiedVariable], lead: str
+) -> Iterator[str]:
     admitted, failed = _admitted_on(rows, lead), _admitted_on(rows, lead, admitted=False)
     total = plural(len(rows), "variable")
     text = f"{lead} is admitted on {len(admitted):,} of {total}, each studied by itself"
@@ -98,7 +100,7 @@ def _per_variable(result: StudyResult, rows: Sequence[StudiedVariable], lead: st
             yield f"{str(verdict['standing']).capitalize()}: {verdict['standing_reason']}."
 
 
-def _next_step(result: StudyResult, rows: Sequence[StudiedVariable], lead: str) -> str:
+def _next_step(result: StudyFindings, rows: Sequence[StudiedVariable], lead: str) -> str:
     if failed := _held_back(rows) or _admitted_on(rows, lead, admitted=False):
         step = f"do not rely on {lead} for {named(failed)}, and read why below"
     elif result.standing == "confirmed":
@@ -108,7 +110,7 @@ def _next_step(result: StudyResult, rows: Sequence[StudiedVariable], lead: str) 
     return f"Next: {step}. {drill_down(result)}"
 
 
-def _judges(result: StudyResult, rows: Sequence[StudiedVariable], lead: str) -> TextTable:
+def _judges(result: StudyFindings, rows: Sequence[StudiedVariable], lead: str) -> TextTable:
     pairs = [(row, entry) for row in rows for entry in row["judges"]]
     pairs.sort(key=lambda pair: (pair[1]["rater"] != lead, pair[1]["rater"], pair[1]["admitted"]))
     cells = [
@@ -155,7 +157,7 @@ def _humans(rows: Sequence[StudiedVariable]) -> Iterator[Block]:
         yield TextTable(["variable", *names[:_HUMANS]], cells, note.strip())
 
 
-def _methods(result: StudyResult, rows: Sequence[StudiedVariable]) -> str:
+def _methods(result: StudyFindings, rows: Sequence[StudiedVariable]) -> str:
     return (
         f"We scored {plural(len(result.verdicts), 'judge')} with Cohen's kappa on each of "
         f"{plural(len(rows), 'variable')} separately, each on its own scale and against its own "

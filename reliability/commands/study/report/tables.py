@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reliability.commands.study.base_rates import WITHIN
 from reliability.commands.study.cross_check import TOLERANCE
 from reliability.commands.study.report.view import FLOOR_PANELS, StudyView
-from reliability.commands.study.result import Disputed, StudyResult
+from reliability.commands.study.result import Disputed, StudyFindings
 from reliability.core.bands import band
 from reliability.core.errors import listing, plural
 from reliability.estimators.judge.classifier import class_variant
@@ -174,7 +174,7 @@ def floors(view: StudyView) -> Iterator[Block]:
         ).without_empty_columns()
 
 
-def responses(result: StudyResult) -> Iterator[Block]:
+def responses(result: StudyFindings) -> Iterator[Block]:
     if (summary := result.responses) is None:
         return
     view, undetermined = StudyView(result, "response"), summary["undetermined"]
@@ -283,7 +283,7 @@ def disagreements(disputed: Disputed, width: int) -> Iterator[Block]:
         yield TextTable(header, rows, note.strip(), left=range(5)).without_empty_columns()
 
 
-def cross_check(result: StudyResult) -> Iterator[Block]:
+def cross_check(result: StudyFindings) -> Iterator[Block]:
     if (checks := result.cross_check) is None:
         return
     gaps: dict[tuple[str, str], list[float]] = {}

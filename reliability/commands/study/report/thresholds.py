@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from reliability.commands.study.report import charts
 from reliability.commands.study.report.view import StudyView
-from reliability.commands.study.result import StudyResult, ThresholdRow
+from reliability.commands.study.result import ThresholdRow
 from reliability.commands.study.thresholds import FAR_THRESHOLD
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.render.document import Section, TextTable
 
 
-def threshold_qualifiers(result: StudyResult) -> Iterator[str]:
+def qualifiers(view: StudyView) -> Iterator[str]:
     """For the first line: the threshold that a pick rests on, or one that may have cost a pick."""
+    result = view.result
     codes = {note.code for note in result.caveats}
     for row in result.thresholds:
         if row["judge"] == result.pick and row["folds"]:
@@ -22,7 +23,7 @@ def threshold_qualifiers(result: StudyResult) -> Iterator[str]:
         yield f"another threshold may suit {listing(far, 3)} better"
 
 
-def threshold_sentences(view: StudyView, judge: str) -> Iterator[str]:
+def paragraphs(view: StudyView, judge: str) -> Iterator[str]:
     """How good a judge's scores are, where they were cut, and whose threshold is far off."""
     rows = {row["judge"]: row for row in view.result.thresholds}
     sentences = []
@@ -56,14 +57,18 @@ def threshold_sentences(view: StudyView, judge: str) -> Iterator[str]:
         yield "Threshold: " + " ".join(sentences)
 
 
-def threshold_steps(view: StudyView, judge: str) -> Iterator[str]:
+def steps(view: StudyView, judge: str) -> Iterator[str]:
     """What to do about a threshold, after the usual next step."""
     for row in view.result.thresholds:
         if row["judge"] == view.result.pick == judge and row["folds"]:
             yield f"On new items, give --threshold {_cut(row['threshold'])}."
 
 
-def threshold_section(view: StudyView) -> Section:
+def sections(view: StudyView) -> list[Section]:
+    return [_section(view)]
+
+
+def _section(view: StudyView) -> Section:
     rows = sorted(view.result.thresholds, key=lambda row: view.judges.index(row["judge"]))
     cells = [
         [
@@ -87,7 +92,7 @@ def threshold_section(view: StudyView) -> Section:
     return Section("Scores and thresholds", [*table, *charts.calibration(view, rows)])
 
 
-def threshold_methods(view: StudyView) -> Iterator[str]:
+def methods(view: StudyView) -> Iterator[str]:
     chosen: list[ThresholdRow] = [row for row in view.result.thresholds if row["folds"]]
     if chosen:
         cuts = listing(f"{row['judge']} {_cut(row['threshold'])}" for row in chosen)

@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
 from math import inf, isnan
+from typing import Any
 
-from reliability.commands.study.closeness import BIAS
-from reliability.commands.study.result import InGroup, OtherVerdictRow, StudyResult
+from reliability.commands.study.result import InGroup, OtherVerdictRow, StudyFindings
+from reliability.commands.study.score_figures import BIAS
+from reliability.commands.study.topics import TOPICS
+from reliability.core.ratings import Group
 from reliability.core.scale import SHORT_SCALE
 from reliability.evaluation.report.common import weights_variant
 from reliability.evaluation.report.words import estimate_sort_key
@@ -28,8 +33,20 @@ _EXACT = ("percent_agreement", "floor_agreement")
 
 @dataclass(frozen=True)
 class StudyView:
-    result: StudyResult
+    result: StudyFindings
     unit: str = "item"
+
+    def of_topics(self, part: str, *arguments: str) -> Iterator[Any]:
+        """One part of the report, from each topic whose wording has a function of that name.
+
+        `qualifiers` go in the first line, `paragraphs` and `steps` in the opening, `sections` after
+        the main table, `details` after the groups, and `methods` in that paragraph. Each function
+        takes this view, and those of the opening the leading judge too.
+        """
+        for topic in TOPICS:
+            name = f"{__package__}.{topic.__module__.rpartition('.')[2]}"
+            if find_spec(name) and (words_of := getattr(import_module(name), part, None)):
+                yield from words_of(self, *arguments)
 
     @property
     def judges(self) -> list[str]:
@@ -62,7 +79,7 @@ class StudyView:
                 kappa = inf if isnan(kappas[group]) else kappas[group]
             else:  # a part of a design
                 kappa = estimate_sort_key(excerpts.in_group(judge, group).kappa)
-            return group.partition("=")[0] if by_column else "", round(kappa, 12)
+            return group.column if by_column and isinstance(group, Group) else "", round(kappa, 12)
 
         shown = sorted(self.groups, key=rank)[:MOST_GROUPS]
         return [excerpts.in_group(judge, group) for group in shown]

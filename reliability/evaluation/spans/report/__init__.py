@@ -1,9 +1,8 @@
 """The report on spans, for whichever command read them."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from reliability.core.errors import plural
+from reliability.core.ratings import Group
 from reliability.estimators.spans.matching import VARIANTS
 from reliability.evaluation.report import words
 from reliability.evaluation.report.closing import closing
@@ -11,21 +10,19 @@ from reliability.evaluation.report.common import confidence, reading_details, un
 from reliability.evaluation.report.listings import IN_JSON, figure_cell, rows_of
 from reliability.evaluation.spans.report.answer import by_variant, headline, opening
 from reliability.evaluation.spans.report.passages import disagreement_sections
-from reliability.evaluation.spans.result import LABEL_GROUP, SpanPreview, SpanRaterRow, SpanResult
+from reliability.evaluation.spans.result import SpanFindings, SpanRaterRow
 from reliability.pipeline.figures import REFERENCE, Figure
-from reliability.pipeline.result import Result
+from reliability.pipeline.findings import Findings
 from reliability.render.document import (
     NONE,
     Block,
     Cell,
-    Code,
     Document,
     Listing,
     ListingColumn,
     ListingRows,
     Section,
     TextTable,
-    shortened,
 )
 
 _ROWS = 20
@@ -36,9 +33,7 @@ _RATER_NOTE = (
 )
 
 
-def build(result: SpanResult | SpanPreview) -> Document:
-    if isinstance(result, SpanPreview):
-        return _preview(result)
+def build(result: SpanFindings) -> Document:
     judges, annotators = _judges(result), _annotators(result)
     agreement = [Section("Agreement", [*_agreement(result)])]
     main = {
@@ -49,7 +44,7 @@ def build(result: SpanResult | SpanPreview) -> Document:
     sections = [
         *main,
         *disagreement_sections(result),
-        _read(result, "report"),
+        spans_read(result, "report"),
         undefined_figures(f for f in result.figure_table if f.rater is None),
         *closing(result, _methods(result)),
     ]
@@ -57,7 +52,7 @@ def build(result: SpanResult | SpanPreview) -> Document:
     return Document(title, headline(result), opening(result), result.caveats, sections)
 
 
-def _agreement(result: SpanResult) -> Iterator[Block]:
+def _agreement(result: SpanFindings) -> Iterator[Block]:
     groups = [f.group for f in result.figure_table if f.rater is None]
     rows = []
     for group in dict.fromkeys(groups):
@@ -77,10 +72,10 @@ def _agreement(result: SpanResult) -> Iterator[Block]:
 
 
 def _group_name(group: str | None) -> str:
-    return "all" if group is None else group.removeprefix(LABEL_GROUP)
+    return group.value if isinstance(group, Group) and group.column == "label" else group or "all"
 
 
-def _judges(result: SpanResult) -> list[Section]:
+def _judges(result: SpanFindings) -> list[Section]:
     rows, details = [], []
     for judge in (verdict["judge"] for verdict in result.verdicts):
         columns = [
@@ -119,13 +114,13 @@ def _judges(result: SpanResult) -> list[Section]:
     ]
 
 
-def _with_gold(result: SpanResult, rater: str) -> Sequence[Figure | None]:
+def _with_gold(result: SpanFindings, rater: str) -> Sequence[Figure | None]:
     if result.panel_name == REFERENCE:
         return [None] * len(VARIANTS)
     return by_variant(result, "span_f1", rater, REFERENCE)
 
 
-def _annotators(result: SpanResult) -> list[Section]:
+def _annotators(result: SpanFindings) -> list[Section]:
     def lowest_first(row: SpanRaterRow) -> tuple[bool, bool, float]:
         f1 = by_variant(result, "span_f1", row["rater"])[0]
         return not row["flagged"], row["role"] == "judge", words.estimate_sort_key(f1)
@@ -162,7 +157,7 @@ def _annotators(result: SpanResult) -> list[Section]:
     ]
 
 
-def _read(result: Result, where: str) -> Section:
+def spans_read(result: Findings, where: str) -> Section:
     raters = result.protocol["raters"]
     rows = [
         [
@@ -180,7 +175,7 @@ def _read(result: Result, where: str) -> Section:
     return Section("Spans read", blocks, where)
 
 
-def _methods(result: SpanResult) -> str:
+def _methods(result: SpanFindings) -> str:
     record, settings = result.protocol, result.protocol["settings"]
     units = f"{record['clusters']:,} clusters of documents" if record["clusters"] else "documents"
     how = (
@@ -194,35 +189,4 @@ def _methods(result: SpanResult) -> str:
         "and every pair of raters who did it. Exact matches have the same start, end and label. "
         "Matches by overlap pair spans of one label one to one. Matches by character count the "
         f"characters given the same label. Intervals ({confidence(result)}) {how}."
-    )
-
-
-def _preview(result: SpanPreview) -> Document:
-    record = result.protocol
-    counts: Counter[str] = Counter()
-    for rater in record["raters"]:
-        counts.update(rater["counts"])
-    header = list(result.examples[0])
-    examples = [
-        [NONE if cell is None else shortened(str(cell), 50) for cell in example.values()]
-        for example in result.examples
-    ]
-    return Document(
-        "Preview",
-        f"Read {plural(counts.total(), 'span')} in {plural(record['items'], 'document')}, from "
-        f"{plural(len(record['raters']), 'rater')}",
-        [
-            f"The labels are {words.counts(dict(counts.most_common()))}. Offsets count characters "
-            "from 0, and a span's end is not included.",
-            "Next: check the first spans below, and run this command.",
-        ],
-        result.caveats,
-        [
-            Section("Next", [Code(result.next_command)]),
-            _read(result, "all"),
-            Section(
-                "The first spans",
-                [TextTable(header, examples, "", (0, 1, 4, 5)).without_empty_columns()],
-            ),
-        ],
     )

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from reliability.core.errors import listing, plural
+from reliability.core.ratings import Group
 from reliability.estimators.spans.matching import KINDS, VARIANTS
 from reliability.evaluation.judge_evaluation import NO_FLOOR, WEAK_HUMANS
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import interval_meaning, meaning
-from reliability.evaluation.spans.result import LABEL_GROUP, SpanResult
+from reliability.evaluation.spans.result import SpanFindings
 from reliability.evaluation.spans.verdicts import LARGE_GAP, MATCHED_BY, UNCONFIRMED_SPANS
 from reliability.pipeline.figures import REFERENCE, Figure
 
@@ -24,7 +25,7 @@ _ADVICE = {
 _NAMED = 5
 
 
-def headline(result: SpanResult) -> str:
+def headline(result: SpanFindings) -> str:
     if result.command == "study":
         return _study_headline(result)
     if result.command == "audit":
@@ -36,7 +37,7 @@ def headline(result: SpanResult) -> str:
     return f"Span F1 is {words.joined(parts)}"
 
 
-def opening(result: SpanResult) -> list[str]:
+def opening(result: SpanFindings) -> list[str]:
     judges, annotators = [*_judges(result)], [*_annotators(result)]
     agreement, differences = [*_agreement(result)], [*_differences(result)]
     if result.command == "study":
@@ -53,7 +54,7 @@ def opening(result: SpanResult) -> list[str]:
 
 
 def by_variant(
-    result: SpanResult,
+    result: SpanFindings,
     statistic: str,
     rater: str | None = None,
     versus: str | None = None,
@@ -64,7 +65,7 @@ def by_variant(
     return [result.find(statistic, rater, versus, variant, group=group) for variant in VARIANTS]
 
 
-def _study_headline(result: SpanResult) -> str:
+def _study_headline(result: SpanFindings) -> str:
     if result.pick is not None:
         return f"{result.pick} marks spans about as well as the humans do"
     codes = {verdict["reason_code"] for verdict in result.verdicts}
@@ -77,7 +78,7 @@ def _study_headline(result: SpanResult) -> str:
     return "No judge marks spans as well as the humans do"
 
 
-def _audit_headline(result: SpanResult) -> str:
+def _audit_headline(result: SpanFindings) -> str:
     tested = sum(row["p_adjusted"] is not None for row in result.annotators)
     if not tested:
         return "No annotator could be tested: none shares enough documents with two others"
@@ -90,7 +91,7 @@ def _audit_headline(result: SpanResult) -> str:
     )
 
 
-def _agreement(result: SpanResult) -> Iterator[str]:
+def _agreement(result: SpanFindings) -> Iterator[str]:
     exact, overlap, character = by_variant(result, "span_f1")
     if exact is None or exact.estimate is None:
         return
@@ -108,7 +109,7 @@ def _agreement(result: SpanResult) -> Iterator[str]:
     labels = {
         label: figure
         for label in result.protocol["scale"]["labels"] or ()
-        if (figure := by_variant(result, "span_f1", group=LABEL_GROUP + label)[0])
+        if (figure := by_variant(result, "span_f1", group=Group("label", label))[0])
         and figure.estimate is not None
     }
     if len(labels) > 1 and exact.estimate < 1:
@@ -116,7 +117,7 @@ def _agreement(result: SpanResult) -> Iterator[str]:
         yield f"Of the labels, {weakest} has the lowest exact F1: {words.ranged(labels[weakest])}."
 
 
-def _differences(result: SpanResult) -> Iterator[str]:
+def _differences(result: SpanFindings) -> Iterator[str]:
     if kind := _commonest(result):
         counts = result.disagreement_counts
         share = words.percent(counts[kind] / sum(counts.values()), 0)
@@ -124,12 +125,12 @@ def _differences(result: SpanResult) -> Iterator[str]:
         yield f"In {share} of the disagreements {whose}, {KIND_WORDS[kind]}."
 
 
-def _commonest(result: SpanResult) -> str | None:
+def _commonest(result: SpanFindings) -> str | None:
     counts = result.disagreement_counts
     return max(KINDS, key=counts.__getitem__) if any(counts.values()) else None
 
 
-def _annotators(result: SpanResult) -> Iterator[str]:
+def _annotators(result: SpanFindings) -> Iterator[str]:
     if flagged := result.suspect_humans:
         yield (
             f"{listing(flagged, _NAMED)} {'agrees' if len(flagged) == 1 else 'agree'} with the "
@@ -138,7 +139,7 @@ def _annotators(result: SpanResult) -> Iterator[str]:
         )
 
 
-def _judges(result: SpanResult) -> Iterator[str]:
+def _judges(result: SpanFindings) -> Iterator[str]:
     verdicts = sorted(result.verdicts, key=lambda v: (v["judge"] != result.pick, not v["admitted"]))
     states = {"pass": "passes", "fail": "is not admitted", "inconclusive": "is undecided"}
     for verdict in verdicts[:_NAMED]:
@@ -150,7 +151,7 @@ def _judges(result: SpanResult) -> Iterator[str]:
         yield f"{judge} {states[verdict['outcome']]}: {verdict['reason']}.{said}"
 
 
-def _next_step(result: SpanResult) -> str:
+def _next_step(result: SpanFindings) -> str:
     where = "(--output report.html shows them in their text)"
     if result.command == "study":
         if result.pick is not None:

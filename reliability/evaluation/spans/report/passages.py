@@ -8,7 +8,7 @@ from reliability.evaluation.report import words
 from reliability.evaluation.report.listings import IN_JSON, rows_of
 from reliability.evaluation.spans.disagreements import around
 from reliability.evaluation.spans.report.answer import KIND_WORDS
-from reliability.evaluation.spans.result import PassageRow, SpanResult, SpanRow
+from reliability.evaluation.spans.result import PassageRow, SpanFindings, SpanRow
 from reliability.render.document import (
     NONE,
     Block,
@@ -34,7 +34,7 @@ _COLUMNS = (
 )
 
 
-def disagreement_sections(result: SpanResult) -> list[Section]:
+def disagreement_sections(result: SpanFindings) -> list[Section]:
     counts = result.disagreement_counts
     if not (total := sum(counts.values())):
         return []
@@ -53,7 +53,7 @@ def disagreement_sections(result: SpanResult) -> list[Section]:
     ]
 
 
-def _tables(result: SpanResult) -> Iterator[Block]:
+def _tables(result: SpanFindings) -> Iterator[Block]:
     for kind in KINDS:
         if passages := [row for row in result.disagreements if row["kind"] == kind]:
             yield Paragraph(f"{kind.capitalize()}: {KIND_WORDS[kind]}.")

@@ -1,39 +1,39 @@
 """How spans were read, before any statistic is computed."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import polars as pl
 
+from reliability.commands.preview.next_step import judged_items
+from reliability.commands.preview.result import Overlap, SpanPreviewFindings
+from reliability.core.lazy import deferred
 from reliability.core.notes import Note
 from reliability.core.spans import Spans
-from reliability.counts.matrices import dense, gather
 from reliability.evaluation.requirements import NO_OVERLAP_NOTE
-from reliability.evaluation.spans.result import SpanPreview
+from reliability.evaluation.spans.run import span_protocol
 from reliability.pipeline.figures import FigureTable
 from reliability.pipeline.paths import from_here
-from reliability.pipeline.protocol import Protocol, RaterAccount, protocol
 from reliability.pipeline.rerun import command_line, given_files
-from reliability.pipeline.result import deferred
+from reliability.pipeline.sharing import SharingOptions
 
 _EXAMPLES = 8
 
 
-def preview_spans(spans: Spans, *, anonymize: bool) -> SpanPreview:
+def preview_spans(spans: Spans, options: SharingOptions) -> SpanPreviewFindings:
     ratings, notes = spans.ratings, list(spans.ratings.reading.notes)
     roles = set(ratings.roles)
     command = "study" if "judge" in roles and roles & {"human", "gold"} else "compare"
-    if np.bincount(spans.answer_document).max() < 2:
+    shared = int((np.bincount(spans.answer_document) > 1).sum())
+    if not shared:
         command = "preview"
         notes.append(Note(NO_OVERLAP_NOTE, "No two raters did the same document. Add another's."))
-    files = [] if anonymize else [*map(from_here, given_files(ratings.reading.sources))]
+    files = [] if options.anonymize else [*map(from_here, given_files(ratings.reading.sources))]
     first = range(min(_EXAMPLES, len(spans.start)))
-    return SpanPreview(
+    return SpanPreviewFindings(
         protocol=span_protocol(spans, {}),
         figure_table=FigureTable(),
         caveats=tuple(notes),
         exports={"labels": deferred(lambda: _long_table(spans))},
+        overlap=Overlap(two_labels=shared, judge_and_reference=judged_items(ratings)),
         examples=[
             {
                 "item": ratings.item_name(spans.document[i]),
@@ -47,26 +47,6 @@ def preview_spans(spans: Spans, *, anonymize: bool) -> SpanPreview:
         ],
         next_command=command_line(command, files or ["FILE"], ratings.reading.settings),
     )
-
-
-def span_protocol(spans: Spans, settings: Mapping[str, Any]) -> Protocol:
-    """A rater's `usable` and `missing` count documents, and their `counts` count spans."""
-    ratings = spans.ratings
-    raters, labels = len(ratings.raters), ratings.scale.labels
-    done = np.bincount(spans.answer_rater, minlength=raters).tolist()
-    counts = dense(gather(spans.rater, spans.label, None, (raters, len(labels))))
-    accounts = [
-        RaterAccount(
-            name=name,
-            role=ratings.roles[rater],
-            usable=done[rater],
-            missing=ratings.n_items - done[rater],
-            invalid=0,
-            counts={labels[code]: int(counts[rater, code]) for code in counts[rater].nonzero()[0]},
-        )
-        for rater, name in enumerate(ratings.raters)
-    ]
-    return protocol(ratings, settings, accounts)
 
 
 def _words(spans: Spans, span: int) -> str | None:

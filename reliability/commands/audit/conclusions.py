@@ -27,7 +27,7 @@ EXAMPLES = 5
 
 
 @dataclass(frozen=True)
-class Findings:
+class Conclusions:
     """`screening` has each annotator's signals against their own camp, if there are camps."""
 
     screening: Screening
@@ -39,9 +39,9 @@ class Findings:
     at_chance: bool
 
 
-def findings_of(
+def conclude(
     pool: Pool, screen: Callable[[], Screening], *, fdr: float, text: str | None
-) -> Findings:
+) -> Conclusions:
     """Divide the pool into camps, and test each annotator against their own.
 
     `screen` tests each against everyone. It needs no camps, so it runs while they are sought.
@@ -70,7 +70,7 @@ def findings_of(
         and _alpha_reaches(pool, np.ones_like(unflagged), AT_CHANCE)
         and _alpha_reaches(pool, unflagged, UNFLAGGED_AT_CHANCE)
     )
-    return Findings(
+    return Conclusions(
         screening=replace(screening, compared=compared),
         flags=[flag for flag in flags if not at_chance or flag["reason_code"] == "fails_gold"],
         disputes=disputes,

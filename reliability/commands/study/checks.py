@@ -1,23 +1,24 @@
 """What a reader must know before trusting a study's answer."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from reliability.commands.study.base_rates import criterion_column, strata_of, within_test
+from reliability.commands.study.core import Study
 from reliability.commands.study.cross_check import TOLERANCE
-from reliability.commands.study.decide import Outcome
 from reliability.commands.study.gates import NEAR_MISS, WEAK_FLOOR, weak_floor
-from reliability.commands.study.options import StudyEvaluation
-from reliability.commands.study.result import CrossCheckRow, Decision, OtherVerdictRow, PolicyRow
+from reliability.commands.study.groups import reversal_caveats, shortfall_caveats
+from reliability.commands.study.reference_checks import reference_caveats
+from reliability.commands.study.result import CrossCheckRow
+from reliability.commands.study.sampled import holdout_caveats
 from reliability.core.cells import INVALID, MISSING
 from reliability.core.errors import listing, plural, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.spelling import option_name
 from reliability.evaluation.judge_evaluation import NO_FLOOR, WEAK_HUMANS
 from reliability.evaluation.requirements import NO_REFERENCE
-from reliability.evaluation.responses import ResponseSummary
-from reliability.inference.statistic import ResampledStatistic
 from reliability.ingest.merge.normalize import FAILURE_CODE
 from reliability.pipeline.protocol import NUMBERS_UNORDERED, scale_notes
 
@@ -60,11 +61,10 @@ _MANY_INVALID = 0.05
 _HANDFUL = 10
 
 
-def suspect_caveats(
-    evaluation: StudyEvaluation, gaps: Mapping[int, ResampledStatistic], suspects: Sequence[int]
-) -> Iterator[Note]:
+def suspect_caveats(study: Study) -> Iterator[Note]:
     """Names each human whom the judges had to hold up without."""
-    for human in suspects:
+    evaluation, gaps = study.evaluation, study.peer_gaps
+    for human in study.suspects:
         yield Note(
             SUSPECT_HUMAN,
             f"{evaluation.name(human)}'s kappa is {-gaps[human].value:.2f} below the other "
@@ -74,8 +74,9 @@ def suspect_caveats(
         )
 
 
-def class_caveats(evaluation: StudyEvaluation) -> Iterator[Note]:
+def class_caveats(study: Study) -> Iterator[Note]:
     """Names the classes that have too few items to show how a judge does on them."""
+    evaluation = study.evaluation
     counts = evaluation.sample.rows.items @ evaluation.reference
     rare = np.flatnonzero((counts > 0) & (counts < min(_HANDFUL, counts.sum() / _HANDFUL)))
     if len(rare) and not evaluation.scale.graded:
@@ -91,21 +92,32 @@ def class_caveats(evaluation: StudyEvaluation) -> Iterator[Note]:
         )
 
 
-def base_rate_caveats(evaluation: StudyEvaluation, column: str, judge: int) -> Iterator[Note]:
-    """Warns if the pick would fail the test within criteria, were these groups the criteria."""
-    if (strata := strata_of(evaluation, column)) is None:
+def group_caveats(study: Study) -> Iterator[Note]:
+    """Whether the pick reverses groups, or would fail the test within criteria were they such."""
+    if study.pick is None:
         return
-    if (test := within_test(evaluation, strata, judge)).fails(evaluation.options.margin):
-        yield Note(
-            GROUP_BASE_RATES,
-            f"Within each {column}, the kappa of {evaluation.name(judge)} is only "
-            f"{test.kappa.value:z.3f}. It may merely know each group's usual label.",
-        )
+    evaluation, judge = study.outcome.trusted, study.ratings.raters.index(study.pick)
+    for groups in (g for g in study.columns if g.column != criterion_column(study.ratings)):
+        yield from reversal_caveats(groups, judge)
+        if (strata := strata_of(evaluation, groups.column)) is None:
+            continue
+        if (test := within_test(evaluation, strata, judge)).fails(study.options.margin):
+            yield Note(
+                GROUP_BASE_RATES,
+                f"Within each {groups.column}, the kappa of {study.pick} is only "
+                f"{test.kappa.value:z.3f}. It may merely know each group's usual label.",
+            )
 
 
-def criterion_notes(outcome: Outcome) -> Iterator[Note]:
+def group_shortfalls(study: Study) -> Iterator[Note]:
+    if study.pick is not None:
+        judge = study.ratings.raters.index(study.pick)
+        yield from shortfall_caveats(study.columns, [*study.parts.values()], judge, study.pick)
+
+
+def criterion_notes(study: Study) -> Iterator[Note]:
     """Says so if criteria are known but could not be used."""
-    if criterion_column(outcome.evaluation.ratings) and not outcome.within:
+    if criterion_column(study.ratings) and not study.outcome.within:
         yield Note(
             CRITERIA_UNTESTED,
             "The criteria have too few items, or a reference that barely varies. So nothing shows "
@@ -121,9 +133,9 @@ def may_be_misread(notes: Sequence[Note]) -> bool:
     )
 
 
-def design_caveats(outcome: Outcome) -> Iterator[Note]:
+def design_caveats(study: Study) -> Iterator[Note]:
     """What this panel of humans can and cannot show."""
-    evaluation, options = outcome.trusted, outcome.evaluation.options
+    outcome, evaluation, options = study.outcome, study.outcome.trusted, study.options
     if not evaluation.definitions:
         cause = (
             "No human labelled an item that has a gold label"
@@ -182,16 +194,12 @@ def design_caveats(outcome: Outcome) -> Iterator[Note]:
         )
 
 
-def pick_caveats(
-    evaluation: StudyEvaluation,
-    pick: str | None,
-    decision: Decision,
-    others: Sequence[OtherVerdictRow],
-) -> Iterator[Note]:
+def pick_caveats(study: Study) -> Iterator[Note]:
     """Where the picked judge falls short, although the pooled items admit it."""
+    evaluation, pick, decision = study.evaluation, study.pick, study.decision
     if pick is None:
         return
-    short = [v for v in others if v["judge"] == pick and not v["admitted"]]
+    short = [v for v in study.other_verdicts if v["judge"] == pick and not v["admitted"]]
     chosen = [v for v in short if v["floor"] in (evaluation.definition, None)]
     for verdict in chosen:
         if verdict["unit"] == "response":
@@ -220,8 +228,8 @@ def pick_caveats(
         )
 
 
-def response_caveats(responses: ResponseSummary | None) -> Iterator[Note]:
-    if responses is None:
+def response_caveats(study: Study) -> Iterator[Note]:
+    if (responses := study.responses) is None:
         return
     failed = {
         judge: n - responses["undetermined"]["judges"][judge]
@@ -236,9 +244,9 @@ def response_caveats(responses: ResponseSummary | None) -> Iterator[Note]:
         )
 
 
-def account_notes(evaluation: StudyEvaluation) -> Iterator[Note]:
+def account_notes(study: Study) -> Iterator[Note]:
     """Every item and label that was not simply scored."""
-    options = evaluation.options
+    evaluation, options = study.evaluation, study.options
     effects = {"wrong": "counted as wrong", "drop": "left out"}
     for flag, mark in (("invalid", INVALID), ("missing", MISSING)):
         counts = {
@@ -288,9 +296,9 @@ def account_notes(evaluation: StudyEvaluation) -> Iterator[Note]:
         )
 
 
-def policy_caveats(policies: Sequence[PolicyRow]) -> Iterator[Note]:
+def policy_caveats(study: Study) -> Iterator[Note]:
     """Where the treatment of invalid or missing answers decides the outcome."""
-    for other in policies:
+    for other in study.policies:
         if other["matters"]:
             changes = listing(other["admission_changes"])
             yield Note(
@@ -310,3 +318,23 @@ def cross_check_caveats(checks: Sequence[CrossCheckRow]) -> Iterator[Note]:
             CROSS_CHECK_DIFFERS,
             f"The cross-check disagrees on {plural(len(wrong), 'figure')}. Do not rely on them.",
         )
+
+
+Check: TypeAlias = Callable[[Study], Iterable[Note]]
+# The checks whose notes qualify the answer. The topics' own notes come between the two lists.
+FIRST_CHECKS: Sequence[Check] = (
+    lambda study: cross_check_caveats(study.cross_checks),
+    holdout_caveats,
+)
+CHECKS: Sequence[Check] = (
+    suspect_caveats,
+    lambda study: reference_caveats(study.evaluation, selective=study.selective),
+    group_caveats,
+    design_caveats,
+    class_caveats,
+    pick_caveats,
+    group_shortfalls,
+    response_caveats,
+    policy_caveats,
+    lambda study: (note for groups in study.columns for note in groups.pooling_caveats()),
+)

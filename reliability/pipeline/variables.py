@@ -1,7 +1,7 @@
 """Runs an analysis on each variable of a sheet, and joins what all results have."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -9,20 +9,21 @@ import numpy as np
 import polars as pl
 
 from reliability.core.errors import listing
+from reliability.core.lazy import deferred
 from reliability.core.names import Names
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
+from reliability.core.sheet import ITEM_KEY, ItemKey
 from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet, naming_variable
-from reliability.evaluation.disputes import GROUP, RULINGS, SHEET, item_keys
 from reliability.ingest.layout.extract import NO_RULINGS
 from reliability.ingest.panel_choice import chosen_raters
 from reliability.pipeline.figures import Figure, FigureTable
+from reliability.pipeline.findings import GROUP, RULINGS, SHEET, Findings
 from reliability.pipeline.protocol import NUMBERS_UNORDERED, Protocol, RaterAccount
-from reliability.pipeline.result import Result, deferred
 from reliability.readers.table import CRITERION
 
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound=Findings)
 NO_OVERLAP = "no item has two labels"
 # A variable's own value of these says nothing of how the sheet was read.
 AS_GIVEN = ("label", "criterion", "level", "labels", "positive", "map")
@@ -57,12 +58,12 @@ class Parts(Generic[R]):
         run_pooled: Callable[[Ratings], R] | None = None,
     ) -> "Parts[R]":
         """If no variable is `possible`, the analysis is left to say what is wrong."""
-        pooled = None if sheet.pooled is None else (run_pooled or run)(sheet.pooled).shared()
+        pooled = None if sheet.pooled is None else (run_pooled or run)(sheet.pooled)
         names = [name for name, ratings in sheet.variables.items() if possible(ratings)]
         results = {}
         for name in names or sheet.variables:
             with naming_variable(name):
-                results[name] = run(sheet.variables[name]).shared()
+                results[name] = run(sheet.variables[name])
         return cls(sheet, results, pooled)
 
     def common_fields(self) -> dict[str, Any]:
@@ -175,3 +176,8 @@ def _unordered(names: list[str]) -> Note:
         f"{option_name('level', f'{names[0]}=ordinal')} (or interval). If they are names of "
         "classes, say nominal.",
     )
+
+
+def item_keys(items: Iterable[str]) -> pl.Series:
+    """The column by which a sheet's rows find their items again."""
+    return pl.Series(ITEM_KEY, [ItemKey(item).cell() for item in items], pl.String)

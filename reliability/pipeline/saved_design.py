@@ -1,26 +1,32 @@
 """A sample's design as it is saved, and the checks that it passes when it is opened."""
 
 import json
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar
 
 import polars as pl
 
-from reliability.core.errors import ReliabilityError
-from reliability.core.reading import Source
+from reliability.core.errors import ReliabilityError, listing
+from reliability.core.ratings import Labels
+from reliability.core.reading import Origin, Source
 from reliability.core.sheet import SheetKey
 from reliability.core.spelling import option_name
 from reliability.core.version import SCHEMA
-from reliability.pipeline.result import Result
+from reliability.ingest.options import ReadOptions
+from reliability.pipeline.result import Result, findings_of
 from reliability.readers.content import STDIN
 from reliability.readers.files import json_document
 
+Read = TypeVar("Read", bound=Labels)
+Given = TypeVar("Given", bound=ReadOptions)
 _UNEVEN = 1.2
 _FINGERPRINT_DIGITS = 12
+NO_DESIGN = "none"
 
 
 class StratumRow(TypedDict):
@@ -169,7 +175,7 @@ def open_design(source: Any) -> Design:
         except ReliabilityError as error:
             raise ReliabilityError(f"{option_name('design')}: {error} {remedy}") from None
     elif isinstance(source, Result):
-        source = source.shared().to_dict()
+        source = findings_of(source).to_dict()
     command = source.get("command") if isinstance(source, Mapping) else None
     if command != "sample":
         kind = f"the result of {command}, not" if isinstance(command, str) else "not"
@@ -220,3 +226,63 @@ def _is_consistent(design: Design, saved: Mapping[str, Any]) -> bool:
         and sorted(saved["items"]) == sorted(frame.filter(pl.col("round") > 0)["item"])
         and design.stratum_rows() == saved["strata"]
     )
+
+
+def read_with_design(
+    read: Callable[[Given], Read], options: Given, design: Any
+) -> tuple[Read, Design | None]:
+    """Some labels, and the design that chose their items.
+
+    Parameters
+    ----------
+    read : callable
+        Reads the labels with some options.
+    options : ReadOptions
+        The options that the user gave.
+    design : object
+        The value of the option `design`. Without one, it is what the sheets name.
+    """
+    if isinstance(design, str) and design == NO_DESIGN:
+        return read(options), None
+    if design is None:
+        ratings = read(options)
+        return ratings, _named_design(ratings.reading.origins)
+    design = open_design(design)
+    items = design.frame["item"]
+    drawn = items.filter(design.frame["round"] > 0)
+    ratings = read(options.needing(population=frozenset(items), drawn=frozenset(drawn)))
+    for origin in ratings.reading.origins:
+        if not design.drew(origin.key):
+            raise ReliabilityError(
+                f"{option_name('design')}: {design.name} did not draw {origin.source}. "
+                f"{_ask_for(origin)} After several rounds, give the last one's design."
+            )
+    return ratings, design
+
+
+def _named_design(origins: Sequence[Origin]) -> Design | None:
+    """The design that lies beside one of the sheets and drew them all: the last round's."""
+    if not origins:
+        return None
+    beside = (o.path.parent / o.key.design for o in origins if o.path and o.key.design)
+    designs = [open_design(path) for path in dict.fromkeys(beside) if os.path.isfile(path)]
+    for design in designs:
+        if all(design.drew(origin.key) for origin in origins):
+            return design
+    unweighted = f"To describe the labelled items alone, give {option_name('design', NO_DESIGN)}."
+    for origin in reversed(origins):
+        if not any(design.drew(origin.key) for design in designs):
+            raise ReliabilityError(
+                f"{origin.source} is a sample's sheet, and its design is not beside it. "
+                f"{_ask_for(origin)} If that is lost, the same sample command makes it again. "
+                f"{unweighted}"
+            )
+    raise ReliabilityError(
+        f"{listing(dict.fromkeys(origin.source for origin in origins))} come from separate draws, "
+        f"so no design covers them all. Analyse each alone. {unweighted}"
+    )
+
+
+def _ask_for(origin: Origin) -> str:
+    saved = f"It was saved as {origin.key.design}. " if origin.key.design else ""
+    return f"{saved}Give the sheet's own design with {option_name('design')}."

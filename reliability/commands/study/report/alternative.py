@@ -1,15 +1,18 @@
-"""The parts of a study's report that only some studies have."""
+"""The wording of the alternative annotator test."""
 
 from collections.abc import Iterator
 
 from reliability.commands.study.report.view import StudyView
 from reliability.evaluation.report import words
-from reliability.evaluation.report.common import consistency
 from reliability.evaluation.report.words import point, ranged
-from reliability.render.document import Block, TextTable
+from reliability.render.document import Block, Section, TextTable
 
 
-def alt_test(view: StudyView) -> Iterator[Block]:
+def details(view: StudyView) -> list[Section]:
+    return [Section("Alternative annotator test", [*_blocks(view)])]
+
+
+def _blocks(view: StudyView) -> Iterator[Block]:
     if (tests := view.result.alt_test) is None:
         return
     rows = [
@@ -30,27 +33,3 @@ def alt_test(view: StudyView) -> Iterator[Block]:
     yield TextTable(
         ["judge", "humans beaten", "winning rate", "advantage probability", "passes"], rows, note
     )
-
-
-def runs(view: StudyView) -> Iterator[Block]:
-    yield from consistency(view.result, view.result.repeats)
-    rows = [
-        [
-            row["rater"],
-            *(
-                point(view.get(name, row["rater"], variant=view.weights))
-                for name in ("single_run_kappa", "majority_kappa")
-            ),
-            ranged(view.get("majority_gain", row["rater"], variant=view.weights), sign=True),
-            "yes" if row["majority_helps"] else "not shown",
-        ]
-        for row in view.result.repeats
-    ]
-    if rows:
-        note = (
-            "On the repeated items. A tied vote is an invalid answer, as with --repeats majority, "
-            "so it takes three runs to gain anything."
-        )
-        yield TextTable(
-            ["judge", "kappa of one run", "of their majority", "gain", "voting helps"], rows, note
-        )

@@ -1,0 +1,135 @@
+"""What a command found, as plain values. Reports read these, and a `Result` is built from them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict
+
+import polars as pl
+
+from reliability.core.errors import require_choice
+from reliability.core.lazy import resolve
+from reliability.core.notes import Note
+from reliability.core.version import SCHEMA
+from reliability.pipeline.figures import Figure, FigureRow, FigureTable
+from reliability.pipeline.frames import figure_frame, row_frame, row_types
+from reliability.pipeline.protocol import Protocol
+
+INCONCLUSIVE = 3
+# The tables of disputes and their rulings, and that which says who is who under `anonymize`.
+SHEET, SETTLED, RULINGS, KEY = "adjudication", "settled", "rulings", "key"
+# The metadata of a field that serves the report, and is no part of the JSON.
+REPORT_ONLY = {"report_only": True}
+# A column that describes items has this before its name, so that it cannot clash with ours.
+GROUP = "group: "
+
+
+class NoteRow(TypedDict):
+    """A warning. A `caveat` qualifies the answer itself; the others describe the input."""
+
+    code: str
+    text: str
+    caveat: bool
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Findings:
+    """What all commands have. Each adds the further fields of its JSON in a subclass.
+
+    Attributes
+    ----------
+    caveats, remarks : tuple of Note
+        What qualifies the answer, and how the input was read.
+    exports : dict
+        Tables for `to_frame` that are no field, or that say more than the field of that name.
+    input_files : tuple of str
+        The paths that were read, of which the protocol has only what may be shown.
+    """
+
+    schema: ClassVar[int] = SCHEMA
+    command: ClassVar[str]
+    # Whether the command gives a verdict that `--check` can act on.
+    decides: ClassVar[bool] = False
+    # The fields in which the path of an input may stand.
+    naming_files: ClassVar[tuple[str, ...]] = ("protocol", "caveats", "remarks")
+
+    protocol: Protocol
+    figure_table: FigureTable
+    caveats: tuple[Note, ...] = ()
+    remarks: tuple[Note, ...] = ()
+    exit_status: int = 0
+    exports: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    input_files: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        """Doubts about the input come before all other caveats, and some notes pass no check."""
+        notes = (*self.caveats, *self.remarks)
+        doubts = tuple(note for note in notes if note.kind.doubt)
+        for name, first in (("caveats", doubts), ("remarks", ())):
+            rest = (note for note in getattr(self, name) if not note.kind.doubt)
+            object.__setattr__(self, name, (*first, *rest))
+        if self.decides and self.exit_status == 0 and any(note.kind.blocks for note in notes):
+            object.__setattr__(self, "exit_status", INCONCLUSIVE)
+
+    if not TYPE_CHECKING:  # a type checker would take this to allow any attribute
+
+        def __getattribute__(self, name: str) -> Any:
+            return resolve(object.__getattribute__(self, name))
+
+    @property
+    def figures(self) -> list[FigureRow]:
+        return [figure.row() for figure in self.figure_table]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [str(note) for note in (*self.caveats, *self.remarks)]
+
+    @property
+    def notes(self) -> list[NoteRow]:
+        return [
+            NoteRow(code=note.code, text=str(note), caveat=caveat)
+            for notes, caveat in ((self.caveats, True), (self.remarks, False))
+            for note in notes
+        ]
+
+    @property
+    def report_module(self) -> str:
+        """The module whose `build` words these findings."""
+        return f"reliability.commands.{self.command}.report" + ".sheet" * self.is_of_sheet
+
+    @property
+    def is_of_sheet(self) -> bool:
+        return "variables" in self.exports
+
+    def find(
+        self,
+        statistic: str,
+        rater: str | None = None,
+        versus: str | None = None,
+        variant: str | None = None,
+        unit: str = "item",
+        group: str | None = None,
+    ) -> Figure | None:
+        """The figure that these identify, if there is one."""
+        return self.figure_table.find((statistic, unit, rater, versus, group, variant))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields of the JSON."""
+        common = {entry.name for entry in fields(Findings)}
+        own = [f.name for f in fields(self) if f.name not in common and f.metadata != REPORT_ONLY]
+        names = ("schema", "command", "protocol", "warnings", "notes", "figures", *own)
+        return {name: getattr(self, name) for name in names}
+
+    def to_frame(self, table: str = "figures") -> pl.DataFrame:
+        """The figures, an export, or a field that is a list of rows."""
+        rows = {"notes": NoteRow, **row_types(type(self)), **row_types(Protocol, ["raters"])}
+        require_choice("table", table, list({"figures": None, **self.exports, **rows}))
+        if table == "figures":
+            return figure_frame(list(self.figure_table))
+        if table in self.exports:
+            return resolve(self.exports[table]).clone()
+        listed = self.protocol.get("raters") if table == "raters" else getattr(self, table)
+        return row_frame(listed, rows[table], table)
+
+    def replaced(self, **changes: Any) -> Self:
+        """As `dataclasses.replace`, except that what is deferred stays so."""
+        return type(self)(**vars(self) | changes)
