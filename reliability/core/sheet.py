@@ -16,6 +16,8 @@ TAB = "labels"
 # not. Python, Polars and the page's script all read these patterns.
 FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
 SIGNED_NUMBER = r"^[+-][0-9]+(\.[0-9]+)?$"
+# The reading options that choose what the labels are about. A sheet of rulings records them.
+QUESTION_OPTIONS = ("label", "criterion", "tag")
 _KEY_PREFIX = "id:"
 
 
@@ -72,3 +74,7 @@ class SheetKey(NamedTuple):
             return None
         name = PureWindowsPath(fields.get("design", "")).name
         return cls(fields["draw"], "uneven" in fields, name or None)
+
+
+# What a sample's sheet says of its draw once its column of these keys is gone.
+UNKNOWN_DRAW = SheetKey("", uneven=False)

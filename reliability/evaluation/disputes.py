@@ -4,16 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.lazy import deferred
-from reliability.core.names import lookup
+from reliability.core.names import as_names, lookup
 from reliability.core.notes import NoteKind
 from reliability.core.ratings import Ratings, spelled
-from reliability.core.sheet import FINAL_LABEL
+from reliability.core.sheet import FINAL_LABEL, QUESTION_OPTIONS, SHEET_KEY
 from reliability.counts.consensus import consensus
 from reliability.counts.matrices import gather, row_cells
 from reliability.counts.votes import as_held
@@ -95,7 +96,12 @@ class Disputes:
             frame = frame.join(judged, "row", "left", maintain_order="left")
             by = pl.when(by_panel).then(pl.lit(BY_PANEL)).otherwise(pl.lit(BY_JUDGE))
             columns += ["judges", by.alias("disputed_by")]
-        return frame.select(columns).with_columns(item_keys(frame["item"]))
+        frame = frame.select(columns).with_columns(item_keys(frame["item"]))
+        chosen = {
+            name: as_names(self.ratings.reading.settings.get(name)) for name in QUESTION_OPTIONS
+        }
+        question = urlencode({name: names[0] for name, names in chosen.items() if len(names) == 1})
+        return frame.with_columns(pl.lit(question).alias(SHEET_KEY)) if question else frame
 
     def rulings(self) -> pl.DataFrame:
         """Each adjudicated item's label before and after, those that changed first."""

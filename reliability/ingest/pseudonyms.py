@@ -81,10 +81,15 @@ class Pseudonyms:
         )
 
     def in_text(self, text: str) -> str:
-        """A text with each name that stands in it as a word replaced."""
+        """A name as its pseudonym, and a text without the names that stand in it as words.
+
+        A pseudonym in a sentence would give the key away where a name is also a word, as Will is.
+        """
         if self._names is None:
             return text
-        return self._names.sub(lambda found: self._folded.get(fold(found[0]), _WITHHELD), text)
+        if self._names.fullmatch(text):
+            return self._folded.get(fold(text), _WITHHELD)
+        return self._names.sub(_WITHHELD, text)
 
     @cached_property
     def _folded(self) -> dict[str, str]:

@@ -110,8 +110,8 @@ class Design:
         return sha256(json.dumps(then.rows()).encode()).hexdigest()[:_FINGERPRINT_DIGITS]
 
     def drew(self, sheet: SheetKey) -> bool:
-        """Whether a sheet is that of one of its rounds."""
-        return any(self.fingerprint(n) == sheet.draw for n in range(self.rounds, 0, -1))
+        """Whether a sheet is that of one of its rounds. One without its key is taken to be."""
+        return any(sheet.draw in (self.fingerprint(n), "") for n in range(self.rounds, 0, -1))
 
     def of_variable(self, name: str) -> "Design":
         """The part on one criterion, if this design drew each item's criteria separately."""

@@ -13,7 +13,7 @@ from reliability.core.lazy import deferred
 from reliability.core.names import Names
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
-from reliability.core.sheet import ITEM_KEY, ItemKey
+from reliability.core.sheet import ITEM_KEY, SHEET_KEY, ItemKey
 from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet, naming_variable
 from reliability.ingest.layout.extract import NO_RULINGS
@@ -153,7 +153,7 @@ class Parts(Generic[R]):
 
         def joined(table: str) -> pl.DataFrame:
             frame = self.stacked(table).with_columns(item=pl.format("{}/{}", "item", "variable"))
-            frame = frame.drop(GROUP + CRITERION, strict=False)
+            frame = frame.drop(GROUP + CRITERION, SHEET_KEY, strict=False)
             lead = ["item", *frame.columns[2:3]]
             frame = frame.select(
                 *lead, pl.col("variable").alias(GROUP + CRITERION), pl.exclude(*lead, "variable")

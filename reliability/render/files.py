@@ -16,7 +16,9 @@ from reliability.render.sheets import SheetFile, is_sheet, is_untouched
 # A saved result names its command first.
 _COMMAND = re.compile(rb'\W*(?:"schema":\s*\d+,\s*)?"command":\s*"(\w+)"')
 _BASELINES = ("study", "reproduce")
-_TABLES = (".csv", ".tsv", ".xlsx")
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+# The name under which a page's choices are kept in a browser.
+_STORE = re.compile(rb'"name":"([0-9a-f]{64})"')
 
 
 def write_files(
@@ -83,6 +85,12 @@ def _require_no_work_lost(path: Path, old: bytes, new: bytes) -> None:
                 f"it. Nothing was written. Choose another name; and for a further round of that "
                 f"sample, also give {option_name('design', str(path))}. {on_purpose}"
             )
+    elif is_untouched(old) and _STORE.findall(old) not in ([], _STORE.findall(new)):
+        raise ReliabilityError(
+            f"{path} is a page to label in, made from other files or for another draw. Only it "
+            "can download what was labelled there. Nothing was written. Choose another name. "
+            f"{on_purpose}"
+        )
     elif not is_untouched(old) and (
         isinstance(new, SheetFile) or (path.suffix.lower() in _TABLES and is_sheet(path))
     ):

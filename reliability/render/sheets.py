@@ -19,6 +19,8 @@ from reliability.render.spreadsheet import as_csv, as_xlsx, is_workbook
 
 _DIGITS = 16
 _SEAL = "check="
+# A consensus and a preview have items and labels too, and these columns besides.
+_OF_OTHER_TABLES = {"majority", "role"}
 _BLANK_SEAL = _SEAL + "0" * _DIGITS
 # Without this mark, Excel takes UTF-8 for the machine's own code page.
 _BYTE_ORDER_MARK = "\ufeff"
@@ -30,6 +32,8 @@ class SheetFile(bytes):
 
 def sheet_file(frame: pl.DataFrame, path: Path) -> SheetFile:
     """A sheet as xlsx if the path ends so, and otherwise as CSV."""
+    if path.suffix.lower() in (".html", ".htm", ".xls", ".ods"):
+        raise ReliabilityError(f"{path} was not written: a sheet must end in .csv or .xlsx.")
     if is_workbook(path):
         saved = BytesIO(as_xlsx(frame, path))
         with ZipFile(saved, "a") as archive:
@@ -63,7 +67,9 @@ def is_sheet(path: Path) -> bool:
     except ReliabilityError:
         return False
     return any(
-        ITEM_KEY in names or SHEET_KEY in names or (names[0], names[-1]) == (ITEM, LABEL)
+        ITEM_KEY in names
+        or SHEET_KEY in names
+        or (names[0] == ITEM and LABEL in names and _OF_OTHER_TABLES.isdisjoint(names))
         for names in headers
     )
 

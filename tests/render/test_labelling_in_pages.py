@@ -192,3 +192,21 @@ def test_choices_in_the_first_format_appear_when_the_page_is_made_again(browser)
         make_page("labels.csv", **options)
         browser.reload()
         assert download(browser, "s.csv")["final_label"].to_list() == ["yes", None, "no", None]
+
+
+def test_a_typed_score_is_lost_neither_to_backspace_nor_to_a_button(browser):
+    rel.compare(np.arange(50)[:, None] + np.array([0, 0.25]), level="interval").save("c.html")
+    enter(browser, "c.html")
+    browser.click(".choices input")
+    press(browser, "7", "Enter", "9", "Backspace", "Backspace", "3")
+    browser.click(".card > .controls > button:nth-of-type(2)")
+    press(browser, "4")
+    assert download(browser, "s.csv")["final_label"].to_list()[:4] == ["7", "3", "4", None]
+
+
+def test_an_item_after_a_long_one_opens_at_its_top(browser):
+    verdicts = pl.DataFrame({"item": [*"abcd"], "answer": "line\n" * 200, "judge": [0, 1] * 2})
+    rel.sample(verdicts, judges="judge", text="answer", to="p.html")
+    enter(browser, "p.html")
+    browser.click(".choices button")
+    assert browser.evaluate(f"document.querySelector('{HEADING}').getBoundingClientRect().top") > -1

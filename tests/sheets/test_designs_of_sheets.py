@@ -150,6 +150,7 @@ PREDICTING = {
     "a probability": CHANCE,
     "a noisy and reversed one": -CHANCE + rng.normal(0, 0.1, 1000),
     "percentages": [f"{100 * chance:.1f}%".replace(".", ",") for chance in CHANCE],
+    "one with its name": [f"p={chance:.2f}" for chance in CHANCE],
     "a near copy": np.where(SAID ^ (rng.random(1000) < 0.02), "blue", "red"),
 }
 
@@ -211,3 +212,13 @@ def test_a_page_offers_no_scale_that_only_the_judges_scores_suggest():
     assert (answers["labels"], answers["range"]) == ([], [0, 1])
     gaps = rel.sample(VERDICTS.with_columns(judge=2 + 3 * SAID), judges="judge", to="q.html")
     assert "offers only 2, 3, 4, 5" in " ".join(gaps.warnings)
+
+
+def test_a_sheet_without_one_of_its_keys_is_never_unweighted_in_silence(cli):
+    sheet = pl.read_csv(path := labelled(cli, "s.csv"))
+    sheet.drop("item_key").write_csv(path)
+    assert value(studied(cli, path), "cohen_kappa", "judge") == kappa_of(path)
+    sheet.drop("sheet_key").write_csv(path)
+    assert "Give the sheet's own design" in cli("study", "v.csv", path, *AJ).err
+    study = studied(cli, path, "--design", "s.design.json")
+    assert value(study, "cohen_kappa", "judge") == kappa_of(path)

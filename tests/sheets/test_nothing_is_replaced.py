@@ -130,3 +130,26 @@ def test_a_full_disk_leaves_the_old_files_whole(command):
     )
     assert (done.returncode, files()) == (2, before)
     assert done.stderr.startswith("error: ") and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("tabs.txt", "item\tlabel\titem_key\n1\t0\tid:1\n"), ("old.csv", "item,label,notes\n1,0,x\n")],
+)
+def test_a_report_replaces_no_sheet_however_it_was_saved(cli, name, content):
+    Path(name).write_text(content)
+    refuses_until_asked(cli, "study", *ROLES, "--output", name)
+
+
+def test_our_other_tables_of_labels_may_be_replaced(cli):
+    for raters in ("A,B,C", "A,B,J"):
+        given = ("labels.csv", "--raters", raters)
+        assert cli("audit", *given, "--consensus", "c.csv", "--output", "r.txt").status == 0
+        assert cli("preview", *given, "--output", "p.csv").status == 0
+
+
+def test_a_page_is_kept_if_the_new_one_would_not_show_its_labels(cli):
+    for _ in range(2):
+        assert cli(*SAMPLE, "--to", "page.html").status == 0
+    Path("verdicts.csv").write_bytes(Path("verdicts.csv").read_bytes() + b"\n")
+    refuses_until_asked(cli, *SAMPLE, "--to", "page.html")

@@ -353,3 +353,29 @@ def test_the_reproduction_takes_its_own_sheet_back(cli, tmp_path):
 def test_texts_of_many_lines_do_not_decide_the_separator(write):
     rows = "".join(f'{n},"a;b\nc;d\ne;f",no,yes\n' for n in range(4))
     assert rel.read(write("s.csv", f"item,text,A,B\n{rows}"), raters="A,B").raters == ("A", "B")
+
+
+@pytest.mark.parametrize("pattern", ["{}-9", "12345678901234567{:02}"])
+def test_such_a_sort_is_refused_whatever_a_spreadsheet_does_to_the_ids(tmp_path, pattern):
+    verdicts = VERDICTS.with_columns(item=pl.Series([pattern.format(n) for n in range(40)]))
+    sheet = rel.sample(verdicts, judges="judge", assign="ann").to_frame("sheet")
+    sheet.with_columns(pl.col("item").sort(), label=1).write_csv(tmp_path / "s.csv")
+    with pytest.raises(rel.ReliabilityError, match="sorted or pasted without the rest"):
+        rel.read(verdicts, tmp_path / "s.csv", judges="judge")
+
+
+def test_a_second_download_is_the_same_human(tmp_path):
+    rel.sample(VERDICTS, judges="judge", to=(sheet := tmp_path / "labels.csv"))
+    again = fill(sheet, lambda row: "no", to=tmp_path / "labels (1).csv")
+    fill(sheet, lambda row: "no" if int(row["item"]) < 9 else "")
+    assert rel.read(VERDICTS, sheet, again, judges="judge").raters == ("judge", "labels")
+
+
+def test_rulings_on_one_variable_settle_no_other(tmp_path):
+    labels = table_of("variables", [*"abcdef"], ["text"], {"ann": 0, "bo": 1})
+    rel.compare(labels, label="facts").save_disagreements(sheet := tmp_path / "s.csv")
+    rows = [row | {"final_label": "no"} for row in rows_in(sheet)]
+    save(sheet, [{name.replace("final_l", "Final L"): c for name, c in r.items()} for r in rows])
+    assert len(rel.compare([labels, sheet], label="facts").to_frame("rulings")) == len(rows)
+    with pytest.raises(rel.ReliabilityError, match='rulings on "facts", and not on tone'):
+        rel.compare([labels, sheet], label="tone")

@@ -67,8 +67,9 @@ def require_blind(ratings: Ratings, columns: Sequence[str]) -> None:
 def _numbers(column: Column) -> Array | None:
     """A column's numbers, with NaN for the rest. None if it mostly holds words."""
     texts = column.texts()
+    with_words = texts.str.extract(r"^[^\d]{1,20}?(-?\d*\.\d+)[^\d]{0,20}$")  # as in p=0.93
     plain = texts.str.strip_suffix("%").str.strip_chars().str.replace(",", ".", literal=True)
-    numbers = plain.cast(pl.Float64, strict=False)
+    numbers = plain.cast(pl.Float64, strict=False).fill_null(with_words.cast(pl.Float64))
     return numbers.to_numpy() if numbers.count() > _NUMERIC * texts.count() else None
 
 

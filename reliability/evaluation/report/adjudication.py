@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from reliability.core.errors import plural
-from reliability.core.sheet import FINAL_LABEL, ITEM_KEY
+from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, QUESTION_OPTIONS, SHEET_KEY
 from reliability.evaluation.disputes import KAPPA_CHANGES
 from reliability.evaluation.report import words
 from reliability.evaluation.report.listings import frame_columns, rows_of
@@ -36,6 +36,7 @@ _SHEET_COLUMNS = (
     ListingColumn("judges", detail=True, field="judges"),
     ListingColumn("disputed by", "category", field="disputed_by"),
     ListingColumn("key", "key", field=ITEM_KEY),
+    ListingColumn("question", "key", field=SHEET_KEY),
 )
 _RULING_COLUMNS = {
     "item": ListingColumn("item"),
@@ -118,7 +119,7 @@ def _identity(result: Findings) -> list[object]:
     labels = (source for source in record["inputs"] if source.get("filled_in") != "rulings")
     checksums = sorted(source["sha256"] or "" for source in labels)
     panel = [row for row in record["raters"] if row["role"] not in ("judge", "adjudicator")]
-    chosen = [record["settings"].get(keyword) for keyword in ("label", "criterion", "tag")]
+    chosen = [record["settings"].get(keyword) for keyword in QUESTION_OPTIONS]
     if checksums and all(checksums):
         return [checksums, [row["name"] for row in panel], chosen]
     # Labels from memory have no checksum, so their counts and their disputes stand in for it.

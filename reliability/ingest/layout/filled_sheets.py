@@ -1,11 +1,13 @@
 """A sheet of our own, of labels or of rulings, as it comes back from people and a spreadsheet."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from math import isclose
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
 import polars as pl
 
@@ -18,7 +20,9 @@ from reliability.core.sheet import (
     ITEM,
     ITEM_KEY,
     LABEL,
+    QUESTION_OPTIONS,
     SHEET_KEY,
+    UNKNOWN_DRAW,
     ItemKey,
     SheetKey,
     unguarded,
@@ -33,8 +37,10 @@ IDS_RESTORED = NoteKind("ids_restored", "Ids that a spreadsheet rewrote were res
 # These would steer the reading of a long table. On a sheet they are texts, or someone's notes.
 _STEERING = ("role", "status", "repeat")
 _SAMPLED_KEYS = 20
-# A spreadsheet may save a long number with as few as three digits, as 1.23E+18.
-_ROUNDED = 0.01
+# A spreadsheet keeps no more digits of a number than this.
+_DIGITS_KEPT = 15
+# A browser names a second download "labels (1)". It is still the same person's.
+_DOWNLOADED_AGAIN = re.compile(r"(?<=\S) ?\(\d+\)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,18 +61,32 @@ class Rulings(FilledSheet):
 
 def as_filled_sheet(table: Table, path: Path | None, options: ReadOptions) -> Table:
     """A sheet of ours without what a spreadsheet did to it. Other tables stay as they are."""
-    keys = _column(table, ITEM_KEY).drop_nulls().head(_SAMPLED_KEYS)
-    if not any(map(ItemKey.parse, keys)):
-        return _by_design(table, options.needs)
-    draws = filter(None, map(SheetKey.parse, _column(table, SHEET_KEY).unique(maintain_order=True)))
-    origins = tuple(Origin(table.source, path, key) for key in dict.fromkeys(draws))
-    names = (FINAL_LABEL, *as_names(options.adjudicator))
+    cells = _column(table, SHEET_KEY).unique(maintain_order=True)
+    draws = list(dict.fromkeys(filter(None, map(SheetKey.parse, cells))))
+    if not any(map(ItemKey.parse, _column(table, ITEM_KEY).drop_nulls().head(_SAMPLED_KEYS))):
+        known = _by_design(table, options.needs)
+        if isinstance(known, FilledSheet) or not draws:
+            return known
+    names = (FINAL_LABEL, FINAL_LABEL.replace("_", " "), *as_names(options.adjudicator))
     ruling = next(filter(None, (lookup(name, table.frame.columns) for name in names)), None)
-    if ruling is not None and not origins:
+    if ruling is not None and not draws:
+        _require_same_question(table, cells, options)
         return _as_rulings(_without_guards(table), ruling)
-    if origins or lookup(LABEL, table.frame.columns):
-        return _as_labels(_without_guards(table), origins, options)
-    return table
+    if not draws and not lookup(LABEL, table.frame.columns):
+        return table
+    origins = tuple(Origin(table.source, path, key) for key in draws or [UNKNOWN_DRAW])
+    return _as_labels(_without_guards(table), origins, options)
+
+
+def _require_same_question(table: Table, cells: pl.Series, options: ReadOptions) -> None:
+    """Rulings on one variable, criterion or tag say nothing of another."""
+    for keyword, name in (pair for cell in cells.drop_nulls() for pair in parse_qsl(cell)):
+        asked = as_names(getattr(options, keyword)) if keyword in QUESTION_OPTIONS else ()
+        if asked and not any(matching(pattern, [name]) for pattern in asked):
+            raise ReliabilityError(
+                f"{table.source} has rulings on {quote(name)}, and not on {listing(asked)}. Leave "
+                f"it out, or give {option_name(keyword, name)}."
+            )
 
 
 def _as_rulings(table: Table, column: str) -> Rulings:
@@ -82,7 +102,8 @@ def _as_labels(table: Table, origins: tuple[Origin, ...], options: ReadOptions) 
     keys = keys if keys[CRITERION].count() else keys.drop(CRITERION)
     ours = (*keys.columns, ITEM_KEY, SHEET_KEY, *_STEERING)
     rest = [table.frame[name] for name in names if fold(name) not in ours]
-    sheet = FilledSheet(**_fields(table, frame=keys.with_columns(rest)), origins=origins)
+    name = _DOWNLOADED_AGAIN.sub("", table.name)
+    sheet = FilledSheet(**_fields(table, name=name, frame=keys.with_columns(rest)), origins=origins)
     if any(origin.key.uneven for origin in origins):
         text = (
             f"{table.source} is a sample in which some items are over-represented. These figures "
@@ -108,7 +129,7 @@ def _item_keys(table: Table) -> pl.DataFrame:
     keys = [ItemKey.parse(cell) for cell in _column(table, ITEM_KEY)]
     typed, criteria = _column(table, ITEM), _column(table, CRITERION)
     _require_rows_whole(table, keys, typed)
-    has_criteria = any(key.criterion for key in keys if key)
+    has_criteria = any(key.criterion for key in keys if key) if any(keys) else criteria.count() > 0
     rows = []
     for row, (key, name, criterion) in enumerate(zip(keys, typed, criteria, strict=True)):
         if key is None and name is None:
@@ -139,8 +160,12 @@ def _may_become(written: str, read: str) -> bool:
     """Whether a spreadsheet could have turned one id into the other."""
     before, after = label_key(written), label_key(read)
     if isinstance(before, float) and isinstance(after, float):
-        return isclose(before, after, rel_tol=_ROUNDED if abs(before) > 1e11 else 1e-9)
-    return before == after or not any(character.isalpha() for character in written)
+        digits = len(re.sub(r"\D", "", read.lower().partition("e")[0]).strip("0"))
+        tolerance = 10.0 ** (1 - digits) if abs(before) > 1e11 else 1e-9
+        return digits <= _DIGITS_KEPT and isclose(before, after, rel_tol=tolerance)
+    # A date keeps its numbers, and may gain a year.
+    numbers = [Counter(map(int, re.findall(r"\d+", text))) for text in (written, read)]
+    return before == after or (not any(map(str.isalpha, written)) and numbers[0] <= numbers[1])
 
 
 def _by_design(table: Table, needs: Needs) -> Table:

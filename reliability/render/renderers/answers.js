@@ -1,5 +1,6 @@
 // The controls by which one label is given: buttons, tags to tick, or a score to type.
 // Each has a `node` and a `hint`, can `show` a label, and says whether a key that is `press`ed was its own.
+// One that is `edited` holds an answer that is yet to be kept.
 
 /** Each label's key. A label that is a digit is its own key, and no number stands for another. */
 function keysFor(labels) {
@@ -53,6 +54,7 @@ class TagButtons extends LabelButtons {
   pick(tag) {
     this.ticked = this.labels.filter((label) => this.ticked.includes(label) !== (label === tag));
     this.mark(this.ticked);
+    this.edited = String(this.ticked) !== this.shown;
   }
 
   keep() {
@@ -67,6 +69,7 @@ class TagButtons extends LabelButtons {
       tags = label.split("|");
     }
     this.ticked = this.labels.filter((known) => tags.some((tag) => folded(tag.trim()) === folded(known)));
+    Object.assign(this, { shown: String(this.ticked), edited: false });
     this.mark(this.ticked);
   }
 
@@ -85,7 +88,10 @@ class TypedScore {
   constructor(answers, { onChoose }) {
     Object.assign(this, answers, { onChoose });
     this.field = element("input", { type: "text", inputMode: "decimal", "aria-label": "score" });
-    this.field.oninput = () => this.refuse("");
+    this.field.oninput = () => {
+      Object.assign(this, { touched: true, edited: this.field.value !== "" });
+      this.refuse("");
+    };
     this.fault = element("span", { role: "alert" });
     this.node = element("div", { className: "controls choices centred" }, [
       this.field,
@@ -97,6 +103,7 @@ class TypedScore {
 
   show(label) {
     this.field.value = label ?? "";
+    Object.assign(this, { touched: false, edited: false });
     this.refuse("");
   }
 
@@ -122,7 +129,10 @@ class TypedScore {
   }
 
   press(event) {
-    if (event.target !== this.field || event.key !== "Enter") return false;
+    if (event.target !== this.field) return false;
+    // One Backspace too many must not undo the item before.
+    if (event.key === "Backspace") return this.touched && this.field.value === "";
+    if (event.key !== "Enter") return false;
     if (!event.repeat && this.field.value) this.keep();
     return true;
   }

@@ -16,7 +16,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
-from reliability.core.sheet import COMMENT, FINAL_LABEL, FORMULA, ITEM_KEY, SIGNED_NUMBER
+from reliability.core.sheet import COMMENT, FINAL_LABEL, FORMULA, ITEM_KEY, SHEET_KEY, SIGNED_NUMBER
 from reliability.readers.table import CRITERION
 from reliability.render.charts.images import inline_svg
 from reliability.render.charts.kinds import Heat
@@ -113,7 +113,8 @@ def _first_name(box: SheetBox, rows: ListingRows) -> str | None:
         return None
     label = [column.field for column in rows.columns].index(box.label_field)
     open_rows = replace(rows, cells=[row for row in rows.cells if row[label] is None])
-    return _digest([_columns(open_rows), list(box.first_format_labels)])
+    columns = [column for column in _columns(open_rows) if column["field"] != SHEET_KEY]
+    return _digest([columns, list(box.first_format_labels)])
 
 
 def _digest(value: object) -> str:

@@ -123,10 +123,27 @@ class SheetBox {
     (this.control?.field ?? this.card).focus(options);
   }
 
+  /** Keep an answer that was typed or ticked. It says whether none is left unkept. */
+  settle() {
+    const { control } = this;
+    if (!control?.edited) return true;
+    this.staying = true;
+    control.keep();
+    this.staying = false;
+    return !control.edited;
+  }
+
+  /** After a long text, the next item's heading would lie far above the window. */
+  attend() {
+    this.focus({ preventScroll: true });
+    this.item.firstChild.scrollIntoView({ block: "nearest" });
+  }
+
   step(by) {
+    if (!this.settle()) return;
     this.position = Math.max(Math.min(this.position + by, this.listing.selected.length), 0);
     this.draw();
-    this.focus({ preventScroll: true });
+    this.attend();
   }
 
   record(label) {
@@ -139,8 +156,9 @@ class SheetBox {
 
   choose(label) {
     this.record(label);
+    if (this.staying) return;
     this.resume(this.position + 1);
-    this.focus({ preventScroll: true });
+    this.attend();
   }
 
   /** The item comes back into view, even if the table no longer selects it. */
@@ -150,7 +168,7 @@ class SheetBox {
     this.restore([row]);
     if (!this.listing.selected.includes(row)) this.listing.selected = [row, ...this.listing.selected];
     this.show(row);
-    this.focus({ preventScroll: true });
+    this.attend();
   }
 
   keepComment() {
@@ -249,6 +267,7 @@ class SheetBox {
   }
 
   download() {
+    if (!this.settle()) return;
     const href = URL.createObjectURL(new Blob([this.csv()], { type: "text/csv;charset=utf-8" }));
     element("a", { href, download: this.sheet.download }).click();
   }
