@@ -15,8 +15,7 @@ import reliability as rel
 from reliability.commands.rank.board import Board
 from reliability.estimators.scores.sums import Draw, JudgeSums, ScoreSums, Sums
 from reliability.evaluation.score_options import ScoreOptions
-from reliability.evaluation.scoring import unit_scores
-from reliability.evaluation.unit_scores import UnitScores
+from reliability.evaluation.scoring import UnitScores, unit_scores
 
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 CLUSTERS, LABELLED = 300, 30

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import reliability as rel
 from reliability.cli.commands import COMMANDS
-from reliability.cli.options import OutputOptions
+from reliability.cli.emit import OutputOptions
 from reliability.core.notes import NoteKind
 from reliability.core.options import declarations
 from reliability.core.spelling import flag

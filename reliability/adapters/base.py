@@ -9,7 +9,7 @@ from reliability.core.errors import ReliabilityError, plural
 from reliability.core.names import Names, as_names
 from reliability.core.reading import Source
 from reliability.core.scale import Scale
-from reliability.ingest.ids import tidy_ids
+from reliability.ingest.codes import tidy_ids
 from reliability.ingest.layout.extract import EVERY_ROLE, extract
 from reliability.ingest.layout.matrix import as_matrix, from_matrix
 from reliability.ingest.layout.opening import open_sources

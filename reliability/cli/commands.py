@@ -11,8 +11,7 @@ from typing import Annotated, Any, Literal, get_origin
 
 from cyclopts import Parameter
 
-from reliability.cli.emit import emit
-from reliability.cli.options import (
+from reliability.cli.emit import (
     AuditOutputOptions,
     CheckedOutputOptions,
     DisputeOutputOptions,
@@ -20,8 +19,9 @@ from reliability.cli.options import (
     SampleOutputOptions,
     SheetOutputOptions,
     StudyOutputOptions,
+    emit,
 )
-from reliability.cli.progress import Ticker
+from reliability.cli.streams import Ticker
 from reliability.cli.summaries import SUMMARIES
 from reliability.core.errors import ReliabilityError
 from reliability.core.names import as_names

@@ -8,7 +8,7 @@ from reliability.core.errors import listing, plural
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note, NoteKind
 from reliability.estimators.scores.contrast import FEWEST_CLUSTERS, Contrasts
-from reliability.evaluation.unit_scores import UnitScores
+from reliability.evaluation.scoring import UnitScores
 from reliability.inference.multiple import adjust_p_values
 
 SETS_DIFFER = NoteKind(

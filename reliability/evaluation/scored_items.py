@@ -16,7 +16,7 @@ from reliability.core.scale import Scale
 from reliability.counts.matrices import entries, gather, row_shares, unique_rows
 from reliability.counts.votes import as_held
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
-from reliability.ingest.ids import tidy_ids
+from reliability.ingest.codes import tidy_ids
 
 
 class SavedItems(TypedDict):

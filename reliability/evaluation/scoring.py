@@ -1,7 +1,7 @@
 """Scores each item or response as a benchmark defines it, for the humans and for each judge."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import inf, isfinite
 
 import numpy as np
@@ -14,9 +14,9 @@ from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 from reliability.counts.consensus import consensus
+from reliability.estimators.scores.sums import Draw, JudgeSums, ScoreSums, per_cluster, sum_by_cell
 from reliability.evaluation.responses import response_column
 from reliability.evaluation.score_options import ScoreOptions
-from reliability.evaluation.unit_scores import UnitScores
 from reliability.ingest.vocabulary import label_key
 
 TIES_LEFT_OUT = NoteKind("ties_left_out", "Items on which the humans tied are left out.")
@@ -26,6 +26,89 @@ PARTLY_LABELLED_RESPONSES = NoteKind(
     headline="partly labelled responses left out",
     only_in="rank",
 )
+
+
+@dataclass(frozen=True, eq=False)
+class UnitScores:
+    """A unit is an item, or a response. NaN is no score: a response needs all its items.
+
+    Attributes
+    ----------
+    unit : {"item", "response"}
+        What is scored.
+    first_item : int array of shape (units,)
+        The row of each unit's first item.
+    of_item : int array of shape (items,)
+        Each item's unit.
+    humans : array of shape (units,)
+        The reference's scores.
+    judges : dict of arrays of shape (units,)
+        Each judge's scores, by name.
+    step, bounds
+        As in `ScoreSums`.
+    labelled_items : float
+        The items behind the reference's scores.
+    notes : tuple of Note
+        The humans' labels that gave no score.
+    frequency : array of shape (units,), optional
+        How many identical units each stands for.
+    """
+
+    unit: str
+    first_item: Array
+    of_item: Array
+    humans: Array
+    judges: dict[str, Array]
+    step: float
+    bounds: tuple[float, float]
+    labelled_items: float
+    notes: tuple[Note, ...] = ()
+    frequency: Array | None = None
+
+    def sums(self, cluster: Array, system: Array, draw: Draw | None = None) -> ScoreSums:
+        """Sum the scores, given each unit's cluster and system as numbers from 0, and its draw."""
+        systems = int(system.max()) + 1
+        cells, cell = np.unique(cluster.astype(np.int64) * systems + system, return_inverse=True)
+        unlabelled = np.isnan(self.humans)
+        sampled = self.frequency
+        if draw is not None:
+            draw, sampled = per_cluster(draw, cluster, ~unlabelled)
+        judges = tuple(
+            JudgeSums(
+                everything=sum_by_cell(cell, scores, self.frequency),
+                labelled=sum_by_cell(cell, np.where(unlabelled, np.nan, scores), sampled),
+                error=sum_by_cell(cell, scores - self.humans, sampled),
+            )
+            for scores in self.judges.values()
+        )
+        return ScoreSums(
+            cluster=cells // systems,
+            system=cells % systems,
+            humans=sum_by_cell(cell, self.humans, sampled),
+            judges=judges,
+            step=self.step,
+            bounds=self.bounds,
+            draw=draw,
+        )
+
+    def drawn(self, ratings: Ratings, draw: Draw) -> Draw:
+        """Each unit's stratum and chance of selection, from those of the items."""
+        if self.unit == "response":
+            split = np.flatnonzero(draw.stratum != draw.stratum[self.first_item][self.of_item])
+            if len(split):
+                raise ReliabilityError(
+                    f"The sample did not draw whole responses (see item "
+                    f"{quote(ratings.item_name(split[0]))}), so it cannot score them. Leave out "
+                    f"{option_name('response')}, or draw a sample with {option_name('cluster')}."
+                )
+        return Draw(draw.stratum[self.first_item], draw.probability[self.first_item])
+
+    def clusters(self, ratings: Ratings) -> Array:
+        """Each unit's cluster. Without any, a response is one, or else an item."""
+        cluster = ratings.units(ratings.cluster or ratings.response)
+        if cluster is None:
+            return np.arange(len(self.first_item))
+        return np.unique(cluster[self.first_item], return_inverse=True)[1]
 
 
 def unit_scores(

@@ -1,8 +1,8 @@
-"""Numbers the distinct values of a column of text."""
+"""Numbers the distinct values of a column of text, such as ids."""
 
 from itertools import accumulate
 from math import ceil
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ _SAMPLE = 1_000
 # Up to this many values, comparing each with every cell is quicker than hashing the cells.
 _FEW = 10
 _SLOTS_PER_VALUE = 4
+_Text = TypeVar("_Text", pl.Series, pl.Expr)
 
 
 def encode(column: pl.Series, *, sort: bool = False) -> tuple[Array, pl.Series]:
@@ -167,3 +168,30 @@ def _cells_at(column: pl.Series, rising_rows: Array) -> pl.Series:
 def _parts(column: pl.Series) -> list[slice]:
     rows = len(column)
     return [slice(start, min(start + _PART, rows)) for start in range(0, rows, _PART)]
+
+
+def tidy_ids(ids: _Text) -> _Text:
+    """Ids in one Unicode form, with no outer spaces, and with non-breaking spaces as plain ones."""
+    if isinstance(ids, pl.Series) and not _any_match(ids, "[^ -~]|^ | $"):
+        return ids
+    return ids.str.normalize("NFC").str.replace_all("[\u00a0\u2007\u202f]", " ").str.strip_chars()
+
+
+def normalize_unicode(texts: pl.Series) -> pl.Series:
+    """Texts in one Unicode form."""
+    return texts.str.normalize("NFC") if _any_match(texts, "[[:^ascii:]]") else texts
+
+
+def _any_match(texts: pl.Series, pattern: str) -> bool:
+    query = texts.to_frame().lazy().select(pl.first().str.contains(pattern).any())
+    return bool(query.collect(engine="streaming").item())
+
+
+def natural_keys(ids: pl.Series) -> pl.Series:
+    """Texts that sort as `names.natural` does: each number is padded to the longest one's width."""
+    parts, part = ids.str.to_lowercase().str.extract_all("[0-9]+|[^0-9]+"), pl.element()
+    digits = ids.str.extract_all("[0-9]+").explode().str.len_bytes().fill_null(0)
+    width = int(digits.to_numpy().max(initial=0))
+    # A number ends the text before it, so it comes before any character.
+    number = pl.when(part.str.contains("^[0-9]")).then("\0" + part.str.pad_start(width))
+    return parts.list.eval(number.otherwise(part)).list.join("")

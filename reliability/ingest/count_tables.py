@@ -20,9 +20,9 @@ from reliability.core.reading import Reading
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
 from reliability.ingest.labels.scales import declared_labels, label_code, settle_scale
+from reliability.ingest.layout.extract import describe
 from reliability.ingest.layout.matrix import as_matrix
 from reliability.ingest.layout.opening import open_sources
-from reliability.ingest.layout.sources import describe
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions, ScaleOptions
 from reliability.ingest.vocabulary import Key, label_key

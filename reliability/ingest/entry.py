@@ -18,8 +18,7 @@ from reliability.core.variables import Sheet
 from reliability.ingest.labels.scales import declared_range, label_code, out_of_range, settle_scale
 from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.lazy.streamed import read_lazy, table_to_stream
-from reliability.ingest.merge.combine import assemble
-from reliability.ingest.merge.tables import read_tables
+from reliability.ingest.merge.combine import assemble, read_tables
 from reliability.ingest.options import MergeOptions, ReadOptions, ScaleOptions
 from reliability.readers.frames import is_series, is_table
 from reliability.readers.lazy import as_lazy

@@ -17,9 +17,9 @@ from reliability.core.variables import Sheet, naming_variable
 from reliability.ingest.entry import are_unread, as_ratings
 from reliability.ingest.layout import variables as layout
 from reliability.ingest.layout.criteria import MixedScales, chosen_criteria, criteria_of
+from reliability.ingest.layout.extract import describe
 from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.layout.raters_in_rows import QUESTIONS_LEFT_OUT
-from reliability.ingest.layout.sources import describe
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.lazy.streamed import table_to_stream
 from reliability.ingest.merge.combine import CRITERIA_AS_GROUPS

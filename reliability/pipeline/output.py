@@ -20,8 +20,7 @@ from reliability.render.renderers.brief import render_brief
 from reliability.render.renderers.latex import latex_table, render_latex
 from reliability.render.renderers.markdown import markdown_table, render_markdown
 from reliability.render.renderers.text import WIDTH, Screen, render_text
-from reliability.render.sheets import sheet_file
-from reliability.render.spreadsheet import as_csv, as_table
+from reliability.render.sheets import as_csv, as_table, sheet_file
 
 EXTENSIONS = {
     ".txt": "text",

@@ -1,6 +1,6 @@
 """The record of what was analysed and how: enough to judge a result and to rerun it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -10,11 +10,13 @@ from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, Sparse
 from reliability.core.errors import plural
 from reliability.core.estimate import whole
+from reliability.core.names import as_list
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.reading import InvalidExample, Respelled, Source
 from reliability.core.scale import SHORT_SCALE, Scale
-from reliability.core.spelling import option_name
+from reliability.core.shell import shell_word
+from reliability.core.spelling import flag, option_name
 from reliability.core.tags import TagScale
 from reliability.core.version import __version__
 from reliability.inference.options import FEW_CLUSTERS, IntervalOptions
@@ -234,3 +236,37 @@ def _scale_record(scale: Scale) -> ScaleRecord:
     elif scale.values and len(scale) > SHORT_SCALE:
         record["range"] = [min(scale.values), max(scale.values)]
     return record
+
+
+def given_files(inputs: Iterable[Source]) -> list[str]:
+    """The files behind some inputs, as a user would type them."""
+    paths = (
+        f"{source['as']}={source['path']}" if source.get("as") else source["path"]
+        for source in inputs
+    )
+    return [path for path in dict.fromkeys(paths) if path]
+
+
+def command_line(command: str, files: Iterable[str], settings: Mapping[str, Any]) -> str:
+    return " ".join(["reliability", command, *map(shell_word, files), *flag_words(settings)])
+
+
+def flag_words(settings: Mapping[str, Any]) -> list[str]:
+    """Settings as flags, quoted for the shell."""
+    words = []
+    for keyword, value in settings.items():
+        name = flag(keyword)
+        if value is True:
+            words.append(name)
+        elif value is not None and value is not False and value != []:
+            text = _text(value)
+            words += [f"{name}={text}"] if text.startswith("-") else [name, text]
+    return list(map(shell_word, words))
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, list):
+        return str(value)
+    if isinstance(value[0], list):
+        return ";".join(map(_text, value))
+    return as_list(value)

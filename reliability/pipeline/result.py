@@ -19,8 +19,7 @@ from reliability.pipeline.figures import (
     STATISTICS,
     Figure,
 )
-from reliability.pipeline.findings import Findings
-from reliability.pipeline.frames import as_pandas
+from reliability.pipeline.findings import Findings, as_pandas
 
 Format = Literal["text", "json", "csv", "markdown", "latex", "html"]
 ImageFormat = Literal["svg", "png", "pdf"]

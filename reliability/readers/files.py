@@ -11,12 +11,11 @@ from reliability.core.errors import ReliabilityError
 from reliability.readers.brat import is_brat, read_brat
 from reliability.readers.content import STDIN, Content, is_pipe, load
 from reliability.readers.delimited import read_delimited
-from reliability.readers.documents import documents
 from reliability.readers.exports import detect
 from reliability.readers.flat_lines import first_records, read_flat_lines
 from reliability.readers.kinds import EXTENSIONS, kind_of
-from reliability.readers.parquet import read_parquet
-from reliability.readers.records import read_records
+from reliability.readers.lazy import read_parquet
+from reliability.readers.records import documents, read_records
 from reliability.readers.request import Request
 from reliability.readers.statistical import read_statistical
 from reliability.readers.table import Table

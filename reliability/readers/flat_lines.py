@@ -15,7 +15,7 @@ import polars as pl
 from reliability.core.errors import ReliabilityError
 from reliability.core.threads import in_threads
 from reliability.readers.content import Content
-from reliability.readers.documents import documents
+from reliability.readers.records import documents
 from reliability.readers.request import Request
 from reliability.readers.table import (
     RowNumbers,

@@ -1,37 +1,95 @@
 """A table from rows of cells, as delimited text and sheets have them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import combinations, islice, takewhile, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, plural, quote
+from reliability.core.errors import NeedsOptions, ReliabilityError, plural, quote
 from reliability.core.names import fold
 from reliability.core.notes import Note, NoteKind
 from reliability.core.spelling import option_name
 from reliability.core.threads import in_threads
-from reliability.readers.blocks import Block, Row, blocks_of, column_numbers
 from reliability.readers.header import data_position, header_position, plainly_data, plainly_names
-from reliability.readers.no_header import SKIPPED, no_header
 from reliability.readers.request import Request
 from reliability.readers.table import (
+    RowNumbers,
     Table,
+    as_array,
     blanks_as_null,
     column_names,
     joined_numbers,
     require_room,
 )
 
+Row = tuple[int, Sequence[str]]
+
+_BLOCK_ROWS = 50_000
+# Short rows are padded to a block's longest. This many cells of padding do no harm.
+_PADDING = 20_000_000
 TITLE_ROWS = NoteKind("title_rows", "Rows above the header were read as a title.")
 FIRST_ROW_AS_LABELS = NoteKind("first_row_as_labels", "The first row was read as labels.")
 REPEATED_HEADER = NoteKind("repeated_header", "A row that repeats the header was skipped.")
 
 _HEAD_ROWS = 40
+# Among the names given to columns, this one skips its column.
+SKIPPED = "_"
+_SEARCHED = 8
+_SAMPLE = 100_000
+
+
+class Block(NamedTuple):
+    """The rows' `numbers`, how many cells each has, and the `cells` in columns 1, 2 and so on.
+
+    If it is `bare`, no cell has a space around it, and an empty one is null.
+    """
+
+    numbers: RowNumbers
+    widths: Array
+    cells: pl.DataFrame
+    bare: bool = False
+
+    def where(self, keep: Array) -> "Block":
+        if keep.all():
+            return self
+        return Block(as_array(self.numbers)[keep], self.widths[keep], self.cells.filter(keep))
+
+    def rows(self) -> Iterator[Row]:
+        for number, width, cells in zip(*self[:2], self.cells.iter_rows(), strict=True):
+            yield int(number), [cell or "" for cell in cells[:width]]
+
+
+def column_numbers(width: int) -> list[str]:
+    return [str(i + 1) for i in range(width)]
+
+
+def blocks_of(source: str, rows: Iterable[Row]) -> Iterator[Block]:
+    """Blocks from rows that are Python values already, as a workbook's are."""
+    rows = iter(rows)
+    while batch := list(islice(rows, _BLOCK_ROWS)):
+        numbers = np.array([number for number, _ in batch], dtype=np.int32)
+        widths = np.array([len(cells) for _, cells in batch], dtype=np.int32)
+        require_even(source, numbers, widths)
+        if columns := list(zip_longest(*(cells for _, cells in batch))):
+            schema = dict.fromkeys(column_numbers(len(columns)), pl.String)
+            yield Block(numbers, widths, pl.DataFrame(columns, schema, orient="col"))
+
+
+def require_even(source: str, numbers: RowNumbers, widths: Array) -> None:
+    """Refuse a row so much longer than the others that padding them would fill the memory."""
+    longest = int(widths.argmax())
+    if int(widths[longest]) * len(widths) - int(widths.sum()) > _PADDING:
+        raise ReliabilityError(
+            f"{source}, row {numbers[longest]} has {widths[longest]:,} cells, and most rows have "
+            f"{int(np.median(widths)):,}. Put quotes around any cell that contains the separator, "
+            "or delete the extra cells."
+        )
 
 
 def from_rows(
@@ -170,3 +228,80 @@ def _even(source: str, width: int, block: Block) -> pl.DataFrame:
         )
     lacking = column_numbers(width)[cells.width :]
     return cells[:, :width].with_columns(pl.lit(None, pl.String).alias(name) for name in lacking)
+
+
+class NoHeader(NeedsOptions):
+    """A table's first row is data. The remedy names its columns, and perhaps its item."""
+
+
+def no_header(table: Table) -> NoHeader:
+    columns = _proposed(table.frame.head(_SAMPLE))
+    item = [name for name in columns if name.startswith("key")]
+    remedy = option_name("columns", ",".join(columns))
+    if item:
+        remedy += f" {option_name('item', ','.join(item))}"
+    first = ", ".join(cell or "" for cell in table.frame.row(0))
+    skips = f" ({SKIPPED} skips a column)" if SKIPPED in columns else ""
+    return NoHeader(
+        f"{table.place(0)} holds labels, not names ({quote(first)}), so the table seems to have no "
+        f"header. Name its columns in order, as in {remedy} if that is what they hold{skips}. If "
+        f"the row does name the raters, list them with {option_name('raters')}.",
+        {"columns": columns, "item": item or None},
+    )
+
+
+def _proposed(frame: pl.DataFrame) -> list[str]:
+    """A column per rater if several are like the last. Otherwise the last holds the labels."""
+    *others, last = frame.columns
+    raters = list(takewhile(lambda name: _alike(frame[name], frame[last]), reversed(others)))[::-1]
+    rest = [name for name in others if name not in raters]
+    ids = [name for name in rest if _is_key(frame, [name])]
+    if raters and (ids or not rest):
+        jobs = dict.fromkeys(ids[:1], "item")
+    else:
+        jobs = _keys(frame, others)
+        raters = [] if jobs else raters
+    if raters:
+        jobs |= {name: f"rater{i}" for i, name in enumerate([*raters, last], 1)}
+    return [jobs.get(name, "label" if name == last else SKIPPED) for name in frame.columns]
+
+
+def _keys(frame: pl.DataFrame, candidates: list[str]) -> dict[str, str]:
+    """The jobs of the fewest columns that tell the rows apart."""
+    for size in (1, 2, 3):
+        for names in combinations(candidates[:_SEARCHED], size):
+            if not _is_key(frame, list(names)):
+                continue
+            rater = min(reversed(names), key=lambda name: frame[name].n_unique())
+            item = [name for name in names if name != rater]
+            crossed = bool(item) and frame.n_unique(item) <= 0.7 * frame.height
+            item = item if crossed else list(names)
+            jobs = {name: f"key{i}" if len(item) > 1 else "item" for i, name in enumerate(item, 1)}
+            return {**jobs, rater: "rater"} if crossed else jobs
+    return {}
+
+
+def _is_key(frame: pl.DataFrame, names: list[str]) -> bool:
+    return frame.select(names).drop_nulls().n_unique() == frame.height
+
+
+def _constant(column: pl.Series) -> bool:
+    return len(column) > 2 and column.n_unique() == 1
+
+
+def _alike(column: pl.Series, labels: pl.Series) -> bool:
+    """Whether a column could hold the same kind of label as another."""
+    column, labels = column.drop_nulls(), labels.drop_nulls()
+    if column.is_empty() or labels.is_empty() or _constant(column) > _constant(labels):
+        return False
+    numbers, scale = (
+        values.str.replace(",", ".").cast(pl.Float64, strict=False) for values in (column, labels)
+    )
+    if numbers.has_nulls() or scale.has_nulls():
+        return column.is_in(labels.unique().to_list()).sum() > len(column) / 3
+    if (numbers % 1 != 0).any() and (scale % 1 != 0).any():
+        return True  # measurements
+    if len(numbers) > 2 and (numbers.diff().drop_nulls() == 1).all():
+        return False  # row numbers
+    near = numbers.is_between((scale - 1).min(), (scale + 1).max())
+    return near.sum() > len(numbers) / 2

@@ -2,29 +2,100 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime, time
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from reliability.core import limits
-from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import matching, tidy, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.sheet import ITEM_KEY, TAB
+from reliability.core.spelling import option_name
 from reliability.readers.archive import open_archive
 from reliability.readers.content import Content
-from reliability.readers.no_header import SKIPPED, NoHeader
 from reliability.readers.request import Request
-from reliability.readers.rows import from_rows
-from reliability.readers.sheets import Book, Worksheet, unreadable
-from reliability.readers.table import Table
+from reliability.readers.rows import SKIPPED, NoHeader, from_rows
+from reliability.readers.table import Table, cell_text
 
+MERGED_CELLS = NoteKind("merged_cells", "A merged cell counts for each of its rows.")
+ROUNDED_NUMBERS = NoteKind("rounded_numbers", "A spreadsheet may have rounded long numbers.")
+HIDDEN_ROWS = NoteKind("hidden_rows", "Hidden rows were read.")
+
+_EXACT_DIGITS = 15
 SHEETS_LEFT_OUT = NoteKind("sheets_left_out", "Some sheets of a workbook were not read.")
 
 # How the format writes line breaks that XML would lose.
 _ESCAPED_BREAK = re.compile("_x000([ABD])_", re.IGNORECASE)
+
+
+@dataclass
+class Worksheet:
+    """Text by row and column, both counted from 1. `merged` has (top, bottom, column) of each."""
+
+    grid: dict[int, dict[int, str]] = field(default_factory=dict)
+    merged: list[tuple[int, int, int]] = field(default_factory=list)
+    rounded: list[str] = field(default_factory=list)
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
+
+    def put(self, row: int, column: int, value: Any) -> None:
+        if isinstance(value, float) and abs(value) >= 10**_EXACT_DIGITS:
+            from openpyxl.utils import get_column_letter
+
+            self.rounded.append(f"{get_column_letter(column)}{row}")
+        if isinstance(value, datetime) and value.time() == time():
+            value = value.date()
+        self.grid.setdefault(row, {})[column] = cell_text(value) or ""
+
+    def columns(self) -> list[int]:
+        """The columns that hold anything."""
+        return sorted({column for row in self.grid.values() for column in row})
+
+    def rows(self) -> list[tuple[int, list[str]]]:
+        filled = sorted(self.grid)
+        for top, bottom, column in self.merged:
+            # A row that holds nothing else is only the lower half of a tall title or header.
+            for row in (row for row in filled if top < row <= bottom):
+                self.grid[row][column] = self.grid.get(top, {}).get(column, "")
+        columns = self.columns()
+        return [(row, [self.grid[row].get(column, "") for column in columns]) for row in filled]
+
+    def notes(self, source: str) -> list[Note]:
+        notes = []
+        if self.merged:
+            cells = plural(len(self.merged), "merged cell")
+            notes.append(Note(MERGED_CELLS, f"{source}: {cells} counted for each row spanned."))
+        if self.rounded:
+            text = (
+                f"{source}: a spreadsheet keeps {_EXACT_DIGITS} digits of a number, so "
+                f"{listing(self.rounded, 3)} may be rounded. Store long ids as text."
+            )
+            notes.append(Note(ROUNDED_NUMBERS, text))
+        if hidden := sorted(self.hidden_rows & self.grid.keys()):
+            text = (
+                f"{source}: hidden rows were read like the others: {listing(hidden, 6)}. To leave "
+                f"them out, delete them or use {option_name('exclude')}."
+            )
+            notes.append(Note(HIDDEN_ROWS, text))
+        return notes
+
+
+class Book(NamedTuple):
+    """`sheet(title, source)` reads one sheet, which messages call `source`."""
+
+    titles: Sequence[str]
+    visible: Sequence[str]
+    sheet: Callable[[str, str], Worksheet]
+
+
+def unreadable(source: str, error: BaseException) -> ReliabilityError:
+    return ReliabilityError(
+        f"{source} cannot be read as a workbook ({quote(error)}). Save it as xlsx or CSV."
+    )
 
 
 def read_workbook(content: Content, kind: str, request: Request) -> list[Table]:

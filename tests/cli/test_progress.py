@@ -5,8 +5,8 @@ from threading import Event
 
 from helpers import TOY, TOY_ROLES
 
-from reliability.cli import progress
-from reliability.readers import separated
+from reliability.cli import streams as progress
+from reliability.readers import delimited as separated
 
 
 def test_a_quick_command_shows_no_progress(cli):

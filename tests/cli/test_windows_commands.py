@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from reliability.core import shell
 from reliability.core.spelling import naming_flags, option_name
-from reliability.pipeline.rerun import command_line
+from reliability.pipeline.protocol import command_line
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from helpers import TOY
 
 import reliability as rel
 from reliability.pipeline.figures import FigureRow
-from reliability.pipeline.frames import row_types
+from reliability.pipeline.findings import row_types
 
 DEPLOYED = rel.dataset("deployment_simulated")
 ROLES = {"humans": "sim*", "judges": "judge", "cluster": "question"}

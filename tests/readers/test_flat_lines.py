@@ -9,8 +9,7 @@ import pytest
 import reliability as rel
 from reliability.readers import flat_lines
 from reliability.readers.content import Content
-from reliability.readers.documents import documents
-from reliability.readers.records import read_records
+from reliability.readers.records import documents, read_records
 from reliability.readers.request import Request
 
 VALUES = [

@@ -8,7 +8,7 @@ from helpers import DATA, labels_of, note_codes, value
 from openpyxl import Workbook
 
 import reliability as rel
-from reliability.readers.no_header import NoHeader
+from reliability.readers.rows import NoHeader
 
 HEADERLESS = DATA / "cases/reported/headerless.csv"
 QRELS = DATA / "cases/files/qrels.txt"

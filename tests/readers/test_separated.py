@@ -7,7 +7,7 @@ from io import StringIO
 import pytest
 
 import reliability as rel
-from reliability.readers import separated
+from reliability.readers import delimited as separated
 from reliability.readers.request import Request
 from reliability.readers.table import blanks_as_null
 

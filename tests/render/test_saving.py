@@ -13,7 +13,7 @@ from helpers import TOY
 
 from reliability.pipeline import output
 from reliability.render.files import write_files
-from reliability.render.spreadsheet import as_table
+from reliability.render.sheets import as_table
 
 has_modes = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file modes")
 

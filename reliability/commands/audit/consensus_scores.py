@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from reliability.commands.audit.consensus_accuracy import add_error
-from reliability.commands.audit.consensus_items import Consensus, least_sure
+from reliability.commands.audit.consensus_items import Consensus, add_error, least_sure
 from reliability.commands.audit.consensus_order import Order
 from reliability.commands.audit.options import AuditOptions
 from reliability.commands.audit.result import AdjudicateRow, ConsensusModel

@@ -17,9 +17,9 @@ from reliability.commands.audit.caveats import (
 )
 from reliability.commands.audit.conclusions import conclude
 from reliability.commands.audit.consensus import find_consensus
+from reliability.commands.audit.consensus_items import Consensus
 from reliability.commands.audit.durations import paces
 from reliability.commands.audit.from_counts import NEEDS_ROWS, counted_annotators
-from reliability.commands.audit.item_tables import item_tables
 from reliability.commands.audit.options import AuditOptions
 from reliability.commands.audit.pool import describe_pool, island_numbers, islands
 from reliability.commands.audit.result import AuditFindings, FlagRow, ModelFit, PoolSummary
@@ -32,6 +32,7 @@ from reliability.core.lazy import deferred
 from reliability.core.names import as_names
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
+from reliability.core.sheet import FINAL_LABEL
 from reliability.counts.matrices import dense
 from reliability.estimators.agreement.panel import Panel
 from reliability.evaluation.agreement import (
@@ -41,6 +42,7 @@ from reliability.evaluation.agreement import (
     require_pairs,
 )
 from reliability.evaluation.consistency import add_consistency, rounds_of
+from reliability.evaluation.disputes import Disputes
 from reliability.evaluation.pooling import pooling_caveats
 from reliability.evaluation.raters_needed import add_raters_needed
 from reliability.evaluation.score_bands import in_bands
@@ -48,6 +50,7 @@ from reliability.evaluation.teams import Teams, add_teams, team_notes
 from reliability.evaluation.texts import with_text
 from reliability.ingest.panel_choice import gold_codes, select_panel
 from reliability.pipeline.figures import Figures
+from reliability.pipeline.findings import GROUP, RULINGS, SHEET
 from reliability.pipeline.protocol import (
     Protocol,
     interval_notes,
@@ -57,6 +60,7 @@ from reliability.pipeline.protocol import (
 )
 
 UNFLAGGED = "unflagged"
+ANNOTATOR_ITEMS = "annotator_items"
 
 
 def run_audit(everyone: Ratings, options: AuditOptions) -> AuditFindings:
@@ -229,3 +233,54 @@ def _add_unflagged(
     if flagged and (rest := [i for i, rater in enumerate(ratings.raters) if rater not in flagged]):
         panel = build_panel(ratings.of_raters(rest), options, options.weights, named=False)
         add_agreement(figures, panel, UNFLAGGED)
+
+
+def item_tables(
+    everyone: Ratings, annotators: tuple[str, ...], consensus: Consensus, text: str | None
+) -> dict[str, pl.DataFrame]:
+    """The tables for `to_frame`. With an adjudicator, the consensus gains a final label."""
+
+    def standing() -> pl.Series:
+        items = everyone.item_names(np.arange(everyone.n_items)).to_frame("item")
+        labels = items.join(consensus.table(), "item", "left", maintain_order="left")["label"]
+        return labels.cast(pl.String)
+
+    def with_final_label() -> pl.DataFrame:
+        ruled = disputes.rulings().select("item", pl.col("after").alias(FINAL_LABEL))
+        table = consensus.table().join(ruled, "item", "left", maintain_order="left")
+        return table.with_columns(pl.col(FINAL_LABEL).fill_null(pl.col("label").cast(pl.String)))
+
+    names = set(annotators)
+    panel = [i for i, name in enumerate(everyone.raters) if name in names]
+    # A mean is no label that a ruling could confirm, so scores stand at their median.
+    is_mean = consensus.model["name"] == "mean"
+    disputes = Disputes(everyone, panel, text, standing=None if is_mean else standing)
+    if not (tables := disputes.exports()):
+        return {}
+    tables["disagreements"] = tables[SHEET]
+    tables[ANNOTATOR_ITEMS] = deferred(lambda: _annotator_items(disputes))
+    return tables | ({"consensus": deferred(with_final_label)} if RULINGS in tables else {})
+
+
+def _annotator_items(disputes: Disputes) -> pl.DataFrame:
+    """A row per label. `agreement` is the share of the others who gave the same: lowest first."""
+    ratings, given = disputes.ratings, disputes.answers(disputes.panel)
+    others, alike = pl.len().over("row") - 1, pl.len().over("row", "code") - 1
+    gold = gold_codes(ratings, ratings.scale)
+    gold = np.full(ratings.n_items, -1) if gold is None else gold
+    given = given.with_columns(
+        annotator=pl.Series(ratings.raters).gather(given["rater"]),
+        label=disputes.labels(given["code"]),
+        gold=disputes.labels(gold[given["row"].to_numpy()]),
+        agreement=pl.when(others > 0).then(alike / others),
+    )
+    table = given.join(disputes.items(np.arange(ratings.n_items)), "row").join(
+        disputes.votes, "row"
+    )
+    return table.sort("agreement", "row", "rater", nulls_last=True).select(
+        "annotator",
+        "item",
+        pl.selectors.starts_with(GROUP),
+        *("label", "votes", "agreement", "gold"),
+        *(["text"] if disputes.text else []),
+    )

@@ -43,8 +43,7 @@ from reliability.evaluation.score_checks import (
 )
 from reliability.evaluation.score_options import ScoreOptions
 from reliability.evaluation.scored_items import item_frame
-from reliability.evaluation.scoring import unit_scores
-from reliability.evaluation.unit_scores import UnitScores
+from reliability.evaluation.scoring import UnitScores, unit_scores
 from reliability.ingest.merge.repeats import without_copies
 from reliability.pipeline.figures import REFERENCE, Figures, finite
 from reliability.pipeline.protocol import interval_notes, protocol, rater_accounts

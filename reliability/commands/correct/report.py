@@ -7,9 +7,9 @@ from reliability.core.errors import plural
 from reliability.estimators.judge.corrected_rate import METHODS, PPI, ROGAN_GLADEN, STRATIFIED
 from reliability.evaluation.design import HOLDOUT
 from reliability.evaluation.report import words
-from reliability.evaluation.report.closing import closing
 from reliability.evaluation.report.common import (
     as_range,
+    closing,
     confidence,
     estimate,
     interval_note,

@@ -20,8 +20,7 @@ from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
 from reliability.ingest.labels.scales import codes_on
 from reliability.ingest.merge.join import UNMATCHED_ITEMS
-from reliability.pipeline.protocol import Protocol
-from reliability.pipeline.rerun import given_files
+from reliability.pipeline.protocol import Protocol, given_files
 
 JUDGED_HUMANS_UNUSED = NoteKind("judged_humans_unused", "The judged set's human labels are unused.")
 ITEMS_IN_BOTH_SETS = NoteKind("items_in_both_sets", "Items in both sets count once.")

@@ -3,8 +3,7 @@
 from reliability.commands.plan.result import PlanFindings
 from reliability.core.errors import plural
 from reliability.evaluation.report import words
-from reliability.evaluation.report.closing import closing
-from reliability.evaluation.report.common import confidence, meaning
+from reliability.evaluation.report.common import closing, confidence, meaning
 from reliability.render.charts.kinds import Lines, Series
 from reliability.render.document import Chart, Document, Section, TextTable
 

@@ -11,7 +11,7 @@ from reliability.evaluation.report.common import (
     scale_text,
 )
 from reliability.evaluation.spans.report import spans_read
-from reliability.pipeline.rerun import flag_words
+from reliability.pipeline.protocol import flag_words
 from reliability.render.document import (
     NONE,
     Code,

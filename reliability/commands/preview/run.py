@@ -9,9 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reliability.commands.preview.next_step import judged_items, next_command, suitable_command
 from reliability.commands.preview.profiles import profile
-from reliability.commands.preview.proposal import Attempt, Proposal, propose
+from reliability.commands.preview.proposal import (
+    Attempt,
+    Proposal,
+    judged_items,
+    next_command,
+    propose,
+    suitable_command,
+)
 from reliability.commands.preview.result import (
     ColumnRow,
     Overlap,

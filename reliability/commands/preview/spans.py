@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from reliability.commands.preview.next_step import judged_items
+from reliability.commands.preview.proposal import judged_items
 from reliability.commands.preview.result import Overlap, SpanPreviewFindings
 from reliability.core.lazy import deferred
 from reliability.core.notes import Note
@@ -11,9 +11,8 @@ from reliability.core.spans import Spans
 from reliability.evaluation.requirements import NO_OVERLAP_NOTE
 from reliability.evaluation.spans.run import span_protocol
 from reliability.pipeline.figures import FigureTable
-from reliability.pipeline.paths import from_here
-from reliability.pipeline.rerun import command_line, given_files
-from reliability.pipeline.sharing import SharingOptions
+from reliability.pipeline.protocol import command_line, given_files
+from reliability.pipeline.sharing import SharingOptions, from_here
 
 _EXAMPLES = 8
 

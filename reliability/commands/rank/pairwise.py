@@ -11,8 +11,7 @@ from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.spelling import option_name
-from reliability.ingest.labels.scales import label_code
-from reliability.ingest.labels.ties import TIE, TIE_WORDS, tie_code
+from reliability.ingest.labels.scales import TIE, TIE_WORDS, label_code, tie_code
 from reliability.ingest.vocabulary import label_key
 
 WINS_READ = NoteKind("wins_read", "How verdicts on pairs became wins.")

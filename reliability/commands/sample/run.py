@@ -6,9 +6,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from reliability.commands.sample.draw import allocate, assign, draw, held_out
 from reliability.commands.sample.options import DEFAULT_OVERLAP, SampleOptions
-from reliability.commands.sample.population import continue_design, new_design
+from reliability.commands.sample.population import (
+    allocate,
+    assign,
+    continue_design,
+    draw,
+    held_out,
+    new_design,
+)
 from reliability.commands.sample.result import SampleFindings, WorkloadRow
 from reliability.commands.sample.sheet import blind_sheet, shown_columns
 from reliability.core.arrays import Array

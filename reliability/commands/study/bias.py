@@ -24,7 +24,7 @@ from reliability.evaluation.item_sample import item_sample
 from reliability.inference.multiple import adjust_p_values
 from reliability.inference.power import detectable
 from reliability.inference.sample import Sample
-from reliability.ingest.labels.ties import tie_code
+from reliability.ingest.labels.scales import tie_code
 from reliability.ingest.vocabulary import GAPS, label_key
 from reliability.pipeline.figures import REFERENCE, Figures, finite
 

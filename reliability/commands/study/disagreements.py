@@ -11,9 +11,8 @@ from reliability.core.lazy import deferred
 from reliability.core.sheet import FINAL_LABEL
 from reliability.counts.matrices import cell_in_each_row, reciprocal, row_cells, row_maxima
 from reliability.evaluation.disputes import KAPPA_CHANGES, Disputes, group_columns
-from reliability.ingest.ids import natural_keys
-from reliability.pipeline.findings import RULINGS
-from reliability.pipeline.frames import row_frame
+from reliability.ingest.codes import natural_keys
+from reliability.pipeline.findings import RULINGS, row_frame
 from reliability.pipeline.variables import item_keys
 
 # On continuous scores nearly every item differs, so only this many per judge are listed.

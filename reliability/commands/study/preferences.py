@@ -19,8 +19,7 @@ from reliability.estimators.judge.position import first_position_rate
 from reliability.evaluation.item_sample import item_sample
 from reliability.inference.power import detectable
 from reliability.inference.sample import Sample
-from reliability.ingest.labels.scales import label_code
-from reliability.ingest.labels.ties import tie_code
+from reliability.ingest.labels.scales import label_code, tie_code
 from reliability.pipeline.figures import REFERENCE, Figures, finite
 
 POSITION_BIAS = NoteKind("position_bias", "The pick favours one position in a pair.", blocks=True)

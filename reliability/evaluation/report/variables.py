@@ -6,8 +6,7 @@ from dataclasses import replace
 from reliability.core.errors import listing, plural
 from reliability.evaluation.confusions import ConfusedLabels
 from reliability.evaluation.report import words
-from reliability.evaluation.report.closing import closing
-from reliability.evaluation.report.common import label_account
+from reliability.evaluation.report.common import closing, label_account
 from reliability.pipeline.findings import Findings
 from reliability.render.document import Document, Paragraph, Section
 

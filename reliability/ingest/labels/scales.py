@@ -15,6 +15,8 @@ from reliability.ingest.vocabulary import PAIRS, PASSES, Key, key_text, known_pa
 # How often each spelling of each key was used. A number's spellings are not told apart.
 Usage = Mapping[Key, Counter[str]]
 _RANGE = re.compile(r"(.*\d)\s*\.\.\s*([-+]?\d.*)")
+TIE = "tie"
+TIE_WORDS = frozenset({TIE, "tied", "tie (bothbad)", "draw", "equal", "same", "both", "neither"})
 
 
 def declared_range(options: ReadOptions) -> tuple[float, float] | None:
@@ -148,3 +150,8 @@ def scale_of_scores(values: Iterable[float], level: Level) -> Scale:
     """The undeclared scale that has just these values."""
     numbers = sorted(set(values))
     return Scale(tuple(map(key_text, numbers)), tuple(numbers), level)
+
+
+def tie_code(scale: Scale) -> int | None:
+    """The code of the scale's word for a tie, if it has one."""
+    return next((k for k, label in enumerate(scale.labels) if label_key(label) in TIE_WORDS), None)

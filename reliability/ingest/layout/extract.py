@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
@@ -16,11 +17,11 @@ from reliability.ingest.layout.criteria import criteria_of, settle_criteria
 from reliability.ingest.layout.filled_sheets import FilledSheet, Rulings
 from reliability.ingest.layout.opening import Opened
 from reliability.ingest.layout.roles import assign_roles
-from reliability.ingest.layout.sources import describe, require_columns
 from reliability.ingest.layout.table_layout import Layout
-from reliability.ingest.options import ReadOptions
+from reliability.ingest.options import COLUMN_OPTIONS, ReadOptions
 from reliability.ingest.raw import RawLabels, with_row_numbers
 from reliability.ingest.vocabulary import label_key
+from reliability.readers.content import checksum
 
 NO_RULINGS = NoteKind("no_rulings", "A sheet of rulings has none filled in.")
 STRAY_RULINGS = NoteKind("stray_rulings", "Rulings on unknown items were left out.")
@@ -208,3 +209,33 @@ def _require_known_items(sheets: Sequence[Rulings], ids: pl.Series) -> None:
                 f"made from, with the same {option_name('item')}, {option_name('item_pattern')} "
                 f"and {option_name('criterion')}."
             )
+
+
+def describe(layout: Layout, path: Path | None, criteria: Sequence[str] = ()) -> Source:
+    """What a result records of a table."""
+    source: Source = {
+        "name": layout.table.source,
+        "format": layout.table.format,
+        "layout": layout.shape,
+        "rows": layout.table.frame.height,
+        "item": list(layout.item),
+        "path": str(path) if path else None,
+        "as": layout.table.alias,
+        "sha256": checksum(path) if path else None,
+        "criteria": list(criteria),
+    }
+    if isinstance(layout.table, FilledSheet):
+        source["filled_in"] = "rulings" if isinstance(layout.table, Rulings) else "labels"
+    return source
+
+
+def require_columns(layouts: Sequence[Layout], options: ReadOptions) -> None:
+    """A column that a setting names must be in at least one of the tables."""
+    columns = list(dict.fromkeys(c for layout in layouts for c in layout.table.frame.columns))
+    for flag in COLUMN_OPTIONS:
+        given = getattr(options, flag)
+        # Tick boxes that were read as one set have become one column, named by the whole setting.
+        for name in () if given in columns else as_names(given):
+            if lookup(name, columns) is None:
+                where = listing(layout.table.source for layout in layouts)
+                raise unknown(flag, name, columns, "column", where)

@@ -11,8 +11,7 @@ from typing import Any
 from reliability.core import limits
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import fold, lookup, matching
-from reliability.readers.documents import too_deep
-from reliability.readers.records import value_text
+from reliability.readers.records import too_deep, value_text
 from reliability.readers.request import Request
 from reliability.readers.table import Table, blanks_as_null, text_frame
 

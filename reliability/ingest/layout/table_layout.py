@@ -21,12 +21,12 @@ from reliability.ingest.layout.items import (
     has_repeated_items,
     item_columns,
     numbered_items,
+    require_items_only,
     required_column,
     with_columns,
 )
 from reliability.ingest.layout.rater_columns import free_text
 from reliability.ingest.layout.statuses import row_statuses, status_notes
-from reliability.ingest.layout.summary_rows import require_items_only
 from reliability.ingest.layout.times import read_durations, read_times
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.raw import RawLabels, ShownFirst

@@ -20,17 +20,16 @@ from reliability.core.names import as_names, lookup
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Crowd, Ratings, VersusRest
 from reliability.core.spelling import option_name
-from reliability.ingest.ids import tidy_ids
+from reliability.ingest.codes import tidy_ids
 from reliability.ingest.labels.scales import declared_range
+from reliability.ingest.layout.extract import describe, require_columns
 from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.layout.paths import named_paths
-from reliability.ingest.layout.sources import describe, require_columns
 from reliability.ingest.layout.statuses import row_statuses
 from reliability.ingest.layout.table_layout import Layout
-from reliability.ingest.lazy.engine import OFFSET, Coding, Engine, cleaned
-from reliability.ingest.lazy.packing import Packing
+from reliability.ingest.lazy.engine import OFFSET, Coding, Engine, Packing, cleaned
+from reliability.ingest.merge.combine import read_tables
 from reliability.ingest.merge.join import as_column
-from reliability.ingest.merge.tables import read_tables
 from reliability.ingest.options import ReadOptions
 from reliability.readers.any_frame import nw
 from reliability.readers.files import is_parquet

@@ -12,8 +12,7 @@ from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import natural, tidy
 from reliability.core.notes import Note, NoteKind
 from reliability.core.spelling import option_name
-from reliability.ingest.labels.scales import declared_labels, not_on_scale
-from reliability.ingest.labels.ties import TIE, TIE_WORDS
+from reliability.ingest.labels.scales import TIE, TIE_WORDS, declared_labels, not_on_scale
 from reliability.ingest.merge.normalize import Part
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.raw import RawLabels

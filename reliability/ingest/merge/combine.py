@@ -19,6 +19,8 @@ from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.reading import Reading
 from reliability.core.spelling import option_name
+from reliability.ingest.layout.extract import extract
+from reliability.ingest.layout.opening import Opened
 from reliability.ingest.merge.candidates import with_candidates
 from reliability.ingest.merge.join import Joined, given_column, join_columns, join_items
 from reliability.ingest.merge.juries import with_juries
@@ -310,3 +312,13 @@ def _without_uncut_repeats(ratings: Ratings, policy: str | None) -> Ratings:
         others = runs.where(runs.rater != judge)
         ratings = replace(ratings, repeats=others if len(others.code) else None).with_notes(note)
     return ratings
+
+
+def read_tables(opened: Sequence[Opened], options: ReadOptions, *, refuse_typos: bool) -> Ratings:
+    """Join the tables on their items, and put their labels on one scale."""
+    parts, sources, notes, rulings = extract(opened, options)
+    adapter = RaterAdapter.of(parts, options)
+    adapter.sources = sources
+    ratings = assemble([adapter], options, refuse_typos=refuse_typos)
+    reading = replace(ratings.reading, notes=(*notes, *ratings.reading.notes), rulings=rulings)
+    return replace(ratings, reading=reading)

@@ -17,8 +17,7 @@ from reliability.core.names import fold, lookup, natural
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Column
 from reliability.core.spelling import option_name
-from reliability.ingest.codes import encode
-from reliability.ingest.ids import normalize_unicode, tidy_ids
+from reliability.ingest.codes import encode, normalize_unicode, tidy_ids
 from reliability.ingest.raw import RawLabels
 from reliability.readers.table import blanks_as_null, text_frame
 

@@ -11,7 +11,7 @@ from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
-from reliability.ingest.labels.ties import tie_code
+from reliability.ingest.labels.scales import tie_code
 from reliability.ingest.merge.repeats import runs
 
 CONTRADICTIONS_AS_TIES = NoteKind(

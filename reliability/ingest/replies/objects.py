@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from reliability.ingest.replies.choices import Choices, plain
-from reliability.ingest.replies.search import matches
+from reliability.ingest.replies.cues import matches
 from reliability.ingest.vocabulary import label_key
 
 # Keys that hold a verdict. One in an earlier row outranks those below it.

@@ -11,11 +11,9 @@ from reliability.ingest.labels.scales import declared_labels
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.replies.choices import REACH, Choices, plain
 from reliability.ingest.replies.cues import MASK
-from reliability.ingest.replies.lines import lone_labels, opening
-from reliability.ingest.replies.markers import find_markers, named_values
+from reliability.ingest.replies.markers import find_markers, lone_labels, named_values, opening
 from reliability.ingest.replies.objects import json_end, spans, starts_json
-from reliability.ingest.replies.ranking import counts, meant, winner
-from reliability.ingest.replies.statements import Rank, Statement
+from reliability.ingest.replies.statements import Rank, Statement, counts, meant, winner
 from reliability.ingest.replies.thinking import without_thinking
 from reliability.ingest.replies.voice import voices
 

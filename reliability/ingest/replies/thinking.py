@@ -2,7 +2,7 @@
 
 import re
 
-from reliability.ingest.replies.search import matches, matches_at, places
+from reliability.ingest.replies.cues import matches, matches_at, places
 from reliability.ingest.replies.voice import voices
 
 _NAME = (

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from reliability.ingest.replies import cues
 from reliability.ingest.replies.choices import plain
+from reliability.ingest.replies.cues import places
 from reliability.ingest.replies.objects import json_end, starts_json
-from reliability.ingest.replies.search import places
 
 _SIGNS = ('"', "'", "`", "~~~", "\u201c", "\u2018", "\u00ab", "\u300c", "\u201e", ">", "<", "{")
 _BLOCK_SIGNS = ("```", "~~~", '"""', "<", ">")

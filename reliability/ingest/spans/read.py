@@ -19,16 +19,21 @@ from reliability.core.spans import Spans
 from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode
 from reliability.ingest.entry import are_tables
+from reliability.ingest.layout.extract import describe
 from reliability.ingest.layout.opening import open_sources
 from reliability.ingest.layout.roles import assign_roles
-from reliability.ingest.layout.sources import describe
 from reliability.ingest.merge.combine import REPEATS_SETTLED
 from reliability.ingest.merge.join import NO_SHARED_ITEM
 from reliability.ingest.merge.rater_names import similar_rater_notes
 from reliability.ingest.merge.vocabularies import NO_SHARED_LABEL
 from reliability.ingest.options import ReadOptions, assignments
-from reliability.ingest.spans.tables import SpanTable, span_table
-from reliability.ingest.spans.texts import Place, align_offsets, documents_of
+from reliability.ingest.spans.tables import (
+    Place,
+    SpanTable,
+    align_offsets,
+    documents_of,
+    span_table,
+)
 from reliability.readers.exports.spans import END, START, TEXT, TEXT_LENGTH
 from reliability.readers.table import CRITERION
 

@@ -1,10 +1,12 @@
 """The plain table that every export becomes: a row per answer, oldest first."""
 
+import ast
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -48,6 +50,9 @@ GRADER_ERRORS = NoteKind("grader_errors", "A grader's errors count as missing.")
 COLUMNS = ("item", "rater", "criterion", "label", "status", "repeat", "role", "time", "problem")
 STATUSES = ("ok", "missing", "invalid")
 _LEFT_OUT = (FREE_TEXT_LEFT_OUT, REGIONS_LEFT_OUT, SAMPLES_LEFT_OUT, NO_ITEM_LEFT_OUT)
+Cells: TypeAlias = Mapping[str, Any]
+# Each record, after its number in the file.
+Rows: TypeAlias = list[tuple[int, Cells]]
 
 
 class Unreadable(Exception):
@@ -261,3 +266,38 @@ def _data(answer: Answer, source: str) -> dict[str, str | None]:
         f"data.{name}" if fold(name) in COLUMNS else tidy(name): value
         for name, value in flattened(answer.data, f"{source}, row {answer.row}")
     }
+
+
+def table_rows(table: Table) -> Rows:
+    return [(table.row_number(i), row) for i, row in enumerate(table.frame.iter_rows(named=True))]
+
+
+def record_rows(numbered: Iterable[tuple[int, Mapping[str, Any]]]) -> Rows:
+    """Nested records as `table_rows` would give them."""
+    return [
+        (row, {name: text or None for name, text in flattened(record, f"row {row}")})
+        for row, record in numbered
+    ]
+
+
+def decoded(cell: str | None) -> Any:
+    """The list or object that a cell holds, as JSON or as Python prints it, or else the cell."""
+    if cell is None or not cell.startswith(("[", "{")):
+        return cell
+    with suppress(ValueError):
+        return json.loads(cell)
+    with suppress(ValueError, SyntaxError, TypeError, MemoryError):
+        # NumPy prints ['a' 'b'], which would be read as ['ab'].
+        if repr(value := ast.literal_eval(cell)) == cell:
+            return value
+    return cell
+
+
+def first_cell(cells: Cells, *names: str) -> Any:
+    """The first of these cells that is not empty."""
+    return next((cells[name] for name in names if cells.get(name) is not None), None)
+
+
+def any_case(record: Mapping[str, Any]) -> dict[str, Any]:
+    """A record whose keys `traceId` and `trace_id` are both `traceid`, as APIs and SDKs differ."""
+    return {name.replace("_", "").lower(): value for name, value in record.items()}

@@ -13,9 +13,10 @@ from reliability.readers.exports.answers import (
     Answer,
     Export,
     Unreadable,
+    decoded,
     ranking,
+    table_rows,
 )
-from reliability.readers.exports.rows import decoded, table_rows
 from reliability.readers.table import Table
 
 DRAFTS_UNMARKED = NoteKind("drafts_unmarked", "The export does not mark drafts.")

@@ -11,10 +11,11 @@ from reliability.readers.exports.answers import (
     Answer,
     Export,
     Unreadable,
+    decoded,
     item_key,
+    table_rows,
     tool_ids_note,
 )
-from reliability.readers.exports.rows import decoded, table_rows
 from reliability.readers.exports.spans import (
     UTF16_OFFSETS,
     Span,

@@ -8,7 +8,7 @@ from reliability.core.errors import quote
 from reliability.core.notes import NoteKind
 from reliability.core.spelling import option_name
 from reliability.readers.exports import anthropic_batch, openai_batch
-from reliability.readers.exports.answers import Export, Unreadable, item_key
+from reliability.readers.exports.answers import Export, Unreadable, any_case, item_key
 from reliability.readers.exports.batch import (
     BatchRequest,
     Reply,
@@ -16,7 +16,6 @@ from reliability.readers.exports.batch import (
     finished_reply,
     stopped_reply,
 )
-from reliability.readers.exports.rows import any_case
 
 ID_FIELD_CHOSEN = NoteKind("id_field_chosen", "One of several fields identifies the items.")
 

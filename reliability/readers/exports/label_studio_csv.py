@@ -17,7 +17,9 @@ from reliability.readers.exports.answers import (
     Answer,
     Export,
     Unreadable,
+    decoded,
     item_key,
+    table_rows,
     tool_ids_note,
 )
 from reliability.readers.exports.label_studio import (
@@ -28,7 +30,6 @@ from reliability.readers.exports.label_studio import (
     VALUE_KEYS,
     control_value,
 )
-from reliability.readers.exports.rows import decoded, table_rows
 from reliability.readers.table import ASIDE, Table
 
 ANSWER_COLUMNS_CHOSEN = NoteKind(

@@ -8,6 +8,7 @@ from reliability.readers.exports.answers import (
     OTHER_ANSWERS_LEFT_OUT,
     Answer,
     item_key,
+    table_rows,
     tool_ids_note,
 )
 from reliability.readers.exports.label_studio import (
@@ -17,7 +18,6 @@ from reliability.readers.exports.label_studio import (
     from_prediction,
 )
 from reliability.readers.exports.label_studio_csv import OWN_COLUMNS, ids_lost, results_in
-from reliability.readers.exports.rows import table_rows
 from reliability.readers.exports.spans import Span, SpanExport
 from reliability.readers.table import Table
 

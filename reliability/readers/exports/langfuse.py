@@ -5,9 +5,12 @@ from typing import Any
 
 from reliability.core.notes import NoteKind
 from reliability.core.spelling import option_name
-from reliability.readers.exports.answers import FREE_TEXT_LEFT_OUT, ROLE_UNKNOWN, Answer, Export
-from reliability.readers.exports.rows import (
+from reliability.readers.exports.answers import (
+    FREE_TEXT_LEFT_OUT,
+    ROLE_UNKNOWN,
+    Answer,
     Cells,
+    Export,
     Rows,
     any_case,
     first_cell,

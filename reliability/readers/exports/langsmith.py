@@ -9,9 +9,13 @@ from reliability.readers.exports.answers import (
     NO_SCORE,
     ROLE_UNKNOWN,
     Answer,
+    Cells,
     Export,
+    decoded,
+    first_cell,
+    record_rows,
+    table_rows,
 )
-from reliability.readers.exports.rows import Cells, decoded, first_cell, record_rows, table_rows
 from reliability.readers.table import Table
 
 CORRECTIONS_UNREAD = NoteKind("corrections_unread", "Scores were read, and not their corrections.")

@@ -9,9 +9,13 @@ from reliability.readers.exports.answers import (
     NO_SCORE,
     PARTS_AS_ITEMS,
     Answer,
+    Cells,
     Export,
+    Rows,
+    first_cell,
+    record_rows,
+    table_rows,
 )
-from reliability.readers.exports.rows import Cells, Rows, first_cell, record_rows, table_rows
 from reliability.readers.table import Table
 
 SUPERSEDED_LEFT_OUT = NoteKind("superseded_left_out", "Replaced assessments were left out.")

@@ -16,10 +16,11 @@ from reliability.readers.exports.answers import (
     FREE_TEXT_LEFT_OUT,
     Answer,
     Export,
+    decoded,
     item_key,
+    table_rows,
     tool_ids_note,
 )
-from reliability.readers.exports.rows import decoded, table_rows
 from reliability.readers.table import ASIDE, Table, cell_text
 
 REJECTED_WORK_KEPT = NoteKind("rejected_work_kept", "Rejected work was read.")

@@ -3,8 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from reliability.readers.exports.answers import FREE_TEXT_LEFT_OUT, Answer, Export, Unreadable
-from reliability.readers.exports.rows import Cells, first_cell, table_rows
+from reliability.readers.exports.answers import (
+    FREE_TEXT_LEFT_OUT,
+    Answer,
+    Cells,
+    Export,
+    Unreadable,
+    first_cell,
+    table_rows,
+)
 from reliability.readers.table import Table
 
 _RESULTS = ("result.label", "result.score")

@@ -8,11 +8,15 @@ from reliability.readers.exports.answers import (
     OTHER_ANSWERS_LEFT_OUT,
     REGIONS_LEFT_OUT,
     Answer,
+    Cells,
     Export,
+    Rows,
+    decoded,
+    first_cell,
     item_key,
+    table_rows,
     tool_ids_note,
 )
-from reliability.readers.exports.rows import Cells, Rows, decoded, first_cell, table_rows
 from reliability.readers.exports.spans import Span, SpanExport
 from reliability.readers.table import Table
 

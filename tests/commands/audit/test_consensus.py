@@ -10,8 +10,8 @@ from helpers import DATA, noisy, value
 from pytest import approx
 
 import reliability as rel
-from reliability.commands.audit import consensus_labels
-from reliability.commands.audit import consensus_labels as consensus_ensemble
+from reliability.commands.audit import consensus as consensus_ensemble
+from reliability.commands.audit import consensus as consensus_labels
 from reliability.estimators.models.dawid_skene import dawid_skene
 
 CASES = DATA / "cases/consensus"

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import reliability as rel
-from reliability.render.spreadsheet import as_table
+from reliability.render.sheets import as_table
 
 rng = np.random.default_rng(0)
 TRUTH = rng.random(1000) < 0.85

@@ -18,7 +18,7 @@ from reliability.counts.contributions import Pseudo
 from reliability.counts.pairs import Pairs, every_cell, pair_contributions
 from reliability.inference import sample
 from reliability.inference.multiple import adjust_p_values
-from reliability.ingest.ids import natural_keys
+from reliability.ingest.codes import natural_keys
 
 ROLES = {"humans": "h*", "judges": "j*"}
 

@@ -7,7 +7,7 @@ from scipy import stats
 from reliability.estimators.scores.combination import combine_judges
 from reliability.estimators.scores.sums import Draw
 from reliability.estimators.scores.systems import differences, system_scores
-from reliability.evaluation.unit_scores import UnitScores
+from reliability.evaluation.scoring import UnitScores
 
 
 def sums_of(humans, *judges, draw=None, step=1e-3, cluster=None):

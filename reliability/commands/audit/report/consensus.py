@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reliability.commands.audit.consensus_labels import BWA, DAWID_SKENE, EBCC
+from reliability.commands.audit.consensus import BWA, DAWID_SKENE, EBCC
 from reliability.commands.audit.result import AdjudicateRow, AuditFindings, ConsensusModel, ModelFit
 from reliability.core.errors import plural
 from reliability.estimators.models.calibration import SHARED_ERROR

@@ -2,8 +2,8 @@
 
 from reliability.commands.audit.annotator_labels import OTHERS
 from reliability.commands.audit.annotators import FLAGGED, TOO_LITTLE
-from reliability.commands.audit.item_tables import ANNOTATOR_ITEMS
 from reliability.commands.audit.result import AnnotatorRow, AuditFindings
+from reliability.commands.audit.run import ANNOTATOR_ITEMS
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import weights_variant
 from reliability.evaluation.report.listings import figure_cell, frame_columns, rows_of, share_cell

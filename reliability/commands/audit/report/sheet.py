@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from reliability.commands.audit.annotators import FLAGGED, NOT_FLAGGED, TOO_LITTLE
 from reliability.commands.audit.report import build as build_pooled
-from reliability.commands.audit.report.answer import headline
+from reliability.commands.audit.report import headline
 from reliability.commands.audit.result import AuditedVariable, AuditFindings
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
-from reliability.evaluation.report.closing import interval_method
-from reliability.evaluation.report.common import interval_note, meaning
+from reliability.evaluation.report.common import interval_method, interval_note, meaning
 from reliability.evaluation.report.listings import rows_of
 from reliability.evaluation.report.variables import (
     confused_text,

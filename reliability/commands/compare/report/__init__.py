@@ -13,10 +13,11 @@ from reliability.estimators.agreement.registry import REGISTRY
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.report import words
 from reliability.evaluation.report.adjudication import adjudication_sections
-from reliability.evaluation.report.closing import closing, interval_method
 from reliability.evaluation.report.common import (
     as_range,
+    closing,
     confidence,
+    interval_method,
     interval_note,
     label_account,
     likely_range,

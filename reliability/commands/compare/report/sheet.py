@@ -8,8 +8,12 @@ from reliability.commands.compare.result import CompareFindings, VariableRow
 from reliability.commands.compare.variables import by_need
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
-from reliability.evaluation.report.closing import interval_method
-from reliability.evaluation.report.common import confidence, interval_meaning, interval_note
+from reliability.evaluation.report.common import (
+    confidence,
+    interval_meaning,
+    interval_method,
+    interval_note,
+)
 from reliability.evaluation.report.variables import (
     confused_text,
     drill_down,

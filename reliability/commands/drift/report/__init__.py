@@ -2,28 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 
-from reliability.commands.drift.report.answer import (
-    answer,
-    deciding_change,
-    finding,
-    headline,
-    kappa,
-    outcome,
-)
 from reliability.commands.drift.result import DriftFindings, DriftRow, GroupChangeRow
-from reliability.commands.drift.verdicts import EXIT_STATUS
+from reliability.commands.drift.verdicts import (
+    AGREEMENT_FELL,
+    AGREEMENT_HELD,
+    AGREEMENT_ROSE,
+    AGREEMENT_UNDECIDED,
+    EXIT_STATUS,
+    MIX_MAY_EXPLAIN_NOTE,
+)
+from reliability.core.errors import listing, plural
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.report import words
-from reliability.evaluation.report.closing import closing, interval_method
 from reliability.evaluation.report.common import (
     as_range,
+    closing,
+    interval_meaning,
+    interval_method,
     interval_note,
+    meaning,
     undefined_figures,
     weights_variant,
 )
 from reliability.evaluation.report.listings import IN_JSON, rows_of
 from reliability.evaluation.report.words import point, ranged
-from reliability.pipeline.figures import HUMANS, REFERENCE
+from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
 from reliability.render.charts.kinds import Forest
 from reliability.render.document import (
     Block,
@@ -44,6 +47,23 @@ _RATES = {
 }
 _BESIDE_HUMANS = ("human_gap", "signal_ratio")
 _ROWS = 40
+_CAUSES = {
+    (): "Neither the judge's errors nor the mix of labels has changed measurably.",
+    ("judge",): "The judge has changed; the mix of labels has not, measurably.",
+    ("label mix",): "The mix of labels has changed; the judge has not, measurably.",
+    ("judge", "label mix"): "Both the judge and the mix of labels have changed.",
+}
+_JUDGE_AGAIN = "run the judge again on the old items, and compare those."
+_REMEDIES = {
+    "mix_changed": f"{_JUDGE_AGAIN} Two human labels per item on both sides would also do.",
+    "mix_may_explain": _JUDGE_AGAIN,
+    "votes_not_saved": "save that study again with this version, or give its label files instead.",
+}
+_NEXT_STEPS = {
+    "regressed": "do not rely on the new run until you have read the items that it now gets wrong.",
+    "inconclusive": "compare more items that have human labels, before relying on the new run.",
+    "stable": "carry on, and check again at the next change.",
+}
 
 
 def build(result: DriftFindings) -> Document:
@@ -227,3 +247,139 @@ def flip_listing(result: DriftFindings) -> Listing:
         note="Those that got worse come first.",
         empty="No judge changed its answer on an item that both versions answered.",
     )
+
+
+def outcome(row: DriftRow) -> str:
+    return "improved" if row["improved"] else row["verdict"]
+
+
+def headline(verdicts: Sequence[DriftRow]) -> str:
+    """The first judge's outcome with its reason, and the judges that share it.
+
+    The verdicts are sorted, with the worst first and the improved before the merely stable.
+    """
+    lead = verdicts[0]
+    alike = [row for row in verdicts if outcome(row) == outcome(lead)]
+    title = outcome(lead).capitalize()
+    qualified = [row for row in alike if _is_qualified(row)]
+    if qualified:
+        first = qualified[0]
+        line = f"{title}: {first['judge']}, as {first['reason']}"
+        if others := [row["judge"] for row in alike if row is not first]:
+            line += f"; also {listing(others, 3)}"
+    else:
+        line = f"{title}: {listing((row['judge'] for row in alike), 3)}"
+    if lead["improved"] and (rest := [row["judge"] for row in verdicts if not row["improved"]]):
+        line += f". Stable: {listing(rest, 3)}"
+    return line
+
+
+def _is_qualified(row: DriftRow) -> bool:
+    """Whether the verdict is anything but the plain word on kappa over all the items."""
+    plain = row["reason_code"] in (AGREEMENT_HELD, AGREEMENT_FELL, AGREEMENT_ROSE)
+    return not plain or row["basis"] != "kappa" or bool(row["labels_left_out"])
+
+
+def answer(result: DriftFindings, verdict: DriftRow, margin: float) -> Iterator[str]:
+    judge = verdict["judge"]
+    old, new = (
+        result.find(f"{side}_percent_agreement", judge, REFERENCE) for side in ("old", "new")
+    )
+    matched = ""
+    if old and new and old.estimate is not None and new.estimate is not None:
+        matched = (
+            f"{judge} matched the reference labels on {point(old, share=True)} of "
+            f"{plural(old.n, 'item')} before, and on {point(new, share=True)} of "
+            f"{new.n:,.10g} now. "
+        )
+    yield matched + meaning("Kappa")
+    change = deciding_change(result, verdict)
+    bracketed = verdict["basis"] and change is not None and change.low is not None
+    yield finding(result, verdict, margin) + (f" {interval_meaning(result)}" if bracketed else "")
+    flips = result.flip_summary
+    if verdict["shared_items"]:
+        yield (
+            f"Of {plural(verdict['shared_items'], 'shared item')}, {verdict['flipped']:,} got "
+            "another answer (flipped): "
+            f"{flips.worse[judge]:,} for the worse and {flips.better[judge]:,} for the "
+            "better."
+        )
+    moved = [row["group"] for row in result.groups if row["moved"] and row["judge"] == judge]
+    if moved and verdict["basis"]:
+        yield f"Groups that moved: {listing(moved, 6)}."
+    for row in result.verdicts:
+        if row["judge"] != judge and _is_qualified(row):
+            yield f"{outcome(row).capitalize()}: {row['judge']}, as {row['reason']}."
+    step = _REMEDIES.get(verdict["reason_code"], _NEXT_STEPS[verdict["verdict"]])
+    if verdict["answers_less"] and verdict["verdict"] != "regressed":
+        step = f"run {judge} again on the items that it left unanswered."
+    yield f"Next: {step}"
+
+
+def finding(result: DriftFindings, verdict: DriftRow, margin: float) -> str:
+    """The change that decided a verdict, in a paragraph."""
+    return " ".join(_agreement(result, verdict, margin))
+
+
+def _agreement(result: DriftFindings, verdict: DriftRow, margin: float) -> Iterator[str]:
+    """How kappa moved, what of that is the judge's, and what it means."""
+    judge, basis, change = verdict["judge"], verdict["basis"], deciding_change(result, verdict)
+    if change is None or change.estimate is None:
+        yield f"The change in kappa for {judge} is undefined: {change and change.undefined}."
+        return
+    old, new = (point(kappa(result, f"{side}_kappa", judge)) for side in ("old", "new"))
+    went, size = f"Kappa for {judge} went from {old} to {new}", ranged(change, sign=True)
+    mix = verdict["kappa_change_from_mix"] or 0
+    if basis is None:
+        yield (
+            f"{went}. The reference's own errors weigh differently at the new mix, so the figures "
+            "below can move though the judge has not."
+        )
+        return
+    if basis == "human_gap":
+        old, new = (point(gap(result, f"{side}_human_gap", judge)) for side in ("old", "new"))
+        yield (
+            f"{went}. Its human gap, which is its kappa with a human less the humans' with each "
+            f"other, went from {old} to {new}, a change of {size}."
+        )
+    elif basis == "shared_items":
+        yield f"{went}. On the shared items the change is {size}."
+    elif abs(mix) >= 0.0005:
+        yield f"{went}. The mix of labels accounts for {mix:+.3f}, which leaves {size}."
+    else:
+        yield f"{went}, a change of {size}."
+    meanings: dict[str, str] = {
+        AGREEMENT_HELD: f"That rules out a fall of {margin:g}, the most that is allowed.",
+        AGREEMENT_ROSE: "The rise is too large to be luck.",
+        AGREEMENT_FELL: (
+            f"The fall is too large to be luck, and by this estimate over the {margin:g} allowed."
+        ),
+        AGREEMENT_UNDECIDED: f"A fall of {margin:g} is neither shown nor ruled out.",
+    }
+    if verdict["reason_code"] in meanings:
+        yield meanings[verdict["reason_code"]]
+    if verdict["reason_code"] != MIX_MAY_EXPLAIN_NOTE:
+        yield _CAUSES[tuple(verdict["changed"])]
+
+
+def kappa(
+    result: DriftFindings, statistic: str, judge: str, group: str | None = None
+) -> Figure | None:
+    return result.find(statistic, judge, REFERENCE, weights_variant(result), group=group)
+
+
+def gap(
+    result: DriftFindings, statistic: str, judge: str, group: str | None = None
+) -> Figure | None:
+    return result.find(statistic, judge, HUMANS, weights_variant(result), group=group)
+
+
+def deciding_change(
+    result: DriftFindings, row: DriftRow | GroupChangeRow, group: str | None = None
+) -> Figure | None:
+    """The change that a row's basis names."""
+    if row["basis"] == "human_gap":
+        return gap(result, "human_gap_change", row["judge"], group)
+    if row["basis"] == "shared_items":
+        return kappa(result, "kappa_change_on_shared_items", row["judge"], group)
+    return kappa(result, "kappa_change_from_judge", row["judge"], group)

@@ -6,7 +6,7 @@ from pathlib import Path
 from reliability.commands.sample.result import SampleFindings
 from reliability.commands.sample.sheet import is_page
 from reliability.core.errors import listing, plural
-from reliability.evaluation.report.closing import closing
+from reliability.evaluation.report.common import closing
 from reliability.render.document import NONE, Document, Section, TextTable
 
 

@@ -2,14 +2,13 @@
 
 from reliability.commands.study.report import charts, tables
 from reliability.commands.study.report.answer import answer, headline
-from reliability.commands.study.report.listing import disagreement_listing
 from reliability.commands.study.report.protocol import methods, protocol
+from reliability.commands.study.report.tables import disagreement_listing
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import StudyFindings
 from reliability.evaluation.report import words
 from reliability.evaluation.report.adjudication import adjudication_sections
-from reliability.evaluation.report.closing import closing
-from reliability.evaluation.report.common import label_account, undefined_figures
+from reliability.evaluation.report.common import closing, label_account, undefined_figures
 from reliability.render.document import Document, Section
 
 

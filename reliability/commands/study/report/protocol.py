@@ -7,8 +7,7 @@ from reliability.commands.study.report.view import FLOOR_PANELS, StudyView
 from reliability.commands.study.result import StudyFindings
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
-from reliability.evaluation.report.closing import interval_method
-from reliability.evaluation.report.common import scale_text
+from reliability.evaluation.report.common import interval_method, scale_text
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import HUMANS
 from reliability.render.document import Block, Facts, TextTable

@@ -8,8 +8,7 @@ from reliability.commands.study.report.answer import headline
 from reliability.commands.study.result import JudgeOnVariable, StudiedVariable, StudyFindings
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
-from reliability.evaluation.report.closing import interval_method
-from reliability.evaluation.report.common import interval_note, meaning
+from reliability.evaluation.report.common import interval_method, interval_note, meaning
 from reliability.evaluation.report.variables import drill_down, is_pooled, last_sections, named
 from reliability.pipeline.findings import INCONCLUSIVE
 from reliability.render.document import VARIABLES, Block, Bullets, Document, Section, TextTable
