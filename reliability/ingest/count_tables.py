@@ -26,15 +26,14 @@ from reliability.ingest.layout.opening import open_sources
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions, ScaleOptions
 from reliability.ingest.vocabulary import Key, label_key
+from reliability.readers import clues
+from reliability.readers.clues import ITEM_COLUMNS
 from reliability.readers.frames import is_table
-from reliability.readers.table import ITEM_COLUMNS, UNNAMED
+from reliability.readers.table import UNNAMED
 
 ID_COLUMN_SKIPPED = NoteKind("id_column_skipped", "A column of ids was not read as counts.")
 
 _MOST_LABELS = 100_000_000
-_TOTALS = ("total", "sum", "all")
-# Below these numbers of rows, true counts often fall into each pattern by chance.
-_ROWS_FOR_DOUBT, _ROWS_FOR_EVEN_TOTALS, _ROWS_FOR_VARIETY = 3, 5, 10
 
 
 def read_count_table(sources: Sequence[Any], options: ReadOptions, *, contingency: bool) -> Ratings:
@@ -118,7 +117,7 @@ def _counts(
                 f"{source} has {cells.shape[1]} columns, but {len(columns)} labels were given."
             )
     for name in (*columns, *(rows if named_rows else ())):
-        if name is None or fold(str(name)) in _TOTALS:
+        if name is None or fold(str(name)) in clues.TOTALS:
             raise ReliabilityError(f"{source}: {quote(name or '')} is no label. Remove any totals.")
     counts = np.zeros(cells.shape)
     for (row, column), cell in np.ndenumerate(cells):
@@ -178,14 +177,14 @@ def id_columns(frame: pl.DataFrame, labels: Sequence[Key], source: str) -> list[
     if frame.width - len(found) < 2:
         return []
     counts = {name: column for name, column in numbers.items() if name not in found}
-    if frame.height < _ROWS_FOR_DOUBT or len(counts) < 3 or not np.ptp(sum(counts.values())):
+    if frame.height < clues.ROWS_FOR_DOUBT or len(counts) < 3 or not np.ptp(sum(counts.values())):
         return found
     for name in (name for name in distinct if name in counts):
         others = [column for other, column in counts.items() if other != name]
         totals = np.sum(others, axis=0)
         even = totals.min() == totals.max() > 1
         if even or _looks_like_ids(counts[name], others):
-            if labels or (even and frame.height >= _ROWS_FOR_EVEN_TOTALS):
+            if labels or (even and frame.height >= clues.ROWS_FOR_EVEN_TOTALS):
                 return [*found, name]
             rest = [other for other in counts if other != name]
             raise ReliabilityError(
@@ -198,7 +197,7 @@ def id_columns(frame: pl.DataFrame, labels: Sequence[Key], source: str) -> list[
 
 def _looks_like_ids(column: Array, others: Sequence[Array]) -> bool:
     """Whether distinct numbers count up by one, or are far more varied than the other columns."""
-    if len(column) >= _ROWS_FOR_EVEN_TOTALS and (np.diff(column) == 1).all():
+    if len(column) >= clues.ROWS_FOR_EVEN_TOTALS and (np.diff(column) == 1).all():
         return True
     repeating = sum(len(np.unique(other)) <= 0.7 * len(column) for other in others)
-    return len(column) >= _ROWS_FOR_VARIETY and repeating == len(others)
+    return len(column) >= clues.ROWS_FOR_VARIETY and repeating == len(others)

@@ -19,8 +19,8 @@ from reliability.core.sheet import FINAL_LABEL, RATER
 from reliability.core.spans import Spans
 from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet, variables_of
-from reliability.ingest.layout.table_layout import RATER_COLUMN
 from reliability.ingest.options import assignments
+from reliability.readers.clues import RATER_COLUMN
 
 _WITHHELD = "(withheld)"
 # These are jobs, and nobody's name.

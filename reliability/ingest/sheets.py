@@ -27,13 +27,10 @@ from reliability.ingest.options import ReadOptions
 from reliability.ingest.panel_choice import on_own_labels
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.vocabulary import PASSES, Key, label_key
+from reliability.readers import clues
 from reliability.readers.table import CRITERION, Table
 
 CRITERIA_POOLED = NoteKind("criteria_pooled", "The criteria have no rows of their own.")
-
-# With more criteria than the first, most on fewer items than the second, each question has a
-# rubric of its own. Those criteria are no variables.
-_MANY_CRITERIA, _FEW_ITEMS = 30, 20
 
 
 def read_variables(sources: Sequence[Any], options: SheetOptions) -> Ratings | Sheet:
@@ -116,7 +113,7 @@ def _rows_per_criterion(tables: Sequence[Table]) -> Sequence[int]:
 
 
 def _too_thin(sizes: Sequence[float]) -> bool:
-    return len(sizes) > _MANY_CRITERIA and bool(np.median(sizes) < _FEW_ITEMS)
+    return len(sizes) > clues.MANY_CRITERIA and bool(np.median(sizes) < clues.FEW_ITEMS)
 
 
 def _split(whole: Ratings, options: SheetOptions) -> Ratings | Sheet:
@@ -128,7 +125,7 @@ def _split(whole: Ratings, options: SheetOptions) -> Ratings | Sheet:
     thin = _too_thin([weights[items].sum() for _, items in groups])
     if len(groups) < 2 or thin or whole.crowd is not None:
         options.of_variable(None, [], whole.source)  # refuses what names a variable
-        why = f"most have under {_FEW_ITEMS} items" if thin else "they were counted as votes"
+        why = f"most have under {clues.FEW_ITEMS} items" if thin else "they were counted as votes"
         text = (
             f"The {plural(len(groups), 'criterion', 'criteria')} are pooled and have no rows of "
             f"their own, as {why}. Part of the agreement may come from telling them apart."

@@ -9,15 +9,9 @@ import polars as pl
 from reliability.core.errors import ReliabilityError
 from reliability.core.names import fold
 from reliability.readers.any_frame import nw
+from reliability.readers.clues import ITEM_COLUMNS
 from reliability.readers.request import Request
-from reliability.readers.table import (
-    ITEM_COLUMNS,
-    Table,
-    blanks_as_null,
-    cell_text,
-    column_names,
-    text_frame,
-)
+from reliability.readers.table import Table, blanks_as_null, cell_text, column_names, text_frame
 
 _UUID_BYTES = 16
 

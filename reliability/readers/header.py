@@ -5,24 +5,11 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from reliability.core.names import fold
-from reliability.readers.table import CRITERION, ITEM_COLUMNS
+from reliability.readers import clues
+from reliability.readers.clues import ITEM_COLUMNS
 
 Cells = Sequence[str]
 
-_USUAL_NAMES = {
-    *ITEM_COLUMNS,
-    CRITERION,
-    "label",
-    "text",
-    "question",
-    "prompt",
-    "subject",
-    "rater",
-    "annotator",
-    "coder",
-    "observer",
-}
-_GAPS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?")
 _NUMBER = re.compile(r"[-+]?(\d{1,30}([.,]\d*)?|\.\d+)(e[-+]?\d{1,2})?")
 _DIGITS = re.compile(r"\d+")
 _LONGEST = 100
@@ -90,12 +77,16 @@ def as_number(cell: str) -> float | None:
 
 
 def _has_usual_name(row: Cells) -> bool:
-    return any(fold(cell[:_LONGEST]) in _USUAL_NAMES for cell in row)
+    return any(fold(cell[:_LONGEST]) in clues.USUAL_NAMES for cell in row)
 
 
 def _signs(first: Cells, below: Sequence[Cells]) -> list[_Sign]:
     columns = [
-        [cell for row in below if i < len(row) and (cell := fold(row[i][:_LONGEST])) not in _GAPS]
+        [
+            cell
+            for row in below
+            if i < len(row) and (cell := fold(row[i][:_LONGEST])) not in clues.GAPS
+        ]
         for i in range(len(first))
     ]
     seen = {cell for column in columns for cell in column}
@@ -119,7 +110,7 @@ def _continues(cell: str, ids: list[str]) -> bool:
 
 def _sign(cell: str, column: list[str], seen: set[str]) -> _Sign:
     """`seen` holds the cells of every column, since raters share their labels."""
-    if cell in _GAPS or not column:
+    if cell in clues.GAPS or not column:
         return _Sign.UNCLEAR
     distinct = len(set(column)) == len(column)
     if distinct and len(column) > 1 and _continues(cell, column):

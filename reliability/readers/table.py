@@ -1,7 +1,6 @@
 """The plain table that every reader gives."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -16,15 +15,8 @@ from reliability.core.errors import ReliabilityError, quote
 from reliability.core.names import fold, tidy
 from reliability.core.notes import Note
 
-# Columns taken for the item when none is named, in order of preference.
-ITEM_COLUMNS = ("item", "item_id", "item id", "custom_id", "id")
 CRITERION = "criterion"
 UNNAMED = "Unnamed: "
-# Folded names of columns that hold an index or remarks.
-ASIDE = re.compile(
-    r"(unnamed: [\d.]+|\.\.\.\d+|index|level_0|__index_level_\d+__|#|row|text|batch"
-    r"|(.*[ _])?(comment|note|remark|confidence)s?)"
-)
 
 # Rows' numbers in their source. Most files skip no row, and then they need no array.
 RowNumbers = range | Array

@@ -15,22 +15,10 @@ import numpy as np
 from reliability.commands.preview.profiles import Profile
 from reliability.core.arrays import Array
 from reliability.core.names import fold, natural
-from reliability.ingest.layout.table_layout import ANSWER_COLUMNS
-from reliability.readers.table import ASIDE
+from reliability.readers import clues
+from reliability.readers.clues import ANSWER_COLUMNS, ASIDE
 
-_ITEM_NAME = re.compile(r"item|task|question|doc|unit|example|sample|subject|prompt|^id$")
-_RATER_NAME = re.compile(r"rater|annotator|worker|coder|reviewer|grader|judge|user|evaluator")
-_PART_NAME = re.compile(r"turn|step|part|system|criteri|aspect|dimension")
-_REPEAT_NAME = re.compile(r"repeat|run|trial|epoch|round|attempt|time|date|duration|at")
-_NO_VARIABLE = re.compile(r"status|^role$|second|(^|[ _.])(id|ms|order|position)$")
-# A column with more values than this is a variable only if the raters of an item are this alike.
-_MOST_CODES, _ALIKE = 20, 0.1
-_ANSWER_WORDS = ("answer", "winner", "choice", "preference", "decision", "vote")
 _MOST_KEY_COLUMNS, _MOST_SEARCHED, _MOST_PAIRED = 5, 10, 60
-# In a long table, items number at most this share of the rows, and keys at least this.
-_CROSSED, _NEARLY_UNIQUE = 0.8, 0.8
-# What a fitting name adds to a resemblance, which is 0 by chance and 1 at most.
-_NAME_WEIGHT = 0.5
 
 
 class LayoutGuess(NamedTuple):
@@ -80,9 +68,12 @@ def _with_variables(
         for column in answers
         if column.name not in (*guess.item, guess.rater)
         and _names_answers(column) >= _names_answers(label)
-        and not (_marks_repeats(column) or _named(column, _NO_VARIABLE))
+        and not (_marks_repeats(column) or _named(column, clues.NO_VARIABLE_NAME))
         and not any(_decided_by(key, column) for key in keys)
-        and (column.distinct <= _MOST_CODES or (keys and _resemblance(keys[0], column) > _ALIKE))
+        and (
+            column.distinct <= clues.MOST_CODES
+            or (keys and _resemblance(keys[0], column) > clues.ALIKE)
+        )
     ]
     several = label in variables and fold(label.name) not in ANSWER_COLUMNS
     return guess._replace(labels=_names(variables)) if several else guess
@@ -90,8 +81,8 @@ def _with_variables(
 
 def _long(columns: Sequence[Profile], answers: Sequence[Profile]) -> LayoutGuess | None:
     rows = len(columns[0].codes)
-    usable = [c for c in _key_columns(columns) if c.distinct <= _CROSSED * rows]
-    for share in (1, _NEARLY_UNIQUE):
+    usable = [c for c in _key_columns(columns) if c.distinct <= clues.CROSSED * rows]
+    for share in (1, clues.NEARLY_UNIQUE):
         for size in range(2, _MOST_KEY_COLUMNS + 1):
             keys = _keys(usable[:_MOST_SEARCHED], size, share * rows)
             if found := [guess for key in keys for guess in _long_on(key, answers)]:
@@ -104,18 +95,20 @@ def _long_on(key: Sequence[Profile], answers: Sequence[Profile]) -> Iterator[Lay
     for rater in key:
         item = [column for column in key if column is not rater]
         groups = _groups(item)
-        if groups.max() + 1 > _CROSSED * len(groups) or any(map(_marks_repeats, key)):
+        if groups.max() + 1 > clues.CROSSED * len(groups) or any(map(_marks_repeats, key)):
             continue
-        prior = _NAME_WEIGHT * (_named(rater, _RATER_NAME) - _named(rater, _ITEM_NAME))
-        prior -= _NAME_WEIGHT * _named(rater, _PART_NAME)
-        prior -= _NAME_WEIGHT * any(_named(column, _RATER_NAME) for column in item)
+        prior = clues.NAME_WEIGHT * (
+            _named(rater, clues.RATER_NAME) - _named(rater, clues.ITEM_NAME)
+        )
+        prior -= clues.NAME_WEIGHT * _named(rater, clues.PART_NAME)
+        prior -= clues.NAME_WEIGHT * any(_named(column, clues.RATER_NAME) for column in item)
         prior += 0.1 * (rater.distinct <= groups.max()) + sum(map(_as_id, item)) / 100
         for label in answers:
             if label in key or _marks_repeats(label) or _decided_by(rater.codes, label):
                 continue
             # What never varies within an item most likely describes the item.
             alike = 0 if _decided_by(groups, label) else _resemblance(groups, label)
-            strength = prior + alike + _NAME_WEIGHT * _names_answers(label)
+            strength = prior + alike + clues.NAME_WEIGHT * _names_answers(label)
             yield LayoutGuess(_names(item), rater.name, (label.name,), strength=strength)
 
 
@@ -173,7 +166,7 @@ def _key_columns(columns: Sequence[Profile]) -> list[Profile]:
         if column.filled >= 0.95 * len(column.codes)
         and column.distinct > 1
         and column.content != "lists"
-        and not (column.fractional and not _named(column, _ITEM_NAME))
+        and not (column.fractional and not _named(column, clues.ITEM_NAME))
     ]
     return sorted(usable, key=lambda column: -column.distinct)
 
@@ -254,7 +247,7 @@ def _as_id(column: Profile) -> int:
     """How well a column would serve as an item's id, among those that would work."""
     if column.content == "free text" or _aside(column) or _marks_repeats(column):
         return 0
-    return 1 + 2 * _named(column, _ITEM_NAME) + fold(column.name).endswith("id")
+    return 1 + 2 * _named(column, clues.ITEM_NAME) + fold(column.name).endswith("id")
 
 
 def _named(column: Profile, pattern: re.Pattern[str]) -> bool:
@@ -262,12 +255,12 @@ def _named(column: Profile, pattern: re.Pattern[str]) -> bool:
 
 
 def _names_answers(column: Profile) -> bool:
-    return any(word in fold(column.name) for word in (*ANSWER_COLUMNS, *_ANSWER_WORDS))
+    return any(word in fold(column.name) for word in (*ANSWER_COLUMNS, *clues.ANSWER_WORDS))
 
 
 def _marks_repeats(column: Profile) -> bool:
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower())
-    return any(_REPEAT_NAME.fullmatch(word.removesuffix("stamp")) for word in words)
+    return any(clues.REPEAT_NAME.fullmatch(word.removesuffix("stamp")) for word in words)
 
 
 def _aside(column: Profile) -> bool:

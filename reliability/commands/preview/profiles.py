@@ -10,14 +10,10 @@ import polars as pl
 from reliability.core.arrays import Array
 from reliability.ingest.layout.rater_columns import free_text
 from reliability.ingest.vocabulary import GAPS, PASSES, Key, label_key
+from reliability.readers import clues
 from reliability.readers.table import Table
 
 Content = Literal["nothing", "one value", "lists", "free text", "ids", "numbers", "categories"]
-
-# With more distinct values than this, a column's words are not read as labels.
-_MOST_LABELS = 1_000
-# In a shorter table, labels may all differ by chance. In a longer one, 1, 2, 3... is no ranking.
-_FEW_ROWS, _LONG_RUN = 8, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +50,7 @@ def profile(table: Table, name: str) -> Profile:
     numbers = text.cast(pl.Float64, strict=False).to_numpy()
     numbers = np.where(np.isfinite(numbers), numbers, np.nan)
     numeric = np.count_nonzero(~np.isnan(numbers)) > 0.8 * np.count_nonzero(codes >= 0)
-    keys = map(label_key, values if len(values) <= _MOST_LABELS else ())
+    keys = map(label_key, values if len(values) <= clues.MOST_LABELS else ())
     meanings = [float(PASSES[key]) if key in PASSES else key for key in keys]
     uses: Counter[Key] = Counter()
     for key, count in zip(meanings, np.bincount(codes[codes >= 0]).tolist(), strict=False):
@@ -75,9 +71,11 @@ def _content(column: pl.Series, values: pl.Series, numbers: Array | None) -> Con
     if numbers is not None:
         whole = not np.nansum(numbers % 1)
         running = np.nanmax(numbers) - np.nanmin(numbers) == filled - 1
-        one_per_row = len(values) == filled >= _LONG_RUN
+        one_per_row = len(values) == filled >= clues.LONG_RUN
         return "ids" if whole and one_per_row and (running or filled > 100) else "numbers"
     if free_text(column.sort()):
         return "free text"
-    many = len(values) > _MOST_LABELS or (filled >= _FEW_ROWS and len(values) > 0.9 * filled)
+    many = len(values) > clues.MOST_LABELS or (
+        filled >= clues.FEW_ROWS and len(values) > 0.9 * filled
+    )
     return "ids" if many else "categories"

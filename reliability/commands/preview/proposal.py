@@ -29,6 +29,7 @@ from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.sheets import read_variables
 from reliability.pipeline.protocol import command_line
 from reliability.pipeline.sharing import from_here
+from reliability.readers import clues
 from reliability.readers.request import Request
 from reliability.readers.table import Table
 
@@ -41,12 +42,6 @@ Remedy = Mapping[str, Any]
 _MOST_STEPS, _MOST_PATHS = 12, 20
 # Options to which a remedy adds, where it replaces any other.
 _ADDED_TO = ("map", "exclude")
-# With more raters than this, they are a pool to audit rather than a panel to compare.
-_PANEL = 6
-# A scale with more points than this is a measurement.
-_SHORT_SCALE = 11
-# Numbers are taken for an order if disagreements are this much smaller than by chance.
-_NEAR = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,7 +239,7 @@ def suitable_command(attempt: Attempt) -> str:
     suit = suit or (isinstance(ratings, Ratings) and bool(giving_probabilities(ratings)))
     if suit and (any(map(judged_items, attempt.parts)) or _alone_with_gold(ratings)):
         return "study"
-    return "audit" if len(ratings.raters) > _PANEL else "compare"
+    return "audit" if len(ratings.raters) > clues.LARGEST_PANEL else "compare"
 
 
 def _alone_with_gold(ratings: Ratings | Sheet) -> list[str]:
@@ -281,8 +276,10 @@ def likely_level(ratings: Ratings) -> Level | None:
     shares = np.bincount(cells.code, minlength=len(scale)) / len(given)
     below = np.cumsum(shares[np.argsort(values)])[:-1]
     by_chance = 2 * np.sum(below * (1 - below) * np.diff(np.sort(values)))
-    near = misses.sum() * (1 - shares @ shares) < _NEAR * by_chance * np.count_nonzero(misses)
-    if len(scale) > limits.CATEGORIES or (near and len(scale) > _SHORT_SCALE):
+    near = misses.sum() * (1 - shares @ shares) < clues.NEAR_MISSES * by_chance * np.count_nonzero(
+        misses
+    )
+    if len(scale) > limits.CATEGORIES or (near and len(scale) > clues.RATING_POINTS):
         return "interval"
     return "ordinal" if near else None
 

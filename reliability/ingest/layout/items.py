@@ -1,6 +1,5 @@
 """Which item each of a table's rows is about, and what the table says of each item."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,11 +13,11 @@ from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode, tidy_ids
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.raw import RawLabels
-from reliability.readers.table import ITEM_COLUMNS, Table
+from reliability.readers import clues
+from reliability.readers.clues import ITEM_COLUMNS
+from reliability.readers.table import Table
 
 _BETWEEN = "\0"
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|avg|median|count|pass rate|%):?")
-_FOOT = 5
 
 
 def required_column(table: Table, column: str, job: str) -> pl.Series:
@@ -143,8 +142,8 @@ def require_items_only(table: Table, item: str, answers: list[str]) -> None:
         )
     foot = [
         row
-        for row in range(max(height - _FOOT, 0), height)
-        if _SUMMARY.fullmatch(fold(ids[row] or ""))
+        for row in range(max(height - clues.SUMMARY_ROWS_AT_FOOT, 0), height)
+        if clues.SUMMARY_ROW.fullmatch(fold(ids[row] or ""))
     ]
     if foot:
         cells = table.frame.select(answers)

@@ -23,6 +23,8 @@ from reliability.ingest.layout.raters_in_rows import with_items_in_rows
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.vocabulary import GAPS, PASSES, label_key
+from reliability.readers import clues
+from reliability.readers.clues import ITEM_COLUMNS
 from reliability.readers.exports.answers import SCORERS_AS_CRITERIA, ExportTable, item_key
 from reliability.readers.exports.batch import UNKNOWN_MODEL
 from reliability.readers.exports.spans import END, START
@@ -30,7 +32,7 @@ from reliability.readers.files import read_file
 from reliability.readers.frames import read_frame
 from reliability.readers.lazy import as_lazy
 from reliability.readers.request import Request
-from reliability.readers.table import CRITERION, ITEM_COLUMNS, Table
+from reliability.readers.table import CRITERION, Table
 from reliability.readers.workbook import SHEETS_LEFT_OUT
 
 BOXES_AS_SETS = NoteKind("boxes_as_sets", "Tick boxes were read as one set of tags.")
@@ -45,8 +47,6 @@ SHARED_USER_IDS = NoteKind("shared_user_ids", "Several files' user ids were take
 _WITH_A_JOB = (*ITEM_COLUMNS, CRITERION, "rater", "label", FINAL_LABEL, "role", "status", "repeat")
 # People hide a sheet's keys to tidy it.
 _KEYS = (ITEM_KEY, SHEET_KEY)
-# Larger numbers are clock times, and no places in a text.
-_LARGEST_OFFSET = 10_000_000
 _TICKS = {**PASSES, "x": True, "\N{CHECK MARK}": True, "checked": True, "unchecked": False}
 
 
@@ -332,7 +332,7 @@ def require_whole_items(tables: Sequence[Table], options: ReadOptions) -> None:
         if len(edges) < 2 or table.export or options.request().names_any(edges):
             continue
         offsets = table.frame.select(pl.col(edges).cast(pl.Int64, strict=False)).drop_nulls()
-        if offsets.is_empty() or offsets.to_numpy().max() > _LARGEST_OFFSET:
+        if offsets.is_empty() or offsets.to_numpy().max() > clues.LARGEST_OFFSET:
             continue
         if (layout := Layout.of(table, options)).wide or not layout.item:
             continue

@@ -1,6 +1,5 @@
 """Refuses wide tables whose columns are ranks or best-worst choices, and not raters."""
 
-import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -9,18 +8,18 @@ import polars as pl
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import fold
 from reliability.core.spelling import option_name
+from reliability.readers import clues
 from reliability.readers.table import Table
 
-_BEST, _WORST = re.compile(r"best|most"), re.compile(r"worst|least")
 _ROWS, _FEWEST_ROWS, _MOST_COLUMNS = 500, 4, 40
-# Raters who would agree this often by chance, and never do, are no raters.
-_MATCHES = 8
 
 
 def require_raters(table: Table, columns: Sequence[str], *, guessed: bool) -> None:
     """Columns that the user named, and that were not `guessed`, are never taken for ranks."""
     frame = table.frame.head(_ROWS).select(columns)
-    best, worst = ([n for n in columns if kind.search(fold(n))] for kind in (_BEST, _WORST))
+    best, worst = (
+        [n for n in columns if kind.search(fold(n))] for kind in (clues.BEST_NAME, clues.WORST_NAME)
+    )
     for first, second in zip(best, worst, strict=False):
         same = (frame[first] == frame[second]).drop_nulls()
         options = set(frame[first].drop_nulls()) & set(frame[second].drop_nulls())
@@ -51,7 +50,7 @@ def _never_agree(frame: pl.DataFrame) -> bool:
         if chance := sum(share * shares[1].get(value, 0) for value, share in shares[0].items()):
             expected += same.count() * chance
             sharing |= {first.name, second.name}
-    return len(sharing) > 2 and expected >= _MATCHES
+    return len(sharing) > 2 and expected >= clues.CHANCE_MATCHES
 
 
 def no_rankings() -> str:

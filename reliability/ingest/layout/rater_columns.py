@@ -9,11 +9,10 @@ import polars as pl
 from reliability.core.errors import listing, quote
 from reliability.ingest.sets import SEPARATORS, likely_separator, parse_list, tags_in
 from reliability.ingest.vocabulary import PASSES, Key, label_key
+from reliability.readers import clues
 from reliability.readers.table import Table
 
 _SAMPLE = 2_000
-_FEW = 8
-_SENTENCE = 60
 
 
 def non_rater_columns(table: Table, columns: Sequence[str]) -> dict[str, str]:
@@ -32,13 +31,13 @@ def non_rater_columns(table: Table, columns: Sequence[str]) -> dict[str, str]:
             continue
         examples = listing((quote(v, 24) for v in table.frame[name].drop_nulls().head(2)), 2)
         shared = sum(n for key, n in uses.items() if everywhere[key] > 1)
-        if sum(len(str(key)) * n for key, n in uses.items()) > _SENTENCE * uses.total():
+        if sum(len(str(key)) * n for key, n in uses.items()) > clues.SENTENCE_LENGTH * uses.total():
             found[name] = f"it holds free text ({examples})"
         elif _running(uses) or (_varied(uses) and not (measured and _numeric(uses))):
             found[name] = f"nearly every row has its own value, as ids do ({examples})"
         elif measured and _numeric(uses):
             continue
-        elif len(filled) > 2 and uses.total() >= _FEW:
+        elif len(filled) > 2 and uses.total() >= clues.FEW_ANSWERS:
             if shared == 0 and not _numeric(uses) and max(everywhere.values()) > 1:
                 found[name] = f"no other column has any of its values ({examples})"
             elif sum(uses[key] for key in usual) < uses.total() / 2:
@@ -84,20 +83,20 @@ def _numeric(counts: Counter[Key]) -> bool:
 
 
 def _varied(counts: Counter[Key]) -> bool:
-    if _numeric(counts) and counts.total() < 3 * _FEW and len(counts) < counts.total():
+    if _numeric(counts) and counts.total() < 3 * clues.FEW_ANSWERS and len(counts) < counts.total():
         return False
-    return counts.total() >= _FEW and len(counts) > 0.9 * counts.total()
+    return counts.total() >= clues.FEW_ANSWERS and len(counts) > 0.9 * counts.total()
 
 
 def _running(counts: Counter[Key]) -> bool:
     """Whether the values are 1, 2, 3 and so on in a table too long for that to be a ranking."""
     numbers = [key for key in counts if isinstance(key, float) and key.is_integer()]
-    whole = len(numbers) == counts.total() >= 3 * _FEW
+    whole = len(numbers) == counts.total() >= 3 * clues.FEW_ANSWERS
     return whole and max(numbers) - min(numbers) == len(numbers) - 1
 
 
 def free_text(values: pl.Series) -> bool:
     """Whether a column holds sentences rather than labels, even long ones."""
     sample = _labels_or_tags(values)
-    long = sample.str.len_chars().sum() > _SENTENCE / 2 * len(sample)
-    return bool(long) and sample.n_unique() > min(len(sample) / 2, 3 * _FEW)
+    long = sample.str.len_chars().sum() > clues.SENTENCE_LENGTH / 2 * len(sample)
+    return bool(long) and sample.n_unique() > min(len(sample) / 2, 3 * clues.FEW_ANSWERS)

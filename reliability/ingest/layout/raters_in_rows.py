@@ -1,6 +1,5 @@
 """Tables with a row per rater and a column per item, turned into long ones."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,10 +12,11 @@ from reliability.core.errors import NeedsOptions, ReliabilityError, listing, plu
 from reliability.core.names import as_names, fold, lookup, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.spelling import option_name
-from reliability.ingest.layout.table_layout import ANSWER_COLUMNS
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import GAPS, PASSES, Key, label_key
-from reliability.readers.table import ASIDE, CRITERION, ITEM_COLUMNS, UNNAMED, Table
+from reliability.readers import clues
+from reliability.readers.clues import ANSWER_COLUMNS, ASIDE, ITEM_COLUMNS
+from reliability.readers.table import CRITERION, UNNAMED, Table
 
 RATERS_IN_ROWS = NoteKind("raters_in_rows", "A table was read with a row per rater.")
 SURVEY_HEADER_ROWS = NoteKind("survey_header_rows", "A survey's further header rows were skipped.")
@@ -32,49 +32,10 @@ RATERS_IN_ROWS_UNUSED = NoteKind("raters_in_rows_unused", "No table has a column
 
 Tool: TypeAlias = Literal["Qualtrics", "Google Forms", "Microsoft Forms"]
 
-# The first column of Google Forms, in the form's language.
-_TIMESTAMPS = (
-    "Timestamp",
-    "Zeitstempel",
-    "Horodateur",
-    "Horodatage",
-    "Marca temporal",
-    "Carimbo de data/hora",
-    "Informazioni cronologiche",
-    "Tijdstempel",
-    "Sygnatura czasowa",
-    "Отметка времени",
-    "タイムスタンプ",
-    "타임스탬프",
-    "时间戳记",
-)
-# Folded names of the columns that a tool adds.
-_METADATA: dict[Tool, re.Pattern[str]] = {
-    "Qualtrics": re.compile(
-        r"(start|end|recorded) ?date|status|ip ?address|progress|duration.*seconds.*|finished"
-        r"|response ?(id|set|type)|recipient.*|external ?(data)? ?reference|location ?l\w+itude"
-        r"|distribution ?channel|user ?language|q_[a-z]{3}.*|sc\d+|.*_do(_.*)?|.*_\d+_text"
-        r"|.*_(first click|last click|page submit|click count)|prolific_pid|(study|session)_id"
-    ),
-    "Google Forms": re.compile("|".join([*map(fold, _TIMESTAMPS), "score", "total score"])),
-    "Microsoft Forms": re.compile(
-        r"id|(start|completion|last modified) time|total points|quiz feedback"
-    ),
-}
-# Folded names of a column that says who answered.
-RESPONDENT = re.compile(
-    r"(what is )?(your )?(full |first |last )?(name|e-?mail( address)?|username|initials)[?:]?"
-    r"|(rater|annotator|worker|coder|reviewer|grader|judge|respondent|participant|response)"
-    r"([ _]?(id|name))?"
-)
 _IMPORT_ID = r'^\{\s*"ImportId"'
 _CLOCK = r"\d[:.]\d\d"
-# Qualtrics' response types, as codes and as words, that are no real respondent's.
-_NOT_REAL = r"(?i)^(1|2|8|9|12|17)$|preview|test|spam"
-_UNFINISHED = r"(?i)^(0|false)$"
 # Names that mean something in a long table, so a respondent's column cannot keep them.
 _RESERVED = (*ITEM_COLUMNS, *ANSWER_COLUMNS, CRITERION, "rater", "status", "repeat", "gold")
-_SHORT_SCALE = 11
 
 
 def survey_tool(table: Table) -> Tool | None:
@@ -88,14 +49,20 @@ def survey_tool(table: Table) -> Tool | None:
         return "Qualtrics"
     if {"starttime", "completiontime", "email"} <= names:
         return "Microsoft Forms"
-    if frame.columns[0] in _TIMESTAMPS and frame.to_series().head().str.contains(_CLOCK).any():
+    if (
+        frame.columns[0] in clues._TIMESTAMPS
+        and frame.to_series().head().str.contains(_CLOCK).any()
+    ):
         return "Google Forms"
     return None
 
 
 def is_metadata(column: str, tool: Tool) -> bool:
     """Whether a column describes the response or the respondent, and is no question."""
-    return bool(_METADATA[tool].fullmatch(fold(column)) or RESPONDENT.fullmatch(fold(column)))
+    return bool(
+        clues.SURVEY_METADATA[tool].fullmatch(fold(column))
+        or clues.RESPONDENT.fullmatch(fold(column))
+    )
 
 
 def real_responses(table: Table) -> Table:
@@ -105,8 +72,8 @@ def real_responses(table: Table) -> Table:
         keep = pl.int_range(table.frame.height, eager=True) >= extra
         table = table.where(keep).with_notes(Note(SURVEY_HEADER_ROWS, text))
     for name, pattern, code, kind in (
-        ("Status", _NOT_REAL, SURVEY_PREVIEWS, "being previews, tests or spam"),
-        ("Finished", _UNFINISHED, SURVEY_UNFINISHED, "being unfinished"),
+        ("Status", clues.NO_REAL_RESPONSE, SURVEY_PREVIEWS, "being previews, tests or spam"),
+        ("Finished", clues.UNFINISHED, SURVEY_UNFINISHED, "being unfinished"),
     ):
         if (column := lookup(name, table.frame.columns)) is None:
             continue
@@ -263,7 +230,7 @@ def _turned(table: Table, tool: Tool | None, options: ReadOptions) -> Table:
 
 def _about_respondents(column: str, tool: Tool | None) -> bool:
     name = fold(column)
-    if name in ITEM_COLUMNS or ASIDE.fullmatch(name) or RESPONDENT.fullmatch(name):
+    if name in ITEM_COLUMNS or ASIDE.fullmatch(name) or clues.RESPONDENT.fullmatch(name):
         return True
     return tool is not None and is_metadata(column, tool)
 
@@ -275,7 +242,7 @@ def _respondent(table: Table, tool: Tool | None, options: ReadOptions) -> str | 
         if (named := lookup(options.rater, frame.columns)) is None:
             raise unknown("rater", options.rater, frame.columns, "column", table.source)
         return named
-    people = [name for name in frame.columns if RESPONDENT.fullmatch(fold(name))]
+    people = [name for name in frame.columns if clues.RESPONDENT.fullmatch(fold(name))]
     filled = [name for name in people if not frame[name].has_nulls()]
     distinct = [name for name in filled if frame[name].n_unique() == frame.height]
     if distinct or (filled and tool != "Microsoft Forms"):  # which writes "anonymous" for all
@@ -320,6 +287,6 @@ def _unlike_the_rest(questions: pl.DataFrame) -> list[str]:
         if not numeric_keys or not numeric:
             return numeric or bool(numeric_keys) or len(keys) > 2
         reach = max(max(numbers) - min(numbers), 4)
-        return len(scale) <= _SHORT_SCALE and min(numeric_keys) > max(numbers) + reach
+        return len(scale) <= clues.RATING_POINTS and min(numeric_keys) > max(numbers) + reach
 
     return [name for name in alone if off_scale(answers[name])]

@@ -1,6 +1,5 @@
 """Decides who is a human, a judge or the gold standard."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -16,6 +15,7 @@ from reliability.ingest.layout.rankings import require_raters
 from reliability.ingest.layout.rater_columns import free_text, holds_fractions, non_rater_columns
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions
+from reliability.readers import clues
 from reliability.readers.table import Table
 
 ROLE_ASSUMED = NoteKind("role_assumed", "Raters without a role were given one.")
@@ -25,7 +25,6 @@ SUMMARY_COLUMN = NoteKind("summary_column", "A column computed from the raters i
 
 Roles = dict[str, str | None]
 
-_MANY_RATERS, _MANY_LABELS = 200, 8
 _SAMPLED_ANSWERS = 20_000
 _AS_ROWS = "In a long table a rater's labels are rows. Add them so, or as a file of their own."
 _FLAGS: Roles = {
@@ -35,17 +34,7 @@ _FLAGS: Roles = {
     "adjudicator": "adjudicator",
     "raters": None,
 }
-_SUMMARY = (
-    "majority|consensus|mean|average|avg|median|mode|sum|total|min|max|sd|std|stdev|variance|"
-    "agreement|agree"
-)
-_OF = "vote|label|score|rating|value|grade|human|humans|rater|raters"
-_NAMED = re.compile(rf"(({_OF})[ _.-])?({_SUMMARY})([ _.-]?({_OF})s?)?")
-# People are called Max, Min and Sum too.
-_ALSO_NAMES = ("max", "min", "sum")
 _ROWS, _FEWEST_ROWS, _MOST_COLUMNS = 2_000, 8, 40
-# A mean may have been rounded to one decimal.
-_ROUNDING = 0.0501
 
 
 def assign_roles(layouts: Sequence[Layout], options: ReadOptions) -> tuple[list[Roles], list[Note]]:
@@ -174,7 +163,7 @@ def _drop_derived(layout: Layout, roles: Roles, guessed: list[str]) -> list[Note
 
 def _require_long_columns(layout: Layout, roles: Roles) -> None:
     frame, source = layout.table.frame, layout.table.source
-    if layout.rater and len(layout.raters) > max(_MANY_RATERS, 0.95 * frame.height):
+    if layout.rater and len(layout.raters) > max(clues.MANY_RATERS, 0.95 * frame.height):
         raise ReliabilityError(
             f"{source}: column {quote(layout.rater)} was taken for the raters, but nearly every "
             f"row has its own value, as ids do ({listing(layout.raters[:2])}). Name theirs with "
@@ -184,7 +173,7 @@ def _require_long_columns(layout: Layout, roles: Roles) -> None:
     labels = frame[str(layout.label)]
     if layout.rater and len(people) < len(layout.raters):
         labels = labels.gather(layout.first_answers(people, _SAMPLED_ANSWERS))
-    if people and free_text(labels) and labels.n_unique() > _MANY_LABELS:
+    if people and free_text(labels) and labels.n_unique() > clues.MANY_LABELS:
         raise ReliabilityError(
             f"{source}: column {quote(layout.label)} was taken for labels, but it holds free text "
             f"({quote(labels.drop_nulls()[0], 40)}). Name the labels with {option_name('label')}, "
@@ -197,7 +186,9 @@ def derived_columns(table: Table, columns: Sequence[str]) -> dict[str, str]:
     found = {
         name: "its name says that it is a summary"
         for name in columns
-        if len(columns) > 2 and _NAMED.fullmatch(fold(name)) and fold(name) not in _ALSO_NAMES
+        if len(columns) > 2
+        and clues.SUMMARY_NAME.fullmatch(fold(name))
+        and fold(name) not in clues.ALSO_PEOPLE
     }
     text = table.frame.head(_ROWS).select(columns)
     if table.decimal_comma:
@@ -232,6 +223,9 @@ def _summary(column: Array, others: Array, name: str) -> str | None:
         spread = np.nanmax(parts[rows], axis=1) - np.nanmin(parts[rows], axis=1)
         for summary, function in functions.items():
             miss = np.abs(function(parts[rows], axis=1) - column[rows]).max()
-            if miss <= min(_ROUNDING, spread.mean() / 5) and np.count_nonzero(spread) >= 3:
+            if (
+                miss <= min(clues.MEAN_ROUNDING, spread.mean() / 5)
+                and np.count_nonzero(spread) >= 3
+            ):
                 return summary
     return None

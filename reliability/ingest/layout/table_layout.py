@@ -31,15 +31,13 @@ from reliability.ingest.layout.times import read_durations, read_times
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.raw import RawLabels, ShownFirst
 from reliability.ingest.vocabulary import PASSES, Unusable, label_key
-from reliability.readers.table import ASIDE, CRITERION, RowNumbers, Table, as_array
+from reliability.readers import clues
+from reliability.readers.clues import ASIDE
+from reliability.readers.table import CRITERION, RowNumbers, Table, as_array
 
 RATER_RESPELLED = NoteKind("rater_respelled", "Two spellings were read as one rater.")
 LABEL_COLUMN_CHOSEN = NoteKind("label_column_chosen", "One of several columns of labels was read.")
 
-# Where a table that holds one rater keeps the answers, in order of preference.
-LABEL_COLUMNS = ("label", "verdict", "grade", "rating", "judgment", "judgement")
-ANSWER_COLUMNS = (*LABEL_COLUMNS, "score", "reply", "response", "completion", "output")
-RATER_COLUMN = re.compile(r"(annotator|worker|coder|reviewer|grader|rater|judge)([ _]?(id|name))?")
 _SAMPLE = 500
 _UNUSABLE = "\0"
 _DECIMAL_COMMA = re.compile(r"([-+]?\d+),(\d+)")
@@ -78,8 +76,10 @@ class Layout:
         free = [name for name in columns if name not in reserved]
         rater = lookup(options.rater or "rater", free) or lookup("rater", free)
         label = options.label_column(free) or lookup("label", free)
-        answers = [n for usual in ANSWER_COLUMNS for n in free if fold(n).split(".")[-1] == usual]
-        people = [name for name in free if RATER_COLUMN.fullmatch(fold(name))]
+        answers = [
+            n for usual in clues.ANSWER_COLUMNS for n in free if fold(n).split(".")[-1] == usual
+        ]
+        people = [name for name in free if clues.RATER_COLUMN.fullmatch(fold(name))]
         if (
             rater is None
             and label is not None
@@ -360,7 +360,7 @@ class Layout:
         others = [
             n
             for n in columns
-            if n not in (self.label, *self.reserved) and fold(n) in ANSWER_COLUMNS
+            if n not in (self.label, *self.reserved) and fold(n) in clues.ANSWER_COLUMNS
         ]
         text = (
             f"{self.table.source}: read the column {quote(self.label)}, not "
@@ -377,7 +377,7 @@ def _assigned(cells: Cells, names: Sequence[str]) -> dict[str, int]:
 def _only_answers(table: Table, column: str, rest: Sequence[str]) -> bool:
     """Whether a column holds the table's only answers, so that the table is one rater's."""
     others = [name for name in rest if name != column]
-    if fold(column).split(".")[-1] not in LABEL_COLUMNS:
+    if fold(column).split(".")[-1] not in clues.LABEL_COLUMNS:
         return not others
     return not _twins(table, column, rest)
 

@@ -11,9 +11,10 @@ from reliability.core.spelling import option_name
 from reliability.ingest.layout.criteria import chosen_criteria, criteria_of, ends_ids_with
 from reliability.ingest.layout.filled_sheets import FilledSheet, Rulings
 from reliability.ingest.layout.rater_columns import free_text
-from reliability.ingest.layout.table_layout import RATER_COLUMN, Layout
+from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions
-from reliability.readers.table import ASIDE, CRITERION, ITEM_COLUMNS, Table
+from reliability.readers.clues import ASIDE, ITEM_COLUMNS, RATER_COLUMN
+from reliability.readers.table import CRITERION, Table
 
 # Columns that have a job of their own in a long table.
 _JOBS = (*ITEM_COLUMNS, CRITERION, "role", "status", "repeat")

@@ -14,8 +14,9 @@ from reliability.core.errors import ReliabilityError, listing, plural, quote
 from reliability.core.names import fold, lookup, tidy
 from reliability.core.notes import Note, NoteKind
 from reliability.core.spelling import option_name
+from reliability.readers.clues import ITEM_COLUMNS
 from reliability.readers.records import flattened, value_text
-from reliability.readers.table import ITEM_COLUMNS, Table, blanks_as_null, cell_text, text_frame
+from reliability.readers.table import Table, blanks_as_null, cell_text, text_frame
 
 OTHER_ANSWERS_LEFT_OUT = NoteKind(
     "other_answers_left_out", "Answers that are no spans were left out."

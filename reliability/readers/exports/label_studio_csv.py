@@ -12,6 +12,7 @@ from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import fold, matching
 from reliability.core.notes import NoteKind
 from reliability.core.spelling import option_name
+from reliability.readers.clues import ASIDE
 from reliability.readers.exports.answers import (
     REGIONS_LEFT_OUT,
     Answer,
@@ -30,7 +31,7 @@ from reliability.readers.exports.label_studio import (
     VALUE_KEYS,
     control_value,
 )
-from reliability.readers.table import ASIDE, Table
+from reliability.readers.table import Table
 
 ANSWER_COLUMNS_CHOSEN = NoteKind(
     "answer_columns_chosen", "Some columns were taken for the answers."

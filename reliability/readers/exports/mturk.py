@@ -12,6 +12,7 @@ from reliability.core.errors import ReliabilityError, listing, plural
 from reliability.core.names import fold
 from reliability.core.notes import NoteKind
 from reliability.core.spelling import option_name
+from reliability.readers.clues import ASIDE
 from reliability.readers.exports.answers import (
     FREE_TEXT_LEFT_OUT,
     Answer,
@@ -21,7 +22,7 @@ from reliability.readers.exports.answers import (
     table_rows,
     tool_ids_note,
 )
-from reliability.readers.table import ASIDE, Table, cell_text
+from reliability.readers.table import Table, cell_text
 
 REJECTED_WORK_KEPT = NoteKind("rejected_work_kept", "Rejected work was read.")
 BLANK_BRACES = NoteKind("blank_braces", "MTurk's blanks count as missing.")
