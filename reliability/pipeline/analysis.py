@@ -5,6 +5,7 @@ sources -> read(needs) -> Ratings | Sheet | Spans -> core -> Findings -> Result
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from reliability.core.errors import ReliabilityError, listing
@@ -14,7 +15,7 @@ from reliability.core.ratings import Ratings
 from reliability.core.spans import Spans
 from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet
-from reliability.ingest.entry import sources_in
+from reliability.ingest.entry import as_ratings, sources_in
 from reliability.ingest.options import Needs, ReadOptions
 from reliability.ingest.sheets import read_variables
 from reliability.pipeline.findings import Findings
@@ -48,7 +49,7 @@ class Analysis(Generic[OptionSet, Found]):
     needs
         What it asks of reading, given its own options.
     read
-        Its labels, from the sources and the reading options.
+        Its own way from the sources and the reading options to its labels, if it has one.
     on_sheet, on_spans
         Its findings on the other kinds of data, if it takes them.
     weighted
@@ -59,7 +60,7 @@ class Analysis(Generic[OptionSet, Found]):
     result: type[Result]
     core: Callable[[Ratings, OptionSet], Found]
     needs: Callable[[OptionSet], Needs] = lambda _: Needs()
-    read: Callable[[Sequence[Any], Any], Ratings | Sheet] = read_variables
+    read: Callable[[Sequence[Any], Any], Ratings | Sheet] | None = None
     on_sheet: Callable[[Sheet, OptionSet], Found] | None = None
     on_spans: OnSpans | None = None
     weighted: bool = False
@@ -87,19 +88,22 @@ class Analysis(Generic[OptionSet, Found]):
     ) -> tuple[Ratings | Sheet | Spans, OptionSet]:
         options = arguments.only(self.options)
         reading = replace(arguments, needs=self.needs(options))
+        read = self.read or (read_variables if self.on_sheet else _read_one_variable)
         try:
             if not arguments.spans and self.weighted:
-                data, design = read_with_design(
-                    lambda given: self.read(sources, given), reading, arguments.design
-                )
+                data, design = read_with_design(partial(read, sources), reading, arguments.design)
                 return data, replace(options, design=design)
             if not arguments.spans:
-                return self.read(sources, reading), options
+                return read(sources, reading), options
         except HoldsSpans:
             if self.on_spans is None:
                 raise
         assert self.on_spans is not None, "a command without it refuses the option `spans`"
         return read_as_spans(self.on_spans, sources, arguments), options
+
+
+def _read_one_variable(sources: Sequence[Any], options: ReadOptions) -> Ratings:
+    return as_ratings(*sources, options=options)
 
 
 def read_as_spans(use: OnSpans, sources: Sequence[Any], arguments: ReadOptions) -> Spans:
