@@ -122,7 +122,7 @@ def test_every_json_field_is_documented(cli, command):
         "rank": (rel.dataset("leaderboard_simulated"), "--judges", "judge"),
         "drift": (TOY, TOY, *TOY_ROLES),
     }.get(command.name, (TOY, *TOY_ROLES))
-    result_class = inspect.signature(command.function).return_annotation
+    result_class = getattr(rel, f"{command.name.capitalize()}Result")
     classes = [kind for kind in result_class.__mro__ if issubclass(kind, rel.Result)]
     attributes = {name for kind in classes for name in documented(kind, "Attributes")}
     written = cli(command.name, *arguments, "--format", "json").json

@@ -12,7 +12,7 @@ from reliability.core.variables import Sheet, unless_pooled
 from reliability.ingest.count_tables import read_contingency, read_votes
 from reliability.ingest.entry import SOURCES, sources_in
 from reliability.ingest.merge.combine import assemble
-from reliability.ingest.options import MergeOptions, ReadOptions, ScaleOptions
+from reliability.ingest.options import NO_SPANS, MergeOptions, ReadOptions, ScaleOptions
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.sheets import read_variables
 from reliability.pipeline.keywords import takes, takes_sources
@@ -20,7 +20,7 @@ from reliability.pipeline.keywords import takes, takes_sources
 
 @dataclass(frozen=True, kw_only=True)
 class _ReadArguments(SheetOptions):
-    refuses = ("spans",)
+    refuses = NO_SPANS
 
 
 @takes_sources(_ReadArguments, "sources", SOURCES)

@@ -32,11 +32,13 @@ def with_settings(arguments: Sequence[str]) -> list[str]:
         for i, word in enumerate(arguments)
         if word.partition("=")[0] == _FLAG
     ]
-    if not any(paths) or arguments[0] not in commands:
+    if (command := arguments[0]) not in commands:
         return arguments
-    path, command = Path(paths[0]), arguments[0]
-    flags = flags_of(commands[command])
     typed = {word.partition("=")[0][2:] for word in arguments if word.startswith("--")}
+    commands[command].arguments.require_accepted(typed)
+    if not any(paths):
+        return arguments
+    path, flags = Path(paths[0]), flags_of(commands[command])
     added, unused = [], []
     for name, value in _load(path, command, list(commands)).items():
         if name not in {_FILES, *flags} - {_FLAG[2:]} and name not in (known := _every_setting()):

@@ -5,7 +5,7 @@ gives the Python keywords and their docstring, the flags and their help, the nam
 file, and the checks on each value.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
 from functools import cache
 from types import NoneType, UnionType
@@ -138,7 +138,14 @@ class Options:
     """The base of every set of options. A subclass adds checks that involve several of them."""
 
     # Inherited options that a command cannot honour. It has neither their keywords nor their flags.
-    refuses: ClassVar[tuple[str, ...]] = ()
+    # Each comes with what to do instead.
+    refuses: ClassVar[Mapping[str, str]] = {}
+
+    @classmethod
+    def require_accepted(cls, keywords: Iterable[str]) -> None:
+        """Answer an option that other commands have with the reason why this one has not."""
+        for keyword in cls.refuses.keys() & set(keywords):
+            raise ReliabilityError(f"{option_name(keyword)}: {cls.refuses[keyword]}")
 
     def __post_init__(self) -> None:
         for declared in declarations(type(self)):
@@ -160,7 +167,7 @@ OptionSet = TypeVar("OptionSet", bound=Options)
 
 def declarations(kind: type[Options]) -> tuple[Declaration, ...]:
     """The options of a set, inherited ones included. A plain field is the package's own."""
-    return _declarations(fields(kind), kind.refuses)
+    return _declarations(fields(kind), tuple(kind.refuses))
 
 
 @cache

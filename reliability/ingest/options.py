@@ -17,6 +17,8 @@ from reliability.readers.table import cell_text
 
 # A dict, or `a=b` pairs as a list or as comma-separated text.
 Assignments: TypeAlias = Mapping[Any, Any] | str | Iterable[object] | None
+# What a command that cannot take spans `refuses`.
+NO_SPANS = {"spans": "only compare, study, audit and preview read spans."}
 # The reading options that name columns.
 COLUMN_OPTIONS = (
     "item",

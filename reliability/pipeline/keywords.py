@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING
 from functools import wraps
 from types import NoneType
-from typing import Any, Literal, ParamSpec, Protocol, TypeVar, get_origin, overload
+from typing import Any, Literal, ParamSpec, Protocol, TypeVar, cast, get_origin, overload
 
 from reliability.core.options import Declaration, Options, declarations, names_of
 from reliability.readers.content import reading_once
@@ -50,6 +50,7 @@ def takes(
 
         @wraps(function)
         def public(*args: P.args, **kwargs: P.kwargs) -> Returned:
+            cast(Any, arguments).require_accepted(kwargs)
             signature.bind(*args, **kwargs)  # so that a TypeError does not name our class
             with reading_once():
                 return function(arguments(*args, **kwargs))
@@ -72,6 +73,7 @@ def takes_sources(
 
         @wraps(function)
         def public(*sources: Any, **kwargs: Any) -> Returned:
+            cast(Any, options).require_accepted(kwargs)
             signature.bind(**kwargs)
             with reading_once():
                 return function(sources, make(**kwargs))

@@ -80,15 +80,18 @@ def test_cross_check_of_a_ragged_study(seed):
     judges[5:8] = "refused"
     scale = {"level": ("nominal", "ordinal", "interval")[seed % 3]}
     checks = study_of(matrix[:, :4], judges, scale=scale, cross_check=True).cross_check
-    assert {"cohen_kappa", "floor_kappa", "f1", "krippendorff_alpha"} <= {
-        c["statistic"] for c in checks
-    }
+    assert {
+        "cohen_kappa",
+        "floor_kappa",
+        "pearson" if seed % 3 else "f1",
+        "krippendorff_alpha",
+    } <= {c["statistic"] for c in checks}
     assert max(abs(check["difference"]) for check in checks) < 1e-10
 
 
 def test_cross_check_catches_a_wrong_formula(monkeypatch):
     monkeypatch.setattr(
-        "reliability.estimators.agreement.chance.corrected",
+        "reliability.estimators.agreement.chance.kappa_from_disagreement",
         lambda seen, chance: 1.01 - seen / chance,
     )
     matrix = labels(0, 4)

@@ -11,7 +11,7 @@ from reliability.core.names import as_names, lookup
 from reliability.core.options import option, required
 from reliability.core.ratings import Ratings
 from reliability.ingest.entry import LABELS, MoreLabels, are_tables, as_ratings, sources_in
-from reliability.ingest.options import ReadOptions
+from reliability.ingest.options import NO_SPANS, ReadOptions
 from reliability.ingest.paired_sources import inherit_options, inspect_roles, read_paired
 from reliability.pipeline.keywords import takes
 from reliability.pipeline.saved_design import NO_DESIGN, Design, read_with_design
@@ -20,7 +20,7 @@ from reliability.pipeline.sharing import Sharing, SharingOptions
 
 @dataclass(frozen=True)
 class CorrectArguments(SharingOptions, ReadOptions, CorrectOptions):
-    refuses = ("spans",)
+    refuses = NO_SPANS
 
     ratings: Any = required(
         f"Labels whose items with a reference are the calibration set. {LABELS}"

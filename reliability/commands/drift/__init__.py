@@ -10,7 +10,7 @@ from reliability.commands.drift.sides import Side, saved_result
 from reliability.core.options import option, required
 from reliability.core.ratings import Ratings
 from reliability.ingest.entry import LABELS, MoreLabels, are_tables, as_ratings, sources_in
-from reliability.ingest.options import ReadOptions
+from reliability.ingest.options import NO_SPANS, ReadOptions
 from reliability.ingest.paired_sources import inherit_options, inspect_roles, read_paired
 from reliability.pipeline.keywords import takes
 from reliability.pipeline.sharing import Sharing, SharingOptions
@@ -20,7 +20,7 @@ _PANEL = {"human", "gold"}
 
 @dataclass(frozen=True)
 class DriftArguments(SharingOptions, ReadOptions, DriftOptions):
-    refuses = ("spans",)
+    refuses = NO_SPANS
 
     old: Any = required(f"A study's result, its JSON file, or the earlier labels. {LABELS}")
     new: Any = required("The later result or labels, given in the same way.")

@@ -34,7 +34,7 @@ from reliability.inference.power import FEWEST, MOST, Precision
 from reliability.inference.statistic import ResampledStatistic
 from reliability.ingest.entry import LABELS, as_ratings
 from reliability.ingest.merge.combine import assemble
-from reliability.ingest.options import ReadOptions
+from reliability.ingest.options import NO_SPANS, ReadOptions
 from reliability.pipeline.figures import REFERENCE, Figures
 from reliability.pipeline.keywords import takes
 from reliability.pipeline.protocol import (
@@ -58,7 +58,7 @@ _VARIANCE_LIMIT = 0.8
 
 @dataclass(frozen=True)
 class PlanArguments(SharingOptions, ReadOptions, PlanOptions):
-    refuses = ("spans",)
+    refuses = NO_SPANS
 
     pilot: Any = option(None, f"A small study with humans and a judge. {LABELS}", is_flag=False)
 

@@ -7,7 +7,7 @@ from reliability.commands.rank.options import SYSTEM, RankOptions
 from reliability.commands.rank.result import RankResult
 from reliability.commands.rank.run import read_systems, run_rank
 from reliability.core.options import required
-from reliability.ingest.options import Needs, ReadOptions
+from reliability.ingest.options import NO_SPANS, Needs, ReadOptions
 from reliability.pipeline.analysis import Analysis
 from reliability.pipeline.keywords import takes
 from reliability.pipeline.sharing import SharingOptions
@@ -15,7 +15,9 @@ from reliability.pipeline.sharing import SharingOptions
 
 @dataclass(frozen=True)
 class RankArguments(SharingOptions, ReadOptions, RankOptions):
-    refuses = ("spans", "by")
+    refuses = NO_SPANS | {
+        "by": "a ranking has no groups. Name the systems' column, and exclude other groups."
+    }
 
     ratings: Any = required(
         "The judges' labels on everything, and the humans' on a random part. A path, data frame or "

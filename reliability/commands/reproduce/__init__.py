@@ -25,7 +25,7 @@ from reliability.ingest.entry import SOURCES, are_tables, as_ratings, sources_in
 from reliability.ingest.layout.filled_sheets import Rulings
 from reliability.ingest.layout.opening import open_sources
 from reliability.ingest.layout.table_layout import Layout
-from reliability.ingest.options import ReadOptions
+from reliability.ingest.options import NO_SPANS, ReadOptions
 from reliability.pipeline.figures import HUMANS, REFERENCE
 from reliability.pipeline.keywords import takes_sources
 from reliability.pipeline.sharing import Sharing, SharingOptions
@@ -205,7 +205,7 @@ def _compounding(study: StudyFindings, judge: str | None) -> Compounding | None:
 
 @dataclass(frozen=True, kw_only=True)
 class ReproduceArguments(SharingOptions, ReadOptions, ReproduceOptions):
-    refuses = ("spans",)
+    refuses = NO_SPANS
 
 
 @takes_sources(ReproduceArguments, "sources", f"{SOURCES} By default, the reconstruction.")

@@ -18,6 +18,7 @@ from reliability.core.reading import UNWEIGHTED
 from reliability.core.variables import Sheet, unless_pooled
 from reliability.ingest.entry import are_tables, as_ratings, sources_in
 from reliability.ingest.layout.criteria import MixedScales
+from reliability.ingest.options import NO_SPANS
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.sheets import read_variables
 from reliability.pipeline.keywords import takes
@@ -26,7 +27,7 @@ from reliability.pipeline.sharing import Sharing, SharingOptions
 
 @dataclass(frozen=True)
 class SampleArguments(SharingOptions, SheetOptions, SampleOptions):
-    refuses = ("spans",)
+    refuses = NO_SPANS
 
     ratings: Any = required(
         "The judge's labels on every item that could be drawn, in any form that `read` takes."

@@ -10,8 +10,7 @@ from helpers import DATA, noisy, value
 from pytest import approx
 
 import reliability as rel
-from reliability.commands.audit import consensus as consensus_ensemble
-from reliability.commands.audit import consensus as consensus_labels
+from reliability.commands.audit import consensus as models
 from reliability.estimators.models.dawid_skene import dawid_skene
 
 CASES = DATA / "cases/consensus"
@@ -181,20 +180,20 @@ def test_a_mean_of_words_is_the_nearest_word():
 
 def test_a_large_pool_is_told_of_its_simpler_model(monkeypatch):
     assert "simpler_consensus" not in codes(audited(case("confidence")))
-    monkeypatch.setattr(consensus_ensemble, "MOST_PARAMETERS", 1000)
-    monkeypatch.delattr(consensus_ensemble, "ebcc")
+    monkeypatch.setattr(models, "MOST_PARAMETERS", 1000)
+    monkeypatch.delattr(models, "ebcc")
     result = audited(case("confidence"))
     assert "simpler_consensus" in codes(result) and "averages Dawid-Skene and BWA." in prose(result)
 
 
 def test_the_models_are_fitted_once_and_only_on_demand(monkeypatch):
-    calls = []
+    calls, fit = [], models.fit_ensemble
 
     def counted(*arguments, **keywords):
         calls.append(arguments)
-        return consensus_ensemble.fit_ensemble(*arguments, **keywords)
+        return fit(*arguments, **keywords)
 
-    monkeypatch.setattr(consensus_labels, "fit_ensemble", counted)
+    monkeypatch.setattr(models, "fit_ensemble", counted)
     result = audited(case("confidence"))
     assert not calls
     assert pickle.loads(pickle.dumps(result)).consensus == result.consensus and len(calls) == 1

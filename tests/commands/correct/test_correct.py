@@ -100,8 +100,8 @@ def test_a_sample_drawn_by_verdict(cli):
 def test_sets_that_differ_qualify_the_first_line_and_name_both_causes(method):
     result = rel.correct(two_way_ratings((30, 10, 6, 54), (500, 400)), method=method)
     (warning,) = (note for note in result.caveats if note.code == "sets_differ")
-    assert f"--method stratified gives {0.536 * 6 / 36 + 0.464 * 54 / 64:.1%}" in warning
-    assert f"--method rogan-gladen gives {(4 / 9 - 0.25) / 0.65:.1%}" in warning
+    assert f"method='stratified' gives {0.536 * 6 / 36 + 0.464 * 54 / 64:.1%}" in warning
+    assert f"method='rogan-gladen' gives {(4 / 9 - 0.25) / 0.65:.1%}" in warning
     assert result.sets_differ and " if " in str(result).splitlines()[0]
     alike = rel.correct(two_way_ratings((30, 10, 6, 54), (324, 576)), method=method)
     assert not alike.sets_differ and " if " not in str(alike).splitlines()[0]

@@ -72,7 +72,7 @@ def test_a_harsh_judge_that_ranks_perfectly_is_told_so(cli):
     assert "turn each score of judge into score + 2.00" in run.words
     assert "recall" not in run.words
     saved = cli("study", CASES / "offset.csv", *flags, "--format", "json").json
-    assert any(f["statistic"] == "recall" for f in saved["figures"])
+    assert not any(f["statistic"] == "recall" for f in saved["figures"])
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import pytest
 
 import reliability as rel
+from reliability.core.spelling import naming_flags
 
 PASS_FAIL = ["pass", "fail"] * 10
 
@@ -13,7 +14,8 @@ def notes(ratings):
 
 def read(replies, humans=PASS_FAIL, **options):
     table = {"item": list(range(len(humans))), "Ann": humans, "gpt": replies}
-    return rel.read(table, humans="Ann", judges="gpt", **options)
+    with naming_flags():
+        return rel.read(table, humans="Ann", judges="gpt", **options)
 
 
 @pytest.mark.parametrize(("invalid", "wanted"), [(0, 0), (1, 0), (2, 1)])
