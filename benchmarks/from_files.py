@@ -114,6 +114,17 @@ def groups(folder):
     return FileRace(plain.extended("--by", "group"), plain, 3)
 
 
+def groups_as_json(folder):
+    race = groups(folder)
+    as_json = (command.extended("--format", "json") for command in (race.ours, race.other))
+    return FileRace(*as_json, 10)
+
+
+def humans(folder):
+    paths = [saved(Panel(20_000, humans=n).table(), folder / f"{n}.csv") for n in (30, 3)]
+    return FileRace(*(ours("study", path, *ROLES) for path in paths), 6)
+
+
 def categories(folder):
     paths = [saved(Panel(20_000, categories=n).table(), folder / f"{n}.csv") for n in (200, 20)]
     return FileRace(*(ours("study", path, *ROLES) for path in paths), 4)
@@ -145,6 +156,8 @@ FILE_WORKLOADS = {
     file_audit: ("`audit`, 1,000,000 labels", "pandas, crowd-kit's Dawid-Skene"),
     file_drift: ("`drift`, two files of 1,200,000 rows", "a study of one"),
     groups: ("`study --by`, 1,000 groups of 20 items", "no groups"),
+    groups_as_json: ("the same as JSON, with every figure", "no groups"),
+    humans: ("`study`, 30 humans on 20,000 items", "3 humans"),
     categories: ("`study`, 200 categories on 20,000 items", "20 categories"),
     replies: ("`study`, 6,000 replies of 10 kB", "the first release"),
     help_page: ("`--help`", "`import numpy`"),
