@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from reliability.core.errors import ReliabilityError, listing, require_choice
@@ -77,7 +78,8 @@ def render(
     require_choice("format", format, FORMATS)
     require_length(format, brief=brief)
     if format == "json":
-        return json.dumps(result.to_dict(), indent=1, allow_nan=False) + "\n"
+        fields = (f' "{name}": {_as_json(value)}' for name, value in result.to_dict().items())
+        return "{\n" + ",\n".join(fields) + "\n}\n"
     if format == "csv":
         return as_csv(result.to_frame("labels" if result.command == "preview" else "figures"))
     if format == "html":
@@ -210,3 +212,16 @@ def format_of(path: Path | None, format: str | None) -> str:
         return EXTENSIONS[path.suffix.lower()]
     require_choice("format", format or "text", FORMATS)
     return format or "text"
+
+
+def _as_json(field: Any) -> str:
+    """A top-level field as `json.dumps` writes it with an indent of 1.
+
+    An indent rules out the encoder in C. So flat rows get theirs from its separator instead.
+    """
+    if isinstance(field, list) and set(map(type, field)) == {dict} and all(field):
+        kinds = set(map(type, chain.from_iterable(map(dict.values, field))))
+        if not any(issubclass(kind, dict | list | tuple) for kind in kinds):
+            rows = json.dumps(field, separators=(",\n   ", ": "), allow_nan=False)[2:-2]
+            return "[\n  {\n   " + rows.replace("},\n   {", "\n  },\n  {\n   ") + "\n  }\n ]"
+    return json.dumps(field, indent=1, allow_nan=False).replace("\n", "\n ")
