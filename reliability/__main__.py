@@ -11,8 +11,6 @@ def run() -> None:
     gc.set_threshold(200_000)
     # Polars' allocator would keep a file's text for a second after it is freed.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
-    # OpenBLAS's idle threads would spin after each product, on the cores that ours need.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     from reliability.cli.app import main
 
     status = main()

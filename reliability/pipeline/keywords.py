@@ -8,9 +8,11 @@ import inspect
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING
-from functools import wraps
+from functools import cache, wraps
 from types import NoneType
 from typing import Any, Literal, ParamSpec, Protocol, TypeVar, cast, get_origin, overload
+
+from threadpoolctl import ThreadpoolController
 
 from reliability.core.options import Declaration, Options, declarations, names_of
 from reliability.readers.content import reading_once
@@ -52,7 +54,7 @@ def takes(
         def public(*args: P.args, **kwargs: P.kwargs) -> Returned:
             cast(Any, arguments).require_accepted(kwargs)
             signature.bind(*args, **kwargs)  # so that a TypeError does not name our class
-            with reading_once():
+            with reading_once(), _one_blas_thread():
                 return function(arguments(*args, **kwargs))
 
         return _described(public, arguments, signature, _parameter_docs(arguments))
@@ -75,7 +77,7 @@ def takes_sources(
         def public(*sources: Any, **kwargs: Any) -> Returned:
             cast(Any, options).require_accepted(kwargs)
             signature.bind(**kwargs)
-            with reading_once():
+            with reading_once(), _one_blas_thread():
                 return function(sources, make(**kwargs))
 
         parameters = [_entry(f"*{name}", doc), *_parameter_docs(options)]
@@ -136,3 +138,11 @@ def _type_words(option: Declaration) -> str:
     if option.default is None or callable(option.default):
         return f"{words}, optional"
     return f"{words}, default {option.default!r}".replace("'", '"')
+
+
+def _one_blas_thread() -> Any:
+    """Our products are small. More threads would mostly wait, on the cores that reading needs."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+_thread_pools = cache(ThreadpoolController)
