@@ -1,5 +1,6 @@
 """A statistic with its uncertainty."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import nan
 from typing import SupportsFloat
@@ -61,6 +62,21 @@ class Estimate:
         if self.undefined:
             return f"undefined ({self.undefined})"
         return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}], n = {self.n:,.10g}"
+
+
+@dataclass(frozen=True)
+class _InGroups(Estimate):
+    each: Sequence[Estimate] = ()
+
+
+def stacked(estimates: Sequence[Estimate]) -> Estimate:
+    """One figure's estimates in stacked groups, as one that is NaN until it is `unstacked`."""
+    return estimates[0] if len(estimates) == 1 else _InGroups(nan, each=estimates)
+
+
+def unstacked(estimate: Estimate) -> Sequence[Estimate]:
+    """A figure's estimate in each of the stacked groups."""
+    return estimate.each if isinstance(estimate, _InGroups) else [estimate]
 
 
 def whole(count: SupportsFloat) -> float:

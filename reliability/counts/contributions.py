@@ -7,6 +7,7 @@ import numpy as np
 
 from reliability.core.arrays import Array, Matrix
 from reliability.core.weights import Weights
+from reliability.counts.groups import PerGroup
 
 PSEUDO_ITEMS = 2
 
@@ -22,9 +23,9 @@ class PseudoItem(Protocol):
     def variance(self, gradients: Array) -> Array: ...
 
 
-def is_even(shares: Array) -> bool:
+def is_even(shares: Array) -> PerGroup:
     """Whether all the labels in use are equally likely."""
-    return bool(np.ptp(shares[shares > 0]) < 1e-12)
+    return ((shares == 0) | (shares > shares.max(axis=-1, keepdims=True) - 1e-12)).all(axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +44,19 @@ class Pseudo:
         The chance of each label.
     raters : float
         The item's number of raters.
+    scale : float
+        A factor on the `cells`.
     """
 
     cells: Matrix
     shares: Array
-    raters: float = 2
+    raters: PerGroup = 2
+    scale: PerGroup = 1
 
     def mean(self) -> Array:
         """What the item adds to the totals on average, of shape (totals,)."""
-        return np.outer(self.shares, self.shares).ravel() @ self.cells
+        chances = self.shares[..., None] * self.shares[..., None, :]
+        return ((chances.reshape(*chances.shape[:-2], -1) @ self.cells).T * self.scale).T
 
     def variance(self, gradients: Array) -> Array:
         """Compute the variance of the item's influence on each statistic.
@@ -64,12 +69,14 @@ class Pseudo:
         Here `singles` is the variance of a pair's two main effects, and `pairs` that of their
         interaction.
         """
-        shares, size = self.shares, len(self.shares)
-        effect = (self.cells @ gradients.T).T.reshape(-1, size, size)
-        effect = effect - (effect @ shares @ shares)[:, None, None]
-        singles = (effect @ shares) ** 2 @ shares + (shares @ effect) ** 2 @ shares
-        pairs = effect**2 @ shares @ shares - singles
-        return (singles + pairs / (self.raters - 1)) * 2 / self.raters
+        size, left = self.shares.shape[-1], self.shares[..., None, None, :]
+        right = left.swapaxes(-1, -2)
+        effect = (self.cells @ gradients.reshape(-1, gradients.shape[-1]).T).T
+        effect = effect.reshape(*gradients.shape[:-1], size, size)
+        effect = effect - left @ effect @ right
+        singles = (left @ (effect @ right) ** 2 + (left @ effect) ** 2 @ right).T[0, 0]
+        pairs = (left @ effect**2 @ right).T[0, 0] - singles
+        return ((singles + pairs / (self.raters - 1)) * (2 * self.scale**2 / self.raters)).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,10 +110,11 @@ def pseudo_shares(margins: Array, weights: Weights | None) -> Array:
     level.
     """
     used = margins > 0
-    if used.sum() < 2:
-        return np.full(len(margins), 1 / len(margins))
-    even = used.sum() == 2 or (weights is not None and weights.name == "identity")
-    return used / used.sum() if even else margins / margins.sum()
+    number = used.sum(axis=-1, keepdims=True)
+    if weights is None or weights.name != "identity":
+        used = np.where(number == 2, used, margins)
+    chances = np.where(number < 2, 1.0, used)
+    return chances / chances.sum(axis=-1, keepdims=True)
 
 
 def label_pairs(size: int) -> tuple[Array, Array]:

@@ -157,7 +157,7 @@ class ScoreTotals(NamedTuple):
         return xx * k + yy * m - 2 * x * y + (self.n**2 - m * k)
 
 
-def pair_contributions(pairs: Pairs, weight: Array, weights: PairWeights) -> RowContributions:
+def pair_contributions(pairs: Pairs, weight: Matrix, weights: PairWeights) -> RowContributions:
     """Work out what one item of each row adds to `PairTotals`, or for scores to `ScoreTotals`.
 
     `weight`, of shape (rows,), counts each row's items. `weights` holds the distances between
@@ -168,8 +168,8 @@ def pair_contributions(pairs: Pairs, weight: Array, weights: PairWeights) -> Row
         return RowContributions(sums, sums[:, 0] > 0)
     size = len(weights.distance)
     rows = _rows(pairs, len(weight), weights)
-    totals = PairTotals.of(weight @ rows)
-    shares = pseudo_shares(totals.first + totals.second[:size], weights)
+    totals = PairTotals.of((weight @ rows).T)
+    shares = pseudo_shares((totals.first + totals.second[:size]).T, weights)
     return RowContributions(
         rows,
         np.bincount(pairs.row, minlength=len(weight)) > 0,
@@ -192,26 +192,31 @@ class _PairPseudo:
 
     def mean(self) -> Array:
         shares = self.shares
-        apart = shares @ self.distance @ shares
-        return np.concatenate([[1, apart], shares**2, shares, shares, [0]])
+        apart = (shares @ self.distance * shares).sum(axis=-1, keepdims=True)
+        parts = 0 * apart + 1, apart, shares**2, shares, shares, 0 * apart
+        return np.concatenate(parts, axis=-1)
 
     def variance(self, gradients: Array) -> Array:
         """The labels k and l have the effect j(k, l) + a(k) + b(l), of which j is the joint part.
 
         That part is d * distance(k, l), plus h(k) if k = l, where the distance is 0.
         """
-        shares, slopes = self.shares, PairTotals.of(gradients.T)
-        d, h, a, b = slopes.disagreement, slopes.hits, slopes.first, slopes.second[:-1]
-        on_diagonal = h * shares[:, None]
-        given_first = np.outer(self.distance @ shares, d) + on_diagonal
-        given_second = np.outer(shares @ self.distance, d) + on_diagonal
-        mean = shares @ given_first
-        joint = d**2 * (shares @ self.distance**2 @ shares) + (on_diagonal**2).sum(axis=0) - mean**2
-        sides = (
-            shares @ (effect * (effect + 2 * (given - mean)))
-            for effect, given in ((a - shares @ a, given_first), (b - shares @ b, given_second))
-        )
-        return np.maximum(joint + sum(sides), 0)
+        shares, slopes = self.shares.T[:, None], PairTotals.of(gradients.T)
+
+        def mean(by_label: Array) -> Array:
+            return np.add.reduce(shares * by_label)
+
+        def away(distance: Array) -> Array:
+            return (distance @ self.shares.T)[:, None]
+
+        d, on_diagonal = slopes.disagreement, slopes.hits * shares
+        given = [away(distance) * d + on_diagonal for distance in (self.distance, self.distance.T)]
+        centre = mean(given[0])
+        total = d**2 * mean(away(self.distance**2)) + np.add.reduce(on_diagonal**2)
+        for side, joint in zip((slopes.first, slopes.second[:-1]), given, strict=True):
+            effect = side - mean(side)
+            total += mean(effect * (effect + 2 * joint))
+        return np.maximum(total - centre**2, 0).T
 
 
 def _rows(pairs: Pairs, height: int, weights: Weights) -> Matrix:

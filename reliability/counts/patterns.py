@@ -1,7 +1,7 @@
 """Items with the same labels collapse into one weighted row, and all later work is on rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from reliability.core.arrays import Array, Matrix
 from reliability.core.cells import INVALID, MISSING, Cells, Dense, Sparse, spread
 from reliability.core.ratings import Ratings
-from reliability.counts.matrices import gather, scaled
+from reliability.counts.groups import PerGroup, alike, by_group
+from reliability.counts.matrices import gather, scaled, unique_rows
 
 _TABLE_KEYS = 1 << 20
 
@@ -27,11 +28,14 @@ class Rows:
     sampling : array of shape (rows,), or None
         The sampling weight of one item of each row, with a mean of 1 over the sampled items. None
         means that all items had the same chance of selection.
+    group : int array of shape (rows,), or None
+        Each row's group, if several samples are stacked. See `counts.groups`.
     """
 
     weight: Array
     clusters: Matrix | None = None
     sampling: Array | None = None
+    group: Array | None = None
 
     @cached_property
     def items(self) -> Array:
@@ -42,6 +46,14 @@ class Rows:
     def squares(self) -> Array:
         """The sum of the squared weights in each row, on which a variance depends."""
         return self.weight if self.sampling is None else self.weight * self.sampling
+
+    def count(self, among: Array) -> PerGroup:
+        """The number of items `among` some rows, unweighted."""
+        return by_group(self.items, self.group) @ among
+
+    def any(self, among: Array) -> bool:
+        """Whether a mask marks any row, which must be `alike` in all stacked groups."""
+        return alike(among.any() if self.group is None else self.count(among) > 0)
 
     def item_weight(self, among: Array) -> float:
         """The weight of a typical item `among` some rows: sum(w^2) / sum(w).
@@ -133,23 +145,28 @@ class Patterns:
         return gather(usable.item, usable.code, None, (len(self), self.size))
 
 
-def count(ratings: Ratings, *, named: bool = True) -> Patterns:
+def count(ratings: Ratings, *, named: bool = True, group: Array | None = None) -> Patterns:
     """Collapse items with identical labels into weighted rows.
 
-    Unless `named`, items with the same votes may share a row whoever gave which label.
+    Unless `named`, items with the same votes may share a row whoever gave which label. Given
+    each item's `group`, the groups are stacked. They cannot have sampling weights.
     """
     cells, size = ratings.cells, len(ratings.scale)
     keys, span = _keys(cells, size, named)
     cluster = ratings.units(ratings.cluster)
-    if (weights := ratings.sampling_weights) is not None:
-        # Items share a row only if they also share a weight.
-        pairs = np.column_stack([keys, weights])
-        _, first, row = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
-        row, entries = row.ravel(), cells.of_items(first).sparse()
+    if group is not None and cluster is not None:
+        cluster = unique_rows(np.column_stack([group, cluster]))[1]
+    if (apart := ratings.sampling_weights if group is None else group) is not None:
+        # Items share a row only if they also share a weight, or a group.
+        first, row = unique_rows(np.column_stack([keys, apart]))
+        rows = Rows.of(
+            len(first), row, ratings.frequency_weights, cluster, ratings.sampling_weights
+        )
+        entries = cells.of_items(first).sparse()
         return Patterns(
             cells=entries.where(np.lexsort((entries.rater, entries.item))),
             size=size,
-            rows=Rows.of(len(first), row, None, cluster, weights),
+            rows=rows if group is None else replace(rows, group=group[first]),
             _keys=row,
             _kept=np.arange(len(first)),
         )

@@ -8,6 +8,7 @@ from reliability.core.arrays import Array, Matrix
 from reliability.core.scale import Scale
 from reliability.core.weights import Weights
 from reliability.counts.contributions import Pseudo, RowContributions, label_pairs, pseudo_shares
+from reliability.counts.groups import PerGroup
 from reliability.counts.matrices import batches, dense, gather, hstack, reciprocal, scaled
 
 
@@ -65,13 +66,13 @@ def pair_votes(size: int) -> Matrix:
     return gather(row, np.concatenate(label_pairs(size)), None, (size * size, size))
 
 
-def typical_raters(raters: Array, weight: Array) -> float:
+def typical_raters(raters: Array, weight: Matrix) -> PerGroup:
     """The mean number of labels on items that have at least two."""
-    paired = weight * (raters >= 2)
-    return float(paired @ raters / paired.sum()) if paired.any() else 2.0
+    paired = weight @ (raters >= 2)
+    return np.maximum(weight @ (raters * (raters >= 2)) / (paired + (paired == 0)), 2.0)
 
 
-def panel_contributions(votes: Matrix, weight: Array, weights: Weights) -> RowContributions:
+def panel_contributions(votes: Matrix, weight: Matrix, weights: Weights) -> RowContributions:
     """What each row adds to `PanelTotals`. An item rated once adds only to the shares."""
     raters = votes.sum(axis=1)
     rows = _rows(votes, raters, mean_distance(votes, weights.distance))

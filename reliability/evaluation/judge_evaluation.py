@@ -14,6 +14,7 @@ from reliability.core.ratings import Ratings
 from reliability.core.spelling import option_name
 from reliability.core.weights import PairWeights, pair_weights
 from reliability.counts.consensus import consensus, leaders
+from reliability.counts.groups import PerGroup
 from reliability.counts.matrices import scaled
 from reliability.counts.pairs import Pairs
 from reliability.counts.patterns import count
@@ -47,14 +48,19 @@ class JudgeEvaluation(Generic[OptionsT]):
     """The pooled items, one group of them, or the responses. Raters are positions in `ratings`.
 
     `votes` and `reference` have shape (rows, labels). With many labels they may be sparse, so
-    use them through `counts.matrices`.
+    use them through `counts.matrices`. Given each item's `group`, it evaluates all the groups at
+    once, as `counts.groups` describes.
     """
 
     def __init__(
-        self, ratings: Ratings, options: OptionsT, weights: PairWeights | None = None
+        self,
+        ratings: Ratings,
+        options: OptionsT,
+        weights: PairWeights | None = None,
+        group: Array | None = None,
     ) -> None:
         self.options, self.scale = options, ratings.scale
-        self.patterns = count(ratings)
+        self.patterns = count(ratings, group=group)
         self.sample = Sample(self.patterns.rows, options)
         self.weights = weights or pair_weights(self.scale, options.weights)
         if weights is None and self.scale.graded and not self.scale.declared:
@@ -94,9 +100,9 @@ class JudgeEvaluation(Generic[OptionsT]):
     def guessing(self) -> Self:
         """The same counts, with unanswered items scored as guesses in the reference's shares."""
         other = copy(self)
-        other._take_roles(
-            self.ratings, RandomAnswer.like(self.sample.weight @ self.reference, self.weights)
-        )
+        counts = self.sample.weight @ self.reference
+        guess = RandomAnswer.like(counts, self.weights, self.sample.rows.group)
+        other._take_roles(self.ratings, guess)
         return other
 
     def votes_of(self, raters: Sequence[int]) -> Matrix:
@@ -151,21 +157,22 @@ class JudgeEvaluation(Generic[OptionsT]):
 
         Between two humans every disagreement is a tie, so without those the floor is always 1.
         """
-        return not self.referenced.all() and bool(
-            ((self.humans_on().votes.sum(axis=1) == 2) & ~self.referenced).any()
+        return not self.referenced.all() and self.sample.rows.any(
+            (self.humans_on().votes.sum(axis=1) == 2) & ~self.referenced
         )
 
     @property
     def two_humans_decide(self) -> bool:
         """Whether the reference is two humans at most, so an equal judge only ties the floor."""
-        settled = self.against_gold or self.adjudicated.any()
-        return not settled and self.votes.sum(axis=1).max() == 2
+        votes, marks = self.votes.sum(axis=1), self.sample.rows.any
+        settled = self.against_gold or marks(self.adjudicated | (votes > 2))
+        return not settled and marks(votes == 2)
 
     def gated(self, judge: int) -> Array:
         """The rows on which a judge is held to the floor."""
         return self.answers(judge) >= 0 if self.keeps_ties else self.scored(judge)
 
-    def gate_kappa(self, judge: int, rows: Array | None = None) -> float:
+    def gate_kappa(self, judge: int, rows: Array | None = None) -> PerGroup:
         if not self.keeps_ties:
             return self.kappa(judge, rows).value
         split = consensus(self.humans_on().votes, self.scale)
@@ -178,9 +185,8 @@ class JudgeEvaluation(Generic[OptionsT]):
         if b"" not in self._humans:
             self._humans[b""] = self._panel(np.ones(len(self.patterns), dtype=bool))
         compared = self._humans[b""].compared
-        key = (
-            b"" if rows is None or rows[compared].all() else np.packbits(rows & compared).tobytes()
-        )
+        whole = rows is None or not self.sample.rows.any(compared & ~rows)
+        key = b"" if whole else np.packbits(rows & compared).tobytes()
         if key not in self._humans:
             self._humans[key] = self._panel(compared & rows)
         return self._humans[key]
@@ -188,7 +194,7 @@ class JudgeEvaluation(Generic[OptionsT]):
     @property
     def definitions(self) -> tuple[str, ...]:
         """The floors that these items have."""
-        if not self.humans_on().compared.any():
+        if not self.humans_on().any_compared:
             return ()
         return (GOLD,) if self.against_gold else floors_for(self.scale)
 

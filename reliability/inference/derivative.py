@@ -32,11 +32,13 @@ def gradient(formula: Formula, totals: Array) -> Array:
     """Differentiate a formula at a vector of totals, giving shape (statistics, totals).
 
     The complex step takes f'(x) = Im f(x + ih) / h for a tiny h. It has no subtraction, so it loses
-    no digits.
+    no digits. Stacked groups are a first axis of both, and take turns in the formula's replicates.
     """
-    size, parts = len(totals), []
-    for part in batches(size, size):
-        nudged = np.repeat(totals.astype(complex)[:, None], part.stop - part.start, axis=1)
-        np.fill_diagonal(nudged[part].imag, _STEP)
-        parts.append(evaluate(formula, nudged).imag / _STEP)
-    return np.concatenate(parts, axis=1)
+    size, parts = totals.shape[-1], []
+    for part in batches(size, totals.size):
+        steps = 1j * _STEP * np.eye(size, part.stop - part.start, -part.start)
+        nudged = totals.T.reshape(size, 1, -1) + steps[..., None]
+        slopes = evaluate(formula, nudged.reshape(size, -1)).imag / _STEP
+        parts.append(slopes.reshape(len(slopes), -1, *totals.shape[:-1]))
+    slopes = np.concatenate(parts, axis=1)
+    return slopes if totals.ndim == 1 else slopes.transpose(2, 0, 1)

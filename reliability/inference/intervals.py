@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from math import atanh, cos, nan, pi, sin, sqrt, tanh
+from math import asin, atanh, cos, nan, pi, sin, sqrt, tanh
 
 import numpy as np
 from scipy.special import stdtrit
 
-from reliability.core.arrays import Array
+from reliability.core.arrays import Array, Matrix
+from reliability.counts.groups import PerGroup, by_group
 
 # Above this share of their count, the clusters' effective number would move t by a few percent.
 _NEARLY_EQUAL = 0.8
@@ -19,24 +20,24 @@ def t_quantile(clusters: float, confidence: float) -> float:
     return float(stdtrit(clusters - 1, (1 + confidence) / 2))
 
 
-def kish(sizes: Array, frequency_weights: Array) -> float:
+def kish(sizes: Array, frequency_weights: Matrix) -> PerGroup:
     """Compute Kish's effective number of units, sum(size)^2 / sum(size^2).
 
     Both arrays have shape (units,). It is 0 if every size is.
     """
     squares = frequency_weights @ sizes**2
-    return float((frequency_weights @ sizes) ** 2 / squares) if squares > 0 else 0.0
+    return (frequency_weights @ sizes) ** 2 / (squares + (squares == 0))
 
 
-def effective_clusters(sizes: Array) -> float:
+def effective_clusters(sizes: Array, group: Array | None = None) -> PerGroup:
     """How many clusters Student's t should count, given the items in each.
 
     That is Kish's effective number if the sizes are very unequal, and otherwise the number of
     clusters that are not empty. Unequal sizes never bring it below 2.
     """
-    count = int(np.count_nonzero(sizes))
-    effective = kish(sizes, np.ones(len(sizes)))
-    return count if effective >= _NEARLY_EQUAL * count else max(effective, 2.0)
+    each = by_group(np.ones(len(sizes)), group)
+    count, effective = each @ (sizes != 0), kish(sizes, each)
+    return np.where(effective >= _NEARLY_EQUAL * count, count, np.maximum(effective, 2.0))[()]
 
 
 def _fisher_z(centre: float, se: float, bounds: tuple[float, float]) -> tuple[float, float] | None:
@@ -96,21 +97,21 @@ def _centres(
 def near_edge(centre: float, bounds: tuple[float, float]) -> bool:
     """Whether a figure lies in an outer quarter of its range, as a kappa above 0.5 does.
 
-    There, an arcsine interval is narrower than a Fisher-z one.
+    There, an arcsine interval is narrower than a Fisher-z one. Rounding never decides a tie.
     """
-    return 0.5 < abs(2 * (centre - bounds[0]) / (bounds[1] - bounds[0]) - 1) < 1 - 1e-12
+    return 0.5 + 1e-12 < abs(2 * (centre - bounds[0]) / (bounds[1] - bounds[0]) - 1) < 1 - 1e-12
 
 
-def _angles(values: Array, bounds: tuple[float, float]) -> Array:
-    """Values on the arcsine scale of their range."""
-    return np.arcsin((2 * (values - bounds[0]) / (bounds[1] - bounds[0]) - 1).clip(-1, 1))
+def _angle(value: float, bounds: tuple[float, float]) -> float:
+    """A value on the arcsine scale of its range."""
+    return asin(min(max(2 * (value - bounds[0]) / (bounds[1] - bounds[0]) - 1, -1), 1))
 
 
 def _arcsine(
     centre: float, se: float, bounds: tuple[float, float], around: Sequence[float]
 ) -> tuple[float, float, float]:
     """The lowest and highest angle among the centre and `around`, and the centre's error."""
-    angles = _angles(np.array([centre, *around]), bounds).tolist()
+    angles = [_angle(value, bounds) for value in (centre, *around)]
     return min(angles), max(angles), 2 * se / ((bounds[1] - bounds[0]) * cos(angles[0]))
 
 
@@ -140,7 +141,7 @@ def arcsine_standardized(
 ) -> Array:
     """The inverse of `arcsine_interval`: the t at which one of its ends reaches each limit."""
     lowest, highest, error = _arcsine(centre, se, bounds, around)
-    reached = _angles(limits, bounds)
+    reached = np.array([_angle(limit, bounds) for limit in limits.tolist()])
     return (reached - reached.clip(lowest, highest)) / max(error, 1e-100)
 
 

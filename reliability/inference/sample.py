@@ -1,13 +1,15 @@
 """Runs formulas on a sample's counts and on all its replicates at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from math import nan, sqrt
 
 import numpy as np
 
 from reliability.core.arrays import Array, Matrix
-from reliability.core.estimate import Estimate, whole
+from reliability.core.estimate import Estimate, stacked, whole
 from reliability.counts.contributions import PSEUDO_ITEMS, RowContributions, is_even
+from reliability.counts.groups import PerGroup, by_group, each_group, of_group
 from reliability.counts.matrices import batches, dense
 from reliability.counts.patterns import Rows
 from reliability.inference.derivative import Formula, evaluate, gradient, ratio
@@ -25,6 +27,7 @@ class Sample:
 
     An estimator says what each row of identical items adds to a few totals. It also gives a formula
     on those totals. The sample differentiates the formula, and evaluates it on every replicate.
+    If the rows are stacked groups, each gets the figures of its own sample, by the jackknife.
 
     Parameters
     ----------
@@ -42,7 +45,7 @@ class Sample:
     """
 
     def __init__(self, rows: Rows, method: IntervalOptions) -> None:
-        self.rows, self.weight, self.method = rows, rows.weight, method
+        self.rows, self.weight, self.method = rows, by_group(rows.weight, rows.group), method
         self.resampler = Resampler(rows, method)
 
     @property
@@ -51,16 +54,17 @@ class Sample:
         return self.rows.clusters is None
 
     def totals(self, contributions: RowContributions) -> Array:
-        """Sum the contributions over all items, in the shape (totals, 1) that formulas take."""
-        return (self.weight @ contributions.rows)[:, None]
+        """Sum the contributions over all items, in the shape (totals, stacked groups)."""
+        return np.atleast_2d(self.weight @ contributions.rows).T
 
     def statistics(
         self,
         contributions: RowContributions,
-        formula: Formula,
+        formula: Callable[..., Array],
         why: Sequence[str],
         bounds: tuple[float, float] = KAPPA,
         large_sample: Formula | None = None,
+        given: Array | None = None,
     ) -> list[ResampledStatistic]:
         """Evaluate a formula on the sample and on every replicate.
 
@@ -76,47 +80,62 @@ class Sample:
             The range of the statistics.
         large_sample : Formula, optional
             The formula without its small-sample correction. It is differentiated instead.
+        given : array of shape (constants, groups), optional
+            The formula's second argument: what the real items fix for all their replicates.
 
         Returns
         -------
         list of ResampledStatistic
             One for each entry of `why`.
         """
-        totals = self.weight @ contributions.rows
-        slopes = gradient(large_sample or formula, totals)
-        influence = (contributions.rows @ slopes.T).T
+
+        def bound(totals: Array, group: Array | None = None) -> Array:
+            if given is None:
+                return formula(totals)
+            if given.shape[1] == 1:
+                return formula(totals, given)
+            turns = np.arange(totals.shape[1]) % given.shape[1]
+            return formula(totals, given[:, turns if group is None else group])
+
+        totals, pseudo = self.weight @ contributions.rows, contributions.pseudo
+        slopes = gradient(large_sample or bound, totals)
+        influence = self._influence(contributions.rows, slopes)
         smooth, smooth_influence = totals, influence
-        pseudo_mean = pseudo_variance = np.zeros(len(slopes))
-        if contributions.pseudo is not None and not self.method.bootstrap:
+        pseudo_mean = pseudo_variance = np.zeros(slopes.shape[:-1])
+        if pseudo is not None and not self.method.bootstrap:
             # A pseudo-item stands for an unseen event, so it weighs as much as a real item.
             weight = self.rows.item_weight(contributions.used)
-            added = weight * contributions.pseudo.mean()
+            added = weight * pseudo.mean()
             smooth = totals + PSEUDO_ITEMS * added
-            slopes = gradient(large_sample or formula, smooth)
-            smooth_influence = (contributions.rows @ slopes.T).T
-            pseudo_mean = slopes @ added
-            pseudo_variance = weight**2 * contributions.pseudo.variance(slopes)
-        values = evaluate(formula, np.column_stack([totals, smooth]))
+            slopes = gradient(large_sample or bound, smooth)
+            smooth_influence = self._influence(contributions.rows, slopes)
+            pseudo_mean = (slopes @ added[..., None])[..., 0]
+            pseudo_variance = weight**2 * pseudo.variance(slopes)
+        values = evaluate(bound, np.column_stack([totals.T, smooth.T]))
         if self._too_wide(contributions):
             replicates = values[:, 1:] - self.resampler.per_unit(smooth_influence.T).T
         else:
-            replicates = self._replicates(formula, contributions, smooth)
-        even = None if contributions.pseudo is None else is_even(contributions.pseudo.shares)
+            of_units = partial(bound, group=self.resampler.group)
+            replicates = self._replicates(of_units, contributions, smooth)
+        even: PerGroup = pseudo is not None and is_even(pseudo.shares)
+        values = values.reshape(len(values), 2, *totals.shape[:-1])
+        numbers: PerGroup = np.array([values[:, 0], values[:, 1], pseudo_mean.T, pseudo_variance.T])
+        value, smoothed, mean, variance = numbers.tolist() if totals.ndim == 1 else numbers
         return [
             ResampledStatistic(
                 resampler=self.resampler,
-                value=float(values[i, 0]),
+                value=value[i],
                 used=contributions.used,
                 influence=influence[i],
                 replicates=replicates[i],
-                smooth=float(values[i, 1]),
+                smooth=smoothed[i],
                 smooth_influence=smooth_influence[i],
-                pseudo_mean=float(pseudo_mean[i]),
-                pseudo_variance=float(pseudo_variance[i]),
+                pseudo_mean=mean[i],
+                pseudo_variance=variance[i],
                 why=reason,
                 bounds=bounds,
-                both_centres=even is False,
-                from_counts=even is True,
+                both_centres=pseudo is not None and ~even,
+                from_counts=even,
             )
             for i, reason in enumerate(why)
         ]
@@ -146,42 +165,63 @@ class Sample:
         contributions = RowContributions(
             np.column_stack([hits, trials]).astype(float, copy=False), trials > 0
         )
-        totals = self.weight @ contributions.rows
-        if totals[1] <= 0:
-            return Estimate(nan, undefined=why)
-        share, n = min(float(totals[0] / totals[1]), 1.0), whole(totals[1])
-        total = effective = n
-        if self.rows.sampling is not None:
-            unseen = 0 if by_verdict else self.rows.item_weight(np.ones(len(trials)))
-            n, effective = (
-                whole(self.rows.items @ trials),
-                total / max(self.rows.item_weight(trials), unseen),
-            )
+        totals, group, method = self.weight @ contributions.rows, self.resampler.group, self.method
+        share = np.minimum(totals.T[0] / (totals.T[1] + (totals.T[1] == 0)), 1.0)
+        unseen = 0 if by_verdict else self.rows.item_weight(np.ones(len(trials)))
+        per_trial = max(self.rows.item_weight(trials), unseen)
         units = self.resampler.per_unit(contributions.rows)
         frequency_weights = self.resampler.frequency_weights * (units[:, 1] > 0)
-        count = round(frequency_weights.sum())
-        if count < 2:
-            return Estimate(share, n=n, clusters=count, notes=(ONE_CLUSTER,))
-        scatter = frequency_weights @ (units[:, 0] - share * units[:, 1]) ** 2
-        se = sqrt(scatter * count / (count - 1)) / total
+        weight = by_group(frequency_weights, group)
+        scatter = weight @ (units[:, 0] - of_group(share, group) * units[:, 1]) ** 2
         replicates = self._replicates(lambda t: ratio(t[0], t[1]), contributions, totals)[0]
-        if self.method.bootstrap and 0 < share < 1:
-            low, high = percentile(replicates, self.method.confidence)
-        elif self.method.bootstrap:
-            low, high = wilson(share, effective, t_quantile(count, self.method.confidence))
-        else:
-            variance = jackknife_variance(replicates, frequency_weights)
-            spread = share * (1 - share)
-            size, t = float(effective), t_quantile(count, self.method.confidence)
-            if min(variance, spread) > 1e-20:
-                clusters = count if self.independent else effective_clusters(units[:, 1])
-                clustered_t = t_quantile(clusters, self.method.confidence)
-                if clustered_t**2 * variance / spread > t**2 / effective:
-                    size, t = spread / variance, clustered_t
-            low, high = wilson(share, size, t)
-        return Estimate(
-            value=share, se=se, low=min(low, share), high=max(high, share), n=n, clusters=count
+        variance = (
+            0 if method.bootstrap else jackknife_variance(replicates, frequency_weights, group)
         )
+        clusters = None if self.independent else effective_clusters(units[:, 1], group)
+
+        def estimate(
+            total: float,
+            n: float,
+            share: float,
+            count: float,
+            scatter: float,
+            variance: float,
+            clusters: float | None,
+        ) -> Estimate:
+            if total <= 0:
+                return Estimate(nan, undefined=why)
+            total, n, share, count = whole(total), whole(n), float(share), round(count)
+            if count < 2:
+                return Estimate(share, n=n, clusters=count, notes=(ONE_CLUSTER,))
+            se, spread = sqrt(scatter * count / (count - 1)) / total, share * (1 - share)
+            size, t = total / per_trial, t_quantile(count, method.confidence)
+            if min(variance, spread) > 1e-20:
+                clustered_t = t_quantile(clusters or count, method.confidence)
+                if clustered_t**2 * variance / spread > t**2 / size:
+                    size, t = spread / float(variance), clustered_t
+            drawn = method.bootstrap and 0 < share < 1
+            low, high = (
+                percentile(replicates, method.confidence) if drawn else wilson(share, size, t)
+            )
+            return Estimate(share, se, min(low, share), max(high, share), n, clusters=count)
+
+        sums = (
+            totals.T[1],
+            self.rows.count(trials),
+            share,
+            weight.sum(),
+            scatter,
+            variance,
+            clusters,
+        )
+        return stacked([estimate(*own) for own in each_group(*sums)])
+
+    def _influence(self, rows: Matrix, slopes: Array) -> Array:
+        """Each statistic's change per extra item of each row, of shape (statistics, rows)."""
+        if (group := self.rows.group) is None:
+            return (rows @ slopes.T).T
+        rows = dense(rows)
+        return np.array([np.einsum("ij,ij->i", rows, s[group]) for s in slopes.swapaxes(0, 1)])
 
     def _too_wide(self, contributions: RowContributions) -> bool:
         """Whether to take each unit's part off the figure to first order, for the jackknife.
@@ -190,7 +230,8 @@ class Sample:
         which none weighs much, it gives the same interval to about three decimals.
         """
         units, width = len(self.resampler.frequency_weights), contributions.rows.shape[1]
-        if self.method.bootstrap or width <= _WIDE or units * width <= _EXACT_CELLS:
+        exact = self.method.bootstrap or self.rows.group is not None
+        if exact or width <= _WIDE or units * width <= _EXACT_CELLS:
             return False
         sizes = self.resampler.per_unit(contributions.used * 1.0)
         return kish(sizes, self.resampler.frequency_weights) >= _MANY_UNITS

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from math import isnan, nan, sqrt
+from operator import and_, or_
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
 
 from reliability.core.arrays import Array
-from reliability.core.estimate import Estimate, whole
+from reliability.core.estimate import Estimate, stacked, whole
 from reliability.core.notes import Note, NoteKind
 from reliability.counts.contributions import PSEUDO_ITEMS
+from reliability.counts.groups import PerGroup, alike, by_group, each_group
 from reliability.inference.intervals import (
     arcsine_interval,
     arcsine_standardized,
@@ -37,11 +39,54 @@ ONE_CLUSTER = Note(
 )
 
 
-class _Spread(NamedTuple):
-    """A standard error, and one more than its degrees of freedom."""
+class _Interval(NamedTuple):
+    """What one group's t interval takes from a `ResampledStatistic`, which defines the terms.
 
-    se: float
+    It has two standard errors, each with one more than its degrees of freedom: the jackknife's, and
+    that for independent items. The interval takes whichever reaches further. The second is not
+    estimated from the clusters' scatter, so unequal clusters cost it no degrees of freedom.
+    """
+
+    value: float
+    smooth: float
+    both_centres: bool
+    from_counts: bool
+    counts_independent_events: bool
+    jackknife_se: float
+    jackknife_units: float
+    independent_se: float
     units: float
+
+    def limits(self, bounds: tuple[float, float], confidence: float) -> tuple[float, float]:
+        se, t = self.jackknife_se, t_quantile(self.jackknife_units, confidence)
+        if self.independent_se * (other := t_quantile(self.units, confidence)) > se * t:
+            se, t = self.independent_se, other
+        arcsine, around = self._shape(bounds)
+        interval = arcsine_interval if arcsine else fisher_z_interval
+        return interval(self.smooth, se, t, bounds, around)
+
+    def below(self, limits: Array, bounds: tuple[float, float]) -> Array:
+        arcsine, around = self._shape(bounds)
+        t = arcsine_standardized if arcsine else t_to_reach
+        spreads = (self.jackknife_se, self.jackknife_units), (self.independent_se, self.units)
+        each = np.array(
+            [stdtr(n - 1, t(limits, self.smooth, se, bounds, around)) for se, n in spreads]
+        )
+        # The widest interval is the one that is least sure of each limit.
+        return np.where(limits >= bounds[1], 1.0, np.clip(0.5, each.min(axis=0), each.max(axis=0)))
+
+    def _shape(self, bounds: tuple[float, float]) -> tuple[bool, tuple[float, ...]]:
+        """Whether the scale is the arcsine, and the real figure if the interval must allow for it.
+
+        Where rare events, such as disagreements, set the figure, a Fisher-z interval lies too far
+        from the edge. It is kept for many clustered events, whose count has heavier tails. Events
+        are few if pseudo-items make up much of the smoothed figure's distance from the edge.
+        """
+        rare = self.from_counts and near_edge(self.smooth, bounds)
+        edge = bounds[bool(2 * self.smooth > bounds[0] + bounds[1])] if rare else nan
+        few = (self.value - self.smooth) / (edge - self.smooth) > _FEW_EVENTS
+        around = (self.value,) if self.both_centres or few else ()
+        return few or (rare and self.counts_independent_events), around
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +95,7 @@ class ResampledStatistic:
 
     Statistics from one `Sample` can be subtracted, or averaged with `mean_of`. They share their
     replicates, so the result has a paired interval. A unit is a cluster, or an item if there are no
-    clusters.
+    clusters. For stacked groups, each number and flag is an array with an entry for each group.
 
     Attributes
     ----------
@@ -94,21 +139,21 @@ class ResampledStatistic:
     """
 
     resampler: Resampler
-    value: float
+    value: PerGroup
     used: Array
     influence: Array
     replicates: Array
-    smooth: float
+    smooth: PerGroup
     smooth_influence: Array
-    pseudo_mean: float
-    pseudo_variance: float
+    pseudo_mean: PerGroup
+    pseudo_variance: PerGroup
     why: str
     bounds: tuple[float, float] = KAPPA
-    observed: float | None = None
-    chance: float | None = None
+    observed: PerGroup = None
+    chance: PerGroup = None
     divide_by_n: bool = False
-    both_centres: bool = False
-    from_counts: bool = False
+    both_centres: PerGroup = False
+    from_counts: PerGroup = False
     least_variance: float = 0.0
     exact_interval: tuple[float, float] | None = None
     p: float | None = None
@@ -116,7 +161,7 @@ class ResampledStatistic:
 
     @property
     def defined(self) -> bool:
-        return not isnan(self.value)
+        return not alike(np.isnan(self.value))
 
     def __sub__(self, other: "ResampledStatistic") -> "ResampledStatistic":
         """The paired difference between two figures from the same sample."""
@@ -132,33 +177,50 @@ class ResampledStatistic:
         no interval. An interval is widened if it would not hold the figure. So where nobody
         disagreed, a coefficient's upper limit is 1.
         """
-        resampler = self.resampler
-        n = whole(resampler.rows.items @ self.used)
-        if not self.defined:
-            why = self.why if n else "no item has the labels that this figure needs"
-            return Estimate(nan, n=n, observed=self.observed, chance=self.chance, undefined=why)
-        # Rounding can leave a perfect figure just above its range.
-        value = self.bounds[1] if 0 < self.value - self.bounds[1] < 1e-12 else self.value
-        se, low, high, units = nan, nan, nan, self._units
-        if units >= 2:
-            plain = self.divide_by_n and resampler.rows.clusters is None
-            variance = self._unit_weights @ resampler.per_unit(self.influence) ** 2
-            se = sqrt(variance * (1 if plain else units / (units - 1)))
-            low, high = self._in_range(np.array(self.exact_interval or self._interval())).tolist()
-            low, high = min(low, value), max(high, value)
-        notes = (ONE_CLUSTER,) if units < 2 else ()
-        return Estimate(
-            value=value,
-            se=se,
-            low=low,
-            high=high,
-            n=n,
-            observed=self.observed,
-            chance=self.chance,
-            clusters=units,
-            notes=notes,
-            p=self.p,
+        return self._estimate
+
+    @cached_property
+    def _estimate(self) -> Estimate:
+        method, (least, most) = self.resampler.method, self.bounds
+        plain = self.divide_by_n and self.resampler.rows.clusters is None
+        weight = by_group(self._unit_weights, self.resampler.group)
+        variance = weight @ self.resampler.per_unit(self.influence) ** 2
+
+        def limits(group: int) -> tuple[float, float]:
+            if method.bootstrap:
+                return percentile(self._in_range(self.replicates), method.confidence)
+            return self._intervals[group].limits(self.bounds, method.confidence)
+
+        found, n = [], self.resampler.rows.count(self.used)
+        sums = each_group(self.value, n, self._units, variance, self.observed, self.chance)
+        for group, (value, n, units, variance, observed, chance) in enumerate(sums):
+            n, units, se, low, high = whole(n), int(units), nan, nan, nan
+            if isnan(value):
+                why = self.why if n else "no item has the labels that this figure needs"
+                found.append(Estimate(nan, n=n, observed=observed, chance=chance, undefined=why))
+                continue
+            # Rounding can leave a perfect figure just above its range.
+            value = most if 0 < value - most < 1e-12 else value
+            if units >= 2:
+                se = sqrt(variance * (1 if plain else units / (units - 1)))
+                low, high = self.exact_interval or limits(group)
+                low = min(float(min(max(low, min(least, value)), most)), value)
+                high = max(float(min(max(high, min(least, value)), most)), value)
+            notes = (ONE_CLUSTER,) if units < 2 else ()
+            found.append(
+                Estimate(value, se, low, high, n, observed, chance, None, units, notes, p=self.p)
+            )
+        return stacked(found)
+
+    def unstacked(self) -> list["ResampledStatistic"]:
+        """Each stacked group's numbers and flags, without its rows and replicates."""
+        numbers = "value", "smooth", "pseudo_mean", "pseudo_variance", "observed", "chance"
+        names = *numbers, "both_centres", "from_counts"
+        bare: dict[str, Any] = dict.fromkeys(
+            ("used", "influence", "replicates", "smooth_influence"), False
         )
+        each = each_group(*(getattr(self, name) for name in names))
+        return [replace(self, **bare, **dict(zip(names, own, strict=True))) for own in each]
 
     def in_two_strata(self, rows: Array) -> "ResampledStatistic":
         """Set the degrees of freedom for a figure that rests mostly on a few of its units.
@@ -187,10 +249,7 @@ class ResampledStatistic:
             draws = np.sort(self._in_range(self.replicates[~np.isnan(self.replicates)]))
             shares = np.searchsorted(draws, limits, side="right") / max(len(draws), 1)
         else:
-            each = np.array([stdtr(units - 1, self._t(limits, se)) for se, units in self._spreads])
-            # The widest interval is the one that is least sure of each limit.
-            shares = np.clip(0.5, each.min(axis=0), each.max(axis=0))
-            shares = np.where(limits >= self.bounds[1], 1.0, shares)
+            shares = self._intervals[0].below(limits, self.bounds)
         return np.where(limits < self.value, np.minimum(shares, 0.5), np.maximum(shares, 0.5))
 
     def p_value(self) -> float:
@@ -201,41 +260,17 @@ class ResampledStatistic:
         return min(1.0, 2 * float(min(at_most, 1 - under)))
 
     @cached_property
-    def jackknife_units(self) -> float:
+    def jackknife_units(self) -> PerGroup:
         """One more than the jackknife's degrees of freedom. Very unequal clusters give fewer."""
         units = self._effective(self.used, self._unit_weights > 0)
-        return min(units, self.effective_units or units)
+        return units if self.effective_units is None else min(units, self.effective_units)
 
     @cached_property
-    def counts_independent_events(self) -> bool:
+    def counts_independent_events(self) -> PerGroup:
         """Whether the figure is `from_counts`, and no two of its items share a cluster."""
-        return self.from_counts and (
-            self.resampler.rows.clusters is None
-            or self._units == whole(self.resampler.rows.items @ self.used)
-        )
-
-    @property
-    def _few_events(self) -> bool:
-        """Whether pseudo-items make up much of the smoothed figure's distance from the edge."""
-        if not (self.from_counts and near_edge(self.smooth, self.bounds)):
-            return False
-        edge = min(self.bounds, key=lambda end: abs(end - self.smooth))
-        return (self.value - self.smooth) / (edge - self.smooth) > _FEW_EVENTS
-
-    @property
-    def _on_arcsine_scale(self) -> bool:
-        """Whether rare events, such as disagreements, set the figure.
-
-        A Fisher-z interval then lies too far from the edge. It is kept for many clustered events,
-        whose count has heavier tails.
-        """
-        independent = self.counts_independent_events and near_edge(self.smooth, self.bounds)
-        return independent or self._few_events
-
-    @property
-    def _around(self) -> tuple[float, ...]:
-        """The real figure, if pseudo-items pull so hard that the interval must allow for both."""
-        return (self.value,) if self.both_centres or self._few_events else ()
+        rows = self.resampler.rows
+        apart = rows.clusters is None or abs(self._units - rows.count(self.used)) < 1e-6
+        return self.from_counts & apart
 
     @cached_property
     def _unit_weights(self) -> Array:
@@ -248,53 +283,38 @@ class ResampledStatistic:
         )
 
     @cached_property
-    def _units(self) -> int:
-        return round(self._unit_weights.sum())
+    def _units(self) -> PerGroup:
+        return np.rint(by_group(self._unit_weights, self.resampler.group).sum())
 
-    def _effective(self, rows: Array, units: Array) -> float:
+    def _effective(self, rows: Array, units: Array) -> PerGroup:
         """The effective number of the `units`, by their items among `rows`. Both are masks."""
         if self.resampler.rows.clusters is None:
             if (sampling := self.resampler.rows.sampling) is not None:
                 return max(kish(sampling, self._unit_weights * units), 2.0)
-            return float(self._unit_weights @ units)
-        return effective_clusters(self.resampler.per_unit(rows) * units)
+            return by_group(self._unit_weights, self.resampler.group) @ units
+        return effective_clusters(self.resampler.per_unit(rows) * units, self.resampler.group)
 
     @cached_property
-    def _spreads(self) -> tuple[_Spread, _Spread]:
-        """The jackknife's standard error, and that for independent items.
-
-        The interval takes whichever reaches further. The second is not estimated from the clusters'
-        scatter, so unequal clusters cost it no degrees of freedom.
-        """
-        independent = self.resampler.rows.squares @ self.smooth_influence**2
+    def _intervals(self) -> list[_Interval]:
+        rows = self.resampler.rows
+        independent = by_group(rows.squares, rows.group) @ self.smooth_influence**2
         independent += PSEUDO_ITEMS * (self.pseudo_variance + self.pseudo_mean**2)
-        jackknife = jackknife_variance(self.replicates, self._unit_weights)
-        return (
-            _Spread(sqrt(jackknife), self.jackknife_units),
-            _Spread(
-                sqrt(max(independent, self.least_variance)),
-                min(self._units, self.effective_units or self._units),
-            ),
+        each = each_group(
+            self.value,
+            self.smooth,
+            self.both_centres,
+            self.from_counts,
+            self.counts_independent_events,
+            np.sqrt(jackknife_variance(self.replicates, self._unit_weights, self.resampler.group)),
+            self.jackknife_units,
+            np.sqrt(np.maximum(independent, self.least_variance)),
+            np.minimum(self._units, self.effective_units or self._units),
         )
-
-    def _t(self, limits: Array, se: float) -> Array:
-        """The critical value at which an interval with this standard error reaches each limit."""
-        inverse = arcsine_standardized if self._on_arcsine_scale else t_to_reach
-        return inverse(limits, self.smooth, se, self.bounds, self._around)
+        return list(map(_Interval._make, each))
 
     def _in_range(self, values: Array) -> Array:
         """Cut values to the figure's range. A figure that is below it is its own lower end."""
         return values.clip(min(self.bounds[0], self.value), self.bounds[1])
-
-    def _interval(self) -> tuple[float, float]:
-        """The percentile interval, or a t interval on the Fisher-z or the arcsine scale."""
-        method = self.resampler.method
-        if method.bootstrap:
-            return percentile(self._in_range(self.replicates), method.confidence)
-        critical = [(se, t_quantile(units, method.confidence)) for se, units in self._spreads]
-        se, t = max(critical, key=lambda pair: pair[0] * pair[1])
-        interval = arcsine_interval if self._on_arcsine_scale else fisher_z_interval
-        return interval(self.smooth, se, t, self.bounds, self._around)
 
 
 def mean_of(statistics: Sequence[ResampledStatistic]) -> ResampledStatistic:
@@ -320,23 +340,27 @@ def weighted_sum(
     sums: dict[str, Any] = {
         n: sum(factor * getattr(term, n) for term, factor in terms) for n in linear
     }
-    used = statistics[0].used
-    for resampled in statistics[1:]:
-        used = used | resampled.used
+    # Which term is undefined matters only if their reasons differ.
+    undefined = (term for term in statistics if not term.defined)
+    first = (
+        statistics[0]
+        if len({term.why for term in statistics}) == 1
+        else next(undefined, statistics[0])
+    )
     return replace(
         statistics[0],
         **sums,
-        used=used,
+        used=reduce(or_, (term.used for term in statistics)),
         # Pseudo-items answer at random, so their effects on different tables are uncorrelated.
         pseudo_variance=sum(factor**2 * term.pseudo_variance for term, factor in terms),
-        why=next((term.why for term in statistics if not term.defined), statistics[0].why),
+        why=first.why,
         observed=None,
         chance=None,
         divide_by_n=False,
-        from_counts=all(term.from_counts for term in statistics),
+        from_counts=reduce(and_, (term.from_counts for term in statistics)),
         least_variance=0.0,
         effective_units=min(filter(None, (t.effective_units for t in statistics)), default=None),
         exact_interval=None,
         p=None,
-        both_centres=any(term.both_centres for term in statistics),
+        both_centres=reduce(or_, (term.both_centres for term in statistics)),
     )

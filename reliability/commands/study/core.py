@@ -76,7 +76,7 @@ class Study:
         for group in self.groups:
             view = self.figures.within(group=group.name)
             if self.options.cross_check:  # its findings come before the answer
-                self._add_group(group, view)
+                self._add(view, group.evaluation, group.outcome)
             else:
                 view.add_later(partial(self._add_group, group))
 
@@ -103,7 +103,10 @@ class Study:
         return add_zeroed(view, of_items, per_response, length)
 
     def _add_group(self, group: Group, view: Figures) -> None:
-        self._add(view, group.evaluation, group.outcome)
+        if group.stack is None:
+            self._add(view, group.evaluation, group.outcome)
+        else:
+            group.stack.copy_to(view)
 
     def _add(self, view: Figures, part: StudyEvaluation, outcome: Outcome) -> None:
         add_figures(view, part, outcome.gaps)

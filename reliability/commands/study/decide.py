@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from reliability.commands.study.base_rates import (
     WithinTest,
     criterion_column,
     strata_of,
     within_test,
 )
-from reliability.commands.study.gates import ROUNDING, Verdict, gap_of, verdict
+from reliability.commands.study.gates import ROUNDING, Verdict, gap_of, gate
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.pick import choose
 from reliability.commands.study.result import (
@@ -22,10 +24,12 @@ from reliability.commands.study.result import (
     VerdictRow,
 )
 from reliability.commands.study.standing import CONFIRMED, WEAK_CLASS, standings
+from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, MISSING
 from reliability.core.errors import listing, plural
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note, NoteKind
+from reliability.counts.groups import alike
 from reliability.evaluation.judge_evaluation import WEAK_HUMANS
 from reliability.pipeline.figures import REFERENCE, Figures
 
@@ -41,12 +45,14 @@ class Outcome:
     """The verdicts on one set of items.
 
     `evaluation` has the reference that the gate uses. `suspects` are humans that a judge must also
-    hold up without. `within` has each judge's test within criteria, if those are known.
+    hold up without. `within` has each judge's test within criteria, if those are known. Where
+    groups are stacked, `group` is a position among them.
     """
 
     evaluation: StudyEvaluation
     suspects: Sequence[int] = ()
     within: Mapping[int, WithinTest] = field(default_factory=dict)
+    _gated: dict[tuple[Any, ...], list[Verdict]] = field(default_factory=dict, init=False)
 
     @cached_property
     def trusted(self) -> StudyEvaluation:
@@ -56,7 +62,7 @@ class Outcome:
     @cached_property
     def strictest(self) -> StudyEvaluation:
         """The same, with unanswered items scored as guesses."""
-        complete = all(self.answered(judge) == 1 for judge in self.evaluation.judges)
+        complete = alike(np.all([shares == 1 for shares in self._answered.values()], axis=0))
         return (
             self.trusted
             if complete or not self.evaluation.options.min_answered
@@ -75,26 +81,36 @@ class Outcome:
     def verdicts(self) -> dict[int, Verdict]:
         return {judge: self.verdict(judge, self.evaluation.definition) for judge in self.gaps}
 
-    def answered(self, judge: int) -> float:
-        """The share of the items with a reference on which the judge is scored."""
-        weight = self.evaluation.sample.weight
-        owed = weight @ self.evaluation.referenced
-        return float(weight @ self.evaluation.scored(judge) / owed) if owed else 1.0
+    @cached_property
+    def _answered(self) -> dict[int, Array]:
+        evaluation = self.evaluation
+        owed = np.atleast_1d(evaluation.sample.weight @ evaluation.referenced)
+        return {
+            judge: (evaluation.sample.weight @ evaluation.scored(judge) + (owed == 0))
+            / (owed + (owed == 0))
+            for judge in evaluation.judges
+        }
 
-    def verdict(self, judge: int, definition: str) -> Verdict:
+    def answered(self, judge: int, group: int = 0) -> float:
+        """The share of the items with a reference on which the judge is scored."""
+        return float(self._answered[judge][group])
+
+    def verdict(self, judge: int, definition: str, group: int = 0) -> Verdict:
         """The gate's verdict under one floor, unless a further check overrules it."""
         options = self.evaluation.options
-        first = verdict(self.evaluation, judge, definition, gap_of(self.evaluation, judge))
-        if (share := self.answered(judge)) < options.min_answered - ROUNDING:
-            owed = self.evaluation.items(self.evaluation.referenced)
-            given = self.evaluation.items(self.evaluation.scored(judge))
+        first = self._gate(self.evaluation, judge, definition)[group]
+        if (share := self.answered(judge, group)) < options.min_answered - ROUNDING:
+            owed, given = (
+                round(np.atleast_1d(self.evaluation.sample.rows.count(rows))[group])
+                for rows in (self.evaluation.referenced, self.evaluation.scored(judge))
+            )
             text = f"it answered only {given:,} of {plural(owed, 'item')}"
             if self.evaluation.ratings.sampling_weights is not None:
                 text += f", which stand for {share:.0%} of all"
             return first.overruled(Note(ANSWERS_TOO_FEW, text), undecided=True)
         # A suspect may be the whole reason why the humans barely agree.
         if self.suspects and (first.admitted or first.reason.code == WEAK_HUMANS):
-            second = self._again(self.trusted, judge, definition)
+            second = self._gate(self.trusted, judge, definition)[group]
             without = f"without {listing(map(self.evaluation.name, self.suspects))}"
             reason = Note(second.reason.kind, f"{without}, {second.reason}")
             first = replace(
@@ -109,7 +125,10 @@ class Outcome:
                 "their usual labels"
             )
             return first.overruled(Note(BASE_RATES_ONLY, text))
-        if share < 1 and not (guessed := self._again(self.strictest, judge, definition)).admitted:
+        if (
+            share < 1
+            and not (guessed := self._gate(self.strictest, judge, definition)[group]).admitted
+        ):
             text = f"with its unanswered items scored as guesses, {guessed.reason}"
             return first.overruled(Note(RESTS_ON_SKIPPING, text), undecided=True)
         if options.gate != "confirmed":
@@ -139,16 +158,24 @@ class Outcome:
             return 0
         return 3 if any(row.undecided for row in self.verdicts.values()) else 1
 
-    def under_each_floor(self, unit: str, group: str | None) -> Iterator[OtherVerdictRow]:
+    def under_each_floor(
+        self, unit: str, name: str | None, group: int = 0
+    ) -> Iterator[OtherVerdictRow]:
         for definition in self.evaluation.definitions or (None,):
             for judge in self.gaps:
-                row = self.verdict(judge, definition or self.evaluation.definition).row()
-                yield {**row, "unit": unit, "group": group, "floor": definition}
+                row = self.verdict(judge, definition or self.evaluation.definition, group).row()
+                yield {**row, "unit": unit, "group": name, "floor": definition}
 
-    def _again(self, evaluation: StudyEvaluation, judge: int, definition: str) -> Verdict:
-        """The gate on a stricter evaluation. With two humans left, the floor is a coin toss."""
-        by_gap = bool(self.suspects) and evaluation.two_humans_decide
-        return verdict(evaluation, judge, definition, gap_of(evaluation, judge), by_gap=by_gap)
+    def _gate(self, evaluation: StudyEvaluation, judge: int, definition: str) -> list[Verdict]:
+        """With two humans left beside the suspects, the floor is a coin toss."""
+        if (key := (evaluation, judge, definition)) not in self._gated:
+            by_gap = (
+                evaluation is not self.evaluation
+                and bool(self.suspects)
+                and evaluation.two_humans_decide
+            )
+            self._gated[key] = gate(evaluation, judge, definition, by_gap=by_gap)
+        return self._gated[key]
 
 
 def within_criteria(evaluation: StudyEvaluation) -> dict[int, WithinTest]:

@@ -18,11 +18,13 @@ from reliability.core.weights import ScoreWeights
 from reliability.counts.pairs import Pairs
 from reliability.estimators.agreement.cohen import cohen, exact_agreement
 from reliability.estimators.agreement.panel import Panel
+from reliability.estimators.agreement.rater_pairs import RaterPairs
 from reliability.estimators.judge.balance import distance_estimate, free_shares, label_distance
 from reliability.estimators.judge.classifier import NO_ITEMS, Key, classifier
 from reliability.estimators.judge.floor import Floor
 from reliability.estimators.judge.selection import held_out_best
 from reliability.evaluation.agreement import add_agreement
+from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic
 from reliability.pipeline.figures import HUMANS, JUDGES, REFERENCE, Figures
 
@@ -169,7 +171,13 @@ def _add_humans(figures: Figures, evaluation: StudyEvaluation) -> None:
             )
     for human in named_humans(evaluation) if evaluation.definitions else ():
         pairs = Pairs.of_shares(evaluation.reference, evaluation.patterns.column(human))
-        _add_pair(figures, evaluation, pairs, evaluation.name(human), REFERENCE)
+        if (sample := evaluation.sample).rows.any(pairs.per_row(len(sample.weight)) > 0):
+            names, weights = (evaluation.name(human), REFERENCE), evaluation.weights
+            figures.add(
+                "cohen_kappa", cohen(sample, pairs, weights).estimate(), *names, weights.variant
+            )
+            if not evaluation.scale.continuous:
+                figures.add("percent_agreement", exact_agreement(sample, pairs), *names)
 
 
 def _add_judge(
@@ -211,26 +219,27 @@ def _add_pairs(figures: Figures, evaluation: StudyEvaluation) -> None:
     """Kappa for every two raters. An invalid answer agrees with nothing, not even with another."""
     columns = {human: evaluation.patterns.column(human) for human in named_humans(evaluation)}
     columns |= {judge: evaluation.answers(judge) for judge in evaluation.judges}
-    for first, second in combinations(columns, 2):
-        names = [evaluation.name(first), evaluation.name(second)]
-        if names[1] in (REFERENCE, HUMANS, JUDGES):  # as `versus`, the name would mean a panel
-            names.reverse()
-        pairs = Pairs.of_codes(columns[first], columns[second])
-        _add_pair(figures, evaluation, pairs, *names)
+    tables, weights = RaterPairs(evaluation.sample, columns), evaluation.weights
+    every, wrong = [*filter(tables.overlap, combinations(columns, 2))], len(evaluation.scale)
 
-
-def _add_pair(figures: Figures, evaluation: StudyEvaluation, pairs: Pairs, *names: str) -> None:
-    if not len(pairs.row):
-        return
-    weights, wrong = evaluation.weights, len(evaluation.scale)
-    if not isinstance(weights, ScoreWeights) and np.any(pairs.first == wrong):
+    def kappa(sample: Sample, pairs: Pairs) -> Estimate:
+        invalid = pairs.per_row(len(sample.weight), pairs.first == wrong) > 0
+        if isinstance(weights, ScoreWeights) or not sample.rows.any(invalid):
+            return cohen(sample, pairs, weights).estimate()
         # The first side's invalid answers become a label of their own, far from all the others.
         distance = np.pad(weights.distance, (0, 1), constant_values=weights.wrong)
         distance[wrong, wrong] = 0
-        weights = replace(weights, distance=distance)
-        pairs = replace(pairs, second=pairs.second + (pairs.second == wrong))
-    kappa = cohen(evaluation.sample, pairs, weights).estimate()
-    figures.add("cohen_kappa", kappa, names[0], names[1], weights.variant)
-    if not evaluation.scale.continuous:
-        agreement = exact_agreement(evaluation.sample, pairs)
-        figures.add("percent_agreement", agreement, names[0], names[1])
+        return cohen(sample, apart(pairs), replace(weights, distance=distance)).estimate()
+
+    def apart(pairs: Pairs) -> Pairs:
+        return replace(pairs, second=pairs.second + (pairs.second == wrong))
+
+    kappas, exact = tables.estimates(kappa, every), [] if evaluation.scale.continuous else every
+    agreements = tables.estimates(lambda sample, t: exact_agreement(sample, apart(t)), exact)
+    for i, pair in enumerate(every):
+        first, second = map(evaluation.name, pair)
+        if second in (REFERENCE, HUMANS, JUDGES):  # as `versus`, the name would mean a panel
+            first, second = second, first
+        figures.add("cohen_kappa", kappas[i], first, second, weights.variant)
+        if agreements:
+            figures.add("percent_agreement", agreements[i], first, second)

@@ -1,12 +1,16 @@
 """The two tests of a judge: the floor gate and the human-level test."""
 
 from dataclasses import dataclass, replace
-from math import isnan
+from math import isnan, nan
+from typing import NamedTuple
+
+import numpy as np
 
 from reliability.commands.study.options import DEFAULT_MIN_KAPPA, StudyEvaluation
 from reliability.commands.study.result import GateRow, TestOutcome, ToSettleRow
-from reliability.core.estimate import Estimate
+from reliability.core.estimate import Estimate, unstacked
 from reliability.core.notes import Note, NoteKind
+from reliability.counts.groups import PerGroup, each_group
 from reliability.evaluation.judge_evaluation import (
     FAILS_HUMAN_LEVEL,
     HUMAN_LEVEL_UNDECIDED,
@@ -90,27 +94,69 @@ def margin_test(estimate: Estimate, margin: float) -> TestOutcome:
 
 
 def weak_floor(evaluation: StudyEvaluation, definition: str) -> float | None:
-    """The humans' agreement, if it is too low to hold a judge to.
-
-    `inclusive` and `loo-drop` flatter even humans who guess, so `loo-split` is checked as well.
-    """
-    checked = [d for d in (definition, "loo-split") if d in evaluation.definitions]
-    values = [evaluation.floor(d).kappa.value for d in checked]
+    """The humans' agreement, if it is too low to hold a judge to."""
+    values = _checked_floors(evaluation, definition)
     return next((value for value in values if value < WEAK_FLOOR - ROUNDING), None)
 
 
-def verdict(
+def _checked_floors(evaluation: StudyEvaluation, definition: str) -> list[PerGroup]:
+    """`inclusive` and `loo-drop` flatter even humans who guess, so `loo-split` is checked too."""
+    checked = [d for d in (definition, "loo-split") if d in evaluation.definitions]
+    return [evaluation.floor(d).kappa.value for d in checked]
+
+
+class _Kappas(NamedTuple):
+    """What the gate compares in one group. All but the first are NaN if there is no floor.
+
+    Where only some items have a second human, the `floor` comes from those alone. They may be the
+    hard ones, so the judge must clear it on these `shared` items as well as `overall`.
+    """
+
+    kappa: float
+    floor: float = nan
+    overall: float = nan
+    shared: float = nan
+    lowest_floor: float = nan
+
+
+def gate(
+    evaluation: StudyEvaluation, judge: int, definition: str, *, by_gap: bool = False
+) -> list[Verdict]:
+    """A judge's verdict in each stacked group. With `by_gap`, its gap stands for the floor."""
+    kappas, ties = [evaluation.kappa(judge).value], False
+    if definition in evaluation.definitions:
+        scored, ties = evaluation.gated(judge), evaluation.keeps_ties
+        floor = evaluation.floor(definition, scored).kappa.value
+        shared = evaluation.gate_kappa(judge, evaluation.humans_on(scored).compared)
+        lowest = np.fmin.reduce([floor, *_checked_floors(evaluation, definition)])
+        kappas += [floor, evaluation.gate_kappa(judge), shared, lowest]
+    each = [_Kappas(*own) for own in each_group(*kappas)]
+    gaps = [None] * len(each) if (gap := gap_of(evaluation, judge)) is None else unstacked(gap)
+    return [
+        _verdict(evaluation, judge, own, gap, ties=ties, by_gap=by_gap)
+        for own, gap in zip(each, gaps, strict=True)
+    ]
+
+
+def _verdict(
     evaluation: StudyEvaluation,
     judge: int,
-    definition: str,
+    kappas: _Kappas,
     gap: Estimate | None,
     *,
-    by_gap: bool = False,
+    ties: bool,
+    by_gap: bool,
 ) -> Verdict:
-    """Hold a judge to the gate. With `by_gap`, a gap above half the margin stands for the floor."""
-    options, kappa = evaluation.options, evaluation.kappa(judge).value
+    options, (kappa, floor, overall, shared, lowest_floor) = evaluation.options, kappas
     level = None if gap is None else margin_test(gap, options.margin)
-    floor, shortfall = _against_floor(evaluation, judge, definition)
+    its_kappa = f"its kappa of {overall:.3f}{', tied items included,' if ties else ''}"
+    shortfall = None
+    if not (overall >= floor - ROUNDING and overall > ROUNDING):
+        shortfall = f"{its_kappa} is below the human floor of {floor:.3f}"
+    elif shared < floor - ROUNDING:
+        shortfall = (
+            f"on the items that set the human floor of {floor:.3f}, its kappa is only {shared:.3f}"
+        )
     clears = None if isnan(floor) else shortfall is None
     if by_gap and gap is not None and clears is not None:
         clears = gap.value > -options.margin / 2
@@ -126,9 +172,7 @@ def verdict(
     bar = options.min_kappa
     if isnan(kappa):
         return result(KAPPA_UNDEFINED, "its kappa is undefined", undecided=True)
-    if bar is None and (
-        weak_floor(evaluation, definition) is not None or floor < WEAK_FLOOR - ROUNDING
-    ):
+    if bar is None and lowest_floor < WEAK_FLOOR - ROUNDING:
         return result(WEAK_HUMANS, "the humans barely agree, so matching them proves nothing")
     if kappa <= ROUNDING:
         return result(NO_BETTER_THAN_CHANCE, "it is no better than chance")
@@ -153,36 +197,4 @@ def verdict(
         )
     if by_gap and gap is not None:
         return result(CLEARS_FLOOR, f"its human gap is {gap.value:+.3f}", admitted=True)
-    return result(
-        CLEARS_FLOOR,
-        f"{_its_kappa(evaluation, judge)} clears the human floor of {floor:.3f}",
-        admitted=True,
-    )
-
-
-def _its_kappa(evaluation: StudyEvaluation, judge: int) -> str:
-    ties = ", tied items included," if evaluation.keeps_ties else ""
-    return f"its kappa of {evaluation.gate_kappa(judge):.3f}{ties}"
-
-
-def _against_floor(
-    evaluation: StudyEvaluation, judge: int, definition: str
-) -> tuple[float, str | None]:
-    """The floor on the judge's own items, and how the judge falls short of it, if it does.
-
-    Where only some items have a second human, the floor comes from those alone. They may be the
-    hard ones, so the judge must clear it on them as well as overall.
-    """
-    if definition not in evaluation.definitions:
-        return float("nan"), None
-    scored = evaluation.gated(judge)
-    floor = evaluation.floor(definition, scored).kappa.value
-    overall = evaluation.gate_kappa(judge)
-    if not (overall >= floor - ROUNDING and overall > ROUNDING):
-        return floor, f"{_its_kappa(evaluation, judge)} is below the human floor of {floor:.3f}"
-    shared = evaluation.gate_kappa(judge, evaluation.humans_on(scored).compared)
-    if shared < floor - ROUNDING:
-        return floor, (
-            f"on the items that set the human floor of {floor:.3f}, its kappa is only {shared:.3f}"
-        )
-    return floor, None
+    return result(CLEARS_FLOOR, f"{its_kappa} clears the human floor of {floor:.3f}", admitted=True)

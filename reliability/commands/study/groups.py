@@ -1,20 +1,23 @@
-"""The groups of `by`. One pass ranks them all, and each is studied in full only when asked for."""
+"""The groups of `by`. One pass ranks them all. Their other figures wait until asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import cache, cached_property, partial
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
 
 from reliability.commands.study.decide import Outcome
-from reliability.commands.study.figures import in_group
+from reliability.commands.study.figures import add_figures, in_group
 from reliability.commands.study.options import StudyEvaluation
-from reliability.commands.study.result import InGroup
+from reliability.commands.study.result import InGroup, OtherVerdictRow
 from reliability.core.arrays import Array
 from reliability.core.errors import listing, plural
+from reliability.core.estimate import Estimate, unstacked
 from reliability.core.notes import Note, NoteKind
+from reliability.counts.groups import GroupsDiffer
 from reliability.counts.matrices import batches, gather, reciprocal
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.agreement.fleiss import fleiss
@@ -23,6 +26,7 @@ from reliability.evaluation.pooling import THE_HUMANS, inflation_caveats
 from reliability.inference.intervals import t_quantile
 from reliability.inference.multiple import adjust_p_values
 from reliability.inference.sample import GroupedSample
+from reliability.pipeline.figures import Figures
 
 SHORT_IN_GROUPS = NoteKind("short_in_groups", "The pick falls short in some groups.")
 REVERSES_GROUPS = NoteKind(
@@ -34,6 +38,29 @@ REVERSES_GROUPS = NoteKind(
 # Among more than twice this many groups, the pick is held to the gate where its kappa is lowest:
 # in this many, and then in one after another until it falls short.
 TRIED_AT_ONCE = 40
+# Groups are stacked up to about this many rows, if they are this many, and have so few labels.
+_STACKED_ROWS, _FEWEST_STACKED, _STACKED_LABELS = 20_000, 3, 16
+
+
+class _Stack(Figures):
+    """The figures and verdicts of some stacked groups."""
+
+    def __init__(self, names: Sequence[str], evaluation: StudyEvaluation, outcome: Outcome) -> None:
+        self.added: list[tuple[str, Sequence[Estimate], Any, Any]] = []
+        self.verdicts = {
+            name: [*outcome.under_each_floor("item", name, i)] for i, name in enumerate(names)
+        }
+        self.positions: dict[str | None, int] = {name: i for i, name in enumerate(names)}
+        add_figures(self, evaluation, outcome.gaps)
+
+    def add(self, statistic: str, estimate: Estimate, *keys: Any, **named: Any) -> None:
+        self.added.append((statistic, unstacked(estimate), keys, named))
+
+    def copy_to(self, figures: Figures) -> None:
+        """Add the figures of the group that `figures` is for."""
+        position = self.positions[figures.group]
+        for statistic, estimates, keys, named in self.added:
+            figures.add(statistic, estimates[position], *keys, **named)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +70,8 @@ class Group:
     name: str
     evaluate: Callable[[], StudyEvaluation]
     decide: Callable[[StudyEvaluation], Outcome]
+    # Computes a number of groups at once, and gives each one's stack. It may leave this one out.
+    stacks: Callable[[], dict[str, _Stack]] = dict
 
     @cached_property
     def evaluation(self) -> StudyEvaluation:
@@ -51,6 +80,15 @@ class Group:
     @cached_property
     def outcome(self) -> Outcome:
         return self.decide(self.evaluation)
+
+    @property
+    def stack(self) -> _Stack | None:
+        return self.stacks().get(self.name)
+
+    def verdicts(self) -> Iterator[OtherVerdictRow]:
+        if self.stack is None:
+            return self.outcome.under_each_floor("item", self.name)
+        return iter(self.stack.verdicts[self.name])
 
     def admits(self, judge: int) -> bool:
         return self.outcome.verdict(judge, self.outcome.evaluation.definition).admitted
@@ -65,14 +103,31 @@ class Groups:
     def __init__(
         self, pooled: StudyEvaluation, column: str, decide: Callable[[StudyEvaluation], Outcome]
     ) -> None:
-        self.pooled, self.column = pooled, column
+        self.pooled, self.column, self._decide = pooled, column, decide
         self._items: dict[str, Array] = dict(replace(pooled.ratings, by=(column,)).groups())
-        self.names = list(self._items)
-        self.each = [Group(name, partial(self._evaluation, name), decide) for name in self.names]
+        self.names, self.each = list(self._items), []
+        rows = min(len(pooled.patterns), pooled.ratings.cells.shape[0] // len(self.names))
+        for start in range(0, len(self.names), step := _STACKED_ROWS // rows + 1):
+            names = self.names[start : start + step]
+            stacks = cache(partial(self._stacks, names if _stackable(pooled) else []))
+            self.each += [Group(n, partial(self._evaluation, [n]), decide, stacks) for n in names]
 
-    def _evaluation(self, name: str) -> StudyEvaluation:
-        members = replace(self.pooled.ratings.of_items(self._items[name]), by=())
-        return StudyEvaluation(members, self.pooled.options, self.pooled.weights)
+    def _evaluation(self, names: Sequence[str]) -> StudyEvaluation:
+        items = [self._items[name] for name in names]
+        members = replace(self.pooled.ratings.of_items(np.concatenate(items)), by=())
+        group = np.arange(len(names)).repeat([*map(len, items)]) if len(names) > 1 else None
+        return StudyEvaluation(members, self.pooled.options, self.pooled.weights, group)
+
+    def _stacks(self, names: Sequence[str]) -> dict[str, _Stack]:
+        """Study groups at once, and part them wherever they need different steps."""
+        if len(names) < _FEWEST_STACKED:
+            return {}
+        try:
+            evaluation = self._evaluation(names)
+            return dict.fromkeys(names, _Stack(names, evaluation, self._decide(evaluation)))
+        except GroupsDiffer as differing:
+            marked = differing.marked
+        return self._stacks([*compress(names, marked)]) | self._stacks([*compress(names, ~marked)])
 
     @cached_property
     def of_item(self) -> Array:
@@ -109,6 +164,18 @@ class Groups:
         for judge, in_groups in self.kappas.items():
             kappas[pooled.name(judge)] = pooled.kappa(judge).value, in_groups
         return inflation_caveats(self.column, kappas)
+
+
+def _stackable(pooled: StudyEvaluation) -> bool:
+    """Ranks, draws, sampling weights and the tests that confirm a judge take a group at a time."""
+    options, scale = pooled.options, pooled.scale
+    return (
+        not (scale.ordered or options.bootstrap)
+        and len(scale) <= _STACKED_LABELS
+        and pooled.ratings.sampling_weights is None
+        and options.floor_summary == "mean"
+        and options.gate != "confirmed"
+    )
 
 
 def kappas_by_group(columns: Sequence[Groups]) -> dict[str, dict[str, float]]:

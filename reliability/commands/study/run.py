@@ -167,7 +167,7 @@ def _excerpts(
 
 def _verdicts_in(groups: Sequence[Group]) -> Iterator[OtherVerdictRow]:
     for group in groups:
-        yield from group.outcome.under_each_floor("item", group.name)
+        yield from group.verdicts()
 
 
 def _protocol(study: Study, text: str | None) -> Protocol:

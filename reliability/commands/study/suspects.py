@@ -13,10 +13,11 @@ from reliability.core.limits import NAMED_RATERS
 from reliability.counts.matrices import row_shares
 from reliability.counts.pairs import Pairs
 from reliability.estimators.agreement.cohen import cohen
-from reliability.estimators.judge.floor import OWN_ITEMS
+from reliability.estimators.agreement.rater_pairs import RaterPairs
+from reliability.estimators.judge.floor import OWN_ITEMS, HumanBaseline
 from reliability.estimators.judge.human_gap import human_gap
 from reliability.inference.multiple import adjust_p_values
-from reliability.inference.statistic import ResampledStatistic
+from reliability.inference.statistic import ResampledStatistic, weighted_sum
 
 # How far below the others in kappa a human must be shown to be. Less would suspect real experts.
 SHORTFALL = 0.1
@@ -31,11 +32,13 @@ def peer_gaps(evaluation: StudyEvaluation) -> dict[int, ResampledStatistic]:
     enough = len(evaluation.humans) > (1 if evaluation.against_gold else 2)
     if not enough or evaluation.ratings.anonymous or len(evaluation.humans) > NAMED_RATERS:
         return {}
-    gaps = {}
-    # With no gaps in the labels, two humans' kappa is the same whoever else is left out.
-    shared: dict[tuple[int, int], ResampledStatistic] | None
-    shared = {} if evaluation.humans_on().complete else None
+    gaps, panel = {}, evaluation.humans_on()
+    complete = panel.complete and len(panel.columns) > 2 and not evaluation.against_gold
+    pairs = RaterPairs(evaluation.sample, panel.columns) if complete else None
     for human in evaluation.humans:
+        if pairs is not None and human in panel.columns and panel.among.defined:
+            gaps[human] = _gap_in_complete_panel(panel, pairs, human)
+            continue
         others, labels = evaluation.without([human]), evaluation.patterns.column(human)
         paired, apart = others.humans_on(labels >= 0), others.humans_on()
         if (
@@ -43,13 +46,24 @@ def peer_gaps(evaluation: StudyEvaluation) -> dict[int, ResampledStatistic]:
             or paired is apart
             or evaluation.items(paired.compared) >= OWN_ITEMS
         ):
-            gaps[human] = human_gap(replace(paired, pair_kappas=shared), labels)
+            gaps[human] = human_gap(paired, labels)
         else:
             table = Pairs.of_shares(row_shares(evaluation.votes_of(others.humans)), labels)
             gaps[human] = cohen(evaluation.sample, table, evaluation.weights) - cohen(
                 evaluation.sample, apart.pooled_table("pairwise"), evaluation.weights
             )
     return gaps
+
+
+def _gap_in_complete_panel(
+    panel: HumanBaseline, pairs: RaterPairs, human: int
+) -> ResampledStatistic:
+    """The others' pairs are all the pairs less this human's, so they need no pass of their own."""
+    own = [(peer, human) for peer in panel.columns if peer != human]
+    with_peers, share = pairs.mean(panel.kappa, own), 2 / len(panel.columns)
+    others = weighted_sum([panel.among, with_peers], [1 / (1 - share), -share / (1 - share)])
+    variance = panel.among.pseudo_variance - share**2 * with_peers.pseudo_variance
+    return with_peers - replace(others, pseudo_variance=variance / (1 - share) ** 2)
 
 
 def suspects(gaps: dict[int, ResampledStatistic], confidence: float) -> list[int]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import isnan
 
 import numpy as np
 
 from reliability.core.arrays import Array, Matrix
 from reliability.core.weights import Weights
 from reliability.counts.contributions import RowContributions
+from reliability.counts.groups import alike
 from reliability.counts.votes import PanelTotals, panel_contributions
 from reliability.inference.derivative import Formula, evaluate, ratio
 from reliability.inference.sample import Sample
@@ -43,12 +43,27 @@ def chance_corrected(
     (resampled,) = sample.statistics(
         contributions, lambda totals: kappa_from_disagreement(*disagreements(totals)), [why]
     )
-    observed, chance = (
-        1 - evaluate(lambda t: np.array(disagreements(t)), sample.totals(contributions))[:, 0]
+    resampled = with_agreements(resampled, disagreements, sample.totals(contributions))
+    return (
+        replace(resampled, why="no item has two labels")
+        if resampled.observed is None
+        else resampled
     )
-    if isnan(observed):
-        return replace(resampled, why="no item has two labels")
-    return replace(resampled, observed=float(observed), chance=float(chance))
+
+
+def with_agreements(
+    resampled: ResampledStatistic,
+    disagreements: Callable[[Array], tuple[Array, ...]],
+    totals: Array,
+) -> ResampledStatistic:
+    """Record the observed and chance agreement, if any item has two labels."""
+    found = 1 - evaluate(lambda t: np.array(disagreements(t)[:2]), totals)
+    observed, chance = found[:, 0].tolist() if resampled.resampler.group is None else found
+    return (
+        resampled
+        if alike(np.isnan(observed))
+        else replace(resampled, observed=observed, chance=chance)
+    )
 
 
 def panel_disagreements(totals: Array, expected: Formula) -> tuple[Array, Array]:

@@ -17,10 +17,14 @@ from reliability.counts.contributions import Pseudo, RowContributions, label_pai
 from reliability.counts.matrices import batches, gather, hstack, reciprocal, scaled
 from reliability.counts.scores import Moments, mid_ranks, rank_effect, standardized
 from reliability.counts.votes import mean_distance, pair_votes, typical_raters
-from reliability.estimators.agreement.chance import CONSTANT, kappa_from_disagreement
+from reliability.estimators.agreement.chance import (
+    CONSTANT,
+    kappa_from_disagreement,
+    with_agreements,
+)
 from reliability.estimators.agreement.fleiss import pooled_chance
 from reliability.estimators.agreement.skew import allowing_for_skew
-from reliability.inference.derivative import Formula, evaluate, ratio
+from reliability.inference.derivative import Formula, ratio
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic
 
@@ -66,7 +70,7 @@ def krippendorff(
     votes = scaled(votes, votes.sum(axis=1) >= 2)
     margins = sample.weight @ votes
     if level == "nominal":
-        used = np.flatnonzero(margins) if margins.any() else np.arange(1)
+        used = np.flatnonzero(np.atleast_2d(margins).any(axis=0) if margins.any() else [True])
         labels = Scale(tuple(scale.labels[code] for code in used))
         return alpha_with_weights(sample, votes[:, used], weights_for(labels))
     if level == "ratio" and len(scale) <= CONTINUOUS:
@@ -190,12 +194,7 @@ def _alpha(
     (resampled,) = sample.statistics(
         contributions, alpha, [CONSTANT], large_sample=lambda t: alpha(t, 0)
     )
-    observed, chance, _ = (
-        1 - evaluate(lambda t: np.array(disagreements(t)), sample.totals(contributions))[:, 0]
-    )
-    if np.isnan(observed):
-        return resampled
-    return replace(resampled, observed=float(observed), chance=float(chance))
+    return with_agreements(resampled, disagreements, sample.totals(contributions))
 
 
 def _alpha_like_icc(
@@ -219,7 +218,7 @@ def _alpha_like_icc(
         at_random = pseudo.mean()[1] / pseudo.raters / (1 - pseudo.shares @ pseudo.shares)
         size = min((weight @ apart) / (weight @ differing) / at_random, 1)
         share = size + (1 - size) / (items + 1) ** 2
-    lighter = replace(contributions, pseudo=replace(pseudo, cells=share * pseudo.cells))
+    lighter = replace(contributions, pseudo=replace(pseudo, scale=share * pseudo.scale))
     mean = (weight @ total) / (weight @ raters)
     return allowing_for_skew(
         _alpha(sample, lighter, _twice_variance),
@@ -231,7 +230,7 @@ def _alpha_like_icc(
 def _pseudo(sample: Sample, votes: Matrix, cells: Matrix, shares: Array) -> Pseudo:
     """A pseudo-item with the typical number of raters, from the `cells` of a two-rater item."""
     raters = typical_raters(votes.sum(axis=1), sample.weight)
-    return Pseudo(cells * (raters / 2), shares, raters)
+    return Pseudo(cells, shares, raters, scale=raters / 2)
 
 
 def _table_rows(votes: Matrix, apart: Array) -> Matrix:

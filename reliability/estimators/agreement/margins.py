@@ -16,7 +16,7 @@ from reliability.counts.votes import PanelTotals, panel_contributions
 from reliability.estimators.agreement.chance import CONSTANT, ONE_LABEL
 from reliability.estimators.agreement.cohen import cohen_disagreements
 from reliability.estimators.agreement.panel import Panel
-from reliability.estimators.judge.balance import distance_estimate, distance_formula
+from reliability.estimators.judge.balance import distance_estimate, overused_labels, surplus_on
 from reliability.inference.derivative import ratio
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic, mean_of
@@ -54,9 +54,11 @@ def kappa_ceiling(sample: Sample, tables: Sequence[Pairs], scale: Scale, freedom
 
     def shortfall(pairs: Pairs) -> ResampledStatistic:
         contributions = pair_contributions(pairs, sample.weight, plain)
-        forced = distance_formula(sample, contributions)
+        overused = overused_labels(sample, contributions)
         return sample.statistics(
-            contributions, lambda t: ratio(forced(t), cohen_disagreements(t, plain)[1]), [CONSTANT]
+            contributions,
+            lambda t: ratio(surplus_on(t, overused), cohen_disagreements(t, plain)[1]),
+            [CONSTANT],
         )[0]
 
     lost = distance_estimate(mean_of([shortfall(pairs) for pairs in tables]), freedom)

@@ -145,10 +145,10 @@ def _summaries(sample: Sample, pairs: Pairs, scale: Scale) -> dict[Key, Estimate
     contributions = pair_contributions(pairs, sample.weight, weights_for(scale))
     # The classes that count are those of the real items, whatever the pseudo-items add.
     real = PairTotals.of(sample.totals(contributions))
-    in_reference, in_use = real.first > 0, real.first + real.second[:-1] > 0
+    counted = np.concatenate([real.first, real.first + real.second[:-1]]) > 0
 
-    def formula(totals: Array) -> Array:
-        table = PairTotals.of(totals)
+    def formula(totals: Array, counted: Array) -> Array:
+        table, in_reference, in_use = PairTotals.of(totals), *counted.reshape(2, len(scale), -1)
         classes = _per_class(table)
         present = table.first.real + table.second[:-1].real > 1e-9  # a replicate may lack a class
         balanced = _mean(classes["recall"], in_reference & (table.first.real > 1e-9))
@@ -160,6 +160,8 @@ def _summaries(sample: Sample, pairs: Pairs, scale: Scale) -> dict[Key, Estimate
     why |= {(name, average): NO_ITEMS for average in AVERAGES for name in _AVERAGED}
     why |= {("f1", class_variant(label)): f"neither side gave {label}" for label in scale.labels}
     why["mcc", None] = "one side gave the same label throughout, so it has no variance"
-    *statistics, mcc = sample.statistics(contributions, formula, list(why.values()), SHARE)
+    *statistics, mcc = sample.statistics(
+        contributions, formula, list(why.values()), SHARE, given=counted
+    )
     estimates = [resampled.estimate() for resampled in (*statistics, replace(mcc, bounds=KAPPA))]
     return dict(zip(why, estimates, strict=True))

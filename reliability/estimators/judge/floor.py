@@ -1,6 +1,6 @@
 """The human floor: how well each human agrees with a panel of the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain, combinations, permutations
@@ -9,16 +9,17 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from reliability.core.arrays import Array, Matrix
-from reliability.core.estimate import whole
 from reliability.core.limits import NAMED_RATERS
 from reliability.core.scale import Scale
 from reliability.core.weights import PairWeights, ScoreWeights
 from reliability.counts.consensus import consensus
+from reliability.counts.groups import alike, by_group
 from reliability.counts.matrices import row_shares, scaled
 from reliability.counts.pairs import Pairs, PairTotals, pair_contributions
 from reliability.counts.patterns import Patterns
 from reliability.counts.votes import as_held, less_one
 from reliability.estimators.agreement.cohen import cohen
+from reliability.estimators.agreement.rater_pairs import RaterPairs
 from reliability.inference.derivative import ratio
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import SHARE, ResampledStatistic, mean_of
@@ -78,8 +79,6 @@ class HumanBaseline:
         The gold label's indicator, with zeros where there is none. It replaces every panel.
     anonymous : bool
         Whether nothing says which human gave which label.
-    pair_kappas : dict, optional
-        Where to keep each two humans' kappa, for panels that compare the same rows to share.
     """
 
     sample: Sample
@@ -91,7 +90,6 @@ class HumanBaseline:
     ties: str = "split"
     gold: Matrix | None = None
     anonymous: bool = False
-    pair_kappas: dict[tuple[int, int], ResampledStatistic] | None = None
     _floors: dict[tuple[str, str], Floor] = field(default_factory=dict)
 
     @cached_property
@@ -107,28 +105,33 @@ class HumanBaseline:
         return self.votes.sum(axis=1) > 0
 
     @cached_property
+    def any_compared(self) -> bool:
+        return self.sample.rows.any(self.compared)
+
+    @cached_property
     def columns(self) -> dict[int, Array]:
         """Each human's codes on the compared rows. Empty where humans are not scored alone."""
         if self.anonymous or len(self.raters) > NAMED_RATERS:
             return {}
         columns = {r: np.where(self.compared, self.patterns.column(r), -1) for r in self.raters}
-        return {rater: codes for rater, codes in columns.items() if (codes >= 0).any()}
+        return {
+            rater: codes for rater, codes in columns.items() if self.sample.rows.any(codes >= 0)
+        }
 
     @cached_property
     def complete(self) -> bool:
         """Whether every human labelled every compared item."""
-        counts = self.votes.sum(axis=1)[self.compared]
-        return bool(self.columns) and bool(np.all(counts == len(self.columns)))
+        lacking = self.compared & (self.votes.sum(axis=1) != len(self.columns))
+        return bool(self.columns) and not self.sample.rows.any(lacking)
 
     @cached_property
     def among(self) -> ResampledStatistic:
         """The mean kappa of every two humans."""
-        kappas = {} if self.pair_kappas is None else self.pair_kappas
         pairs = list(combinations(self.columns, 2))
-        for first, second in set(pairs) - kappas.keys():
-            table = Pairs.of_codes(self.columns[first], self.columns[second])
-            kappas[first, second] = cohen(self.sample, table, self.weights)
-        return mean_of([kappas[pair] for pair in pairs])
+        return RaterPairs(self.sample, self.columns).mean(self.kappa, pairs)
+
+    def kappa(self, sample: Sample, pairs: Pairs) -> ResampledStatistic:
+        return cohen(sample, pairs, self.weights)
 
     def floor(self, definition: str, summary: str = "mean") -> Floor:
         """Estimate how well a human agrees with a panel, by Cohen's kappa.
@@ -159,24 +162,43 @@ class HumanBaseline:
         return self._floors[definition, summary]
 
     def _floor(self, definition: str, summary: str) -> Floor:
-        tables = self.held_out_tables(definition)
-        if tables and (self.complete or all(map(self._enough, chain(*tables.values())))):
-            scores = {rater: self._score(of_human) for rater, of_human in tables.items()}
-            if all(kappa.defined for kappa, _ in scores.values()):
-                if summary == "weakest":
-                    kappa, agreement = min(scores.values(), key=_strength)
-                    return Floor(kappa=kappa, agreement=agreement, per_human=scores)
-                kappa, agreement = _mean(list(scores.values()))
-                return Floor(kappa=kappa, agreement=agreement, per_human=scores)
-        kappa, agreement = self._score([self.pooled_table(definition)])
-        return Floor(kappa=kappa, agreement=agreement, per_human={})
+        scores = self._scores(definition)
+        if not scores or alike(np.isnan(sum(kappa.value for kappa, _ in scores.values()))):
+            return Floor(*self._score(self.pooled_table(definition)), per_human={})
+        if summary == "weakest":
+            return Floor(*min(scores.values(), key=_strength), per_human=scores)
+        agreements = [agreement for _, agreement in scores.values() if agreement is not None]
+        kappa = mean_of([kappa for kappa, _ in scores.values()])
+        return Floor(kappa, mean_of(agreements) if agreements else None, per_human=scores)
 
-    def _enough(self, pairs: Pairs) -> bool:
-        """Whether a table can stand alone: enough items, in more than a single cluster."""
-        rows = pairs.per_row(len(self.sample.weight))
-        units = int(np.count_nonzero(self.sample.resampler.per_unit(rows)))
-        spread = self.sample.rows.clusters is None or units > 1
-        return spread and whole(self.sample.rows.items @ rows) >= OWN_ITEMS
+    def _scores(self, definition: str) -> dict[int, _Score]:
+        """Each human's score. It is empty if their tables cannot stand alone."""
+        if definition != "pairwise":
+            tables = self.held_out_tables(definition)
+            enough = self.complete or self._enough(chain(*tables.values()))
+            return {rater: self._score(table) for rater, (table,) in tables.items() if enough}
+        each = (Pairs.of_codes(*codes) for codes in combinations(self.columns.values(), 2))
+        if not self.columns or not (self.complete or self._enough(each)):
+            return {}
+        pairs, scores = RaterPairs(self.sample, self.columns), {}
+        for rater in self.columns:
+            own = [(o, rater) for o in self.columns if o != rater and pairs.overlap((o, rater))]
+            exact = (
+                None if isinstance(self.weights, ScoreWeights) else pairs.mean(self._agreement, own)
+            )
+            scores[rater] = pairs.mean(self.kappa, own), exact
+        return scores
+
+    def _enough(self, tables: Iterable[Pairs]) -> bool:
+        """Whether each table that has items can stand alone: enough, in more than one cluster."""
+        sample, enough = self.sample, np.True_
+        each = by_group(np.ones(len(sample.resampler.frequency_weights)), sample.resampler.group)
+        for pairs in tables:
+            items = sample.rows.count(rows := pairs.per_row(len(sample.weight)))
+            spread = sample.independent or each @ (sample.resampler.per_unit(rows) > 0) > 1
+            if not (enough := enough & ((items == 0) | spread & (items > OWN_ITEMS - 1e-6))).any():
+                break
+        return alike(enough)
 
     def pooled_table(self, definition: str) -> Pairs:
         """Every human against their panel in one table, in which each item weighs 1."""
@@ -207,28 +229,19 @@ class HumanBaseline:
             return row_shares(others)
         return consensus(others, self.scale, definition.removeprefix("loo-"))
 
-    def _score(self, tables: Sequence[Pairs]) -> _Score:
-        """The mean kappa and the mean exact agreement over some tables."""
-        return _mean(
-            [(cohen(self.sample, pairs, self.weights), self._agreement(pairs)) for pairs in tables]
-        )
+    def _score(self, pairs: Pairs) -> _Score:
+        kappa, scores = self.kappa(self.sample, pairs), isinstance(self.weights, ScoreWeights)
+        return kappa, None if scores else self._agreement(self.sample, pairs)
 
-    def _agreement(self, pairs: Pairs) -> ResampledStatistic | None:
+    def _agreement(self, sample: Sample, pairs: Pairs) -> ResampledStatistic:
         """The share of a table that lies on its diagonal."""
-        if isinstance(self.weights, ScoreWeights):
-            return None
 
         def same(totals: Array) -> Array:
             table = PairTotals.of(totals)
             return ratio(table.hits.sum(axis=0), table.n)
 
-        contributions = pair_contributions(pairs, self.sample.weight, self.weights)
-        return self.sample.statistics(contributions, same, ["no item is left to compare"], SHARE)[0]
-
-
-def _mean(scores: Sequence[_Score]) -> _Score:
-    agreements = [agreement for _, agreement in scores if agreement is not None]
-    return mean_of([kappa for kappa, _ in scores]), mean_of(agreements) if agreements else None
+        contributions = pair_contributions(pairs, sample.weight, self.weights)
+        return sample.statistics(contributions, same, ["no item is left to compare"], SHARE)[0]
 
 
 def _strength(score: _Score) -> tuple[float, float]:

@@ -6,33 +6,44 @@ import numpy as np
 
 from reliability.core.arrays import Array
 from reliability.core.weights import PairWeights, ScoreWeights
+from reliability.counts.groups import of_group
+from reliability.counts.matrices import reciprocal
 from reliability.counts.pairs import Pairs
 
 
 class RandomAnswer(NamedTuple):
-    """An answer with this `code` is no label, but each label with the chance in `shares`."""
+    """An answer with this `code` is no label, but each label with the chance in `shares`.
+
+    For stacked groups, `shares` has a first axis of rows.
+    """
 
     code: int
     shares: Array
 
     @classmethod
-    def like(cls, counts: Array, weights: PairWeights) -> "RandomAnswer":
+    def like(
+        cls, counts: Array, weights: PairWeights, group: Array | None = None
+    ) -> "RandomAnswer":
         """Guesses in the shares of some counts of each label. The code follows a wrong answer's."""
-        shares = counts / (counts.sum() or 1)
+        shares = counts * reciprocal(counts.sum(axis=-1, keepdims=True))
         if isinstance(weights, ScoreWeights) and shares.any():
             shares = _on_four_points(shares, weights.points)
-        return cls(len(counts) + 1, shares)
+        return cls(counts.shape[-1] + 1, of_group(shares, group))
 
     def spread(self, pairs: Pairs) -> Pairs:
         """The table that such answers give on average, so that nothing is drawn at random."""
-        guessed, labels = np.flatnonzero(pairs.second == self.code), np.flatnonzero(self.shares)
+        shares = np.atleast_2d(self.shares)
+        guessed, labels = (
+            np.flatnonzero(pairs.second == self.code),
+            np.flatnonzero(shares.any(axis=0)),
+        )
         entry = np.concatenate(
             [np.flatnonzero(pairs.second != self.code), guessed.repeat(len(labels))]
         )
         second, share = pairs.second[entry], pairs.share[entry]
         added = slice(len(pairs.row) - len(guessed), None)
         second[added] = np.tile(labels, len(guessed))
-        share[added] *= self.shares[second[added]]
+        share[added] *= shares[pairs.row[entry[added]] if len(shares) > 1 else 0, second[added]]
         return Pairs(row=pairs.row[entry], first=pairs.first[entry], second=second, share=share)
 
 

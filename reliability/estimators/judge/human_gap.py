@@ -6,9 +6,11 @@ from reliability.core.arrays import Array
 from reliability.counts.matrices import row_shares
 from reliability.counts.pairs import Pairs
 from reliability.estimators.agreement.cohen import cohen
+from reliability.estimators.agreement.rater_pairs import RaterPairs
 from reliability.estimators.judge.floor import GOLD, HumanBaseline
 from reliability.estimators.judge.guesses import RandomAnswer
-from reliability.inference.statistic import ResampledStatistic, mean_of
+from reliability.inference.sample import Sample
+from reliability.inference.statistic import ResampledStatistic
 
 
 def human_gap(
@@ -40,17 +42,16 @@ def human_gap(
     sample, weights = humans.sample, humans.weights
     judge = np.where(humans.compared, judge, -1)
 
-    def judged(pairs: Pairs) -> ResampledStatistic:
+    def judged(sample: Sample, pairs: Pairs) -> ResampledStatistic:
         return cohen(sample, pairs if guess is None else guess.spread(pairs), weights)
 
     if humans.gold is not None:
-        judge_kappa = judged(Pairs.of_shares(humans.gold, judge))
+        judge_kappa = judged(sample, Pairs.of_shares(humans.gold, judge))
         return judge_kappa - humans.floor(GOLD).kappa
     if humans.complete:
-        columns = list(humans.columns.values())
-        with_judge = [judged(Pairs.of_codes(human, judge)) for human in columns]
-        gap = mean_of(with_judge) - humans.among
+        pairs = RaterPairs(sample, {**humans.columns, -1: judge})
+        gap = pairs.mean(judged, [(human, -1) for human in humans.columns]) - humans.among
         if gap.defined:
             return gap
-    judge_kappa = judged(Pairs.of_shares(row_shares(humans.votes), judge))
+    judge_kappa = judged(sample, Pairs.of_shares(row_shares(humans.votes), judge))
     return judge_kappa - cohen(sample, humans.pooled_table("pairwise"), weights)
