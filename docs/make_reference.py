@@ -10,9 +10,9 @@ from pathlib import Path
 import reliability as rel
 from reliability.cli.commands import COMMANDS
 from reliability.cli.emit import OutputOptions
+from reliability.core.errors import flag
 from reliability.core.notes import NoteKind
 from reliability.core.options import declarations
-from reliability.core.spelling import flag
 from reliability.inference.options import IntervalOptions
 from reliability.ingest.options import ReadOptions
 

@@ -15,12 +15,7 @@ from .api.coefficients import (
     scott_pi,
 )
 from .api.reading import combine, from_counts, from_table, read
-from .api.tables import (
-    category_agreement,
-    classifier_metrics,
-    human_floor,
-    pairwise_kappa,
-)
+from .api.tables import category_agreement, classifier_metrics, human_floor, pairwise_kappa
 from .commands.audit import audit
 from .commands.audit.result import AuditResult
 from .commands.compare import compare

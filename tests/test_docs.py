@@ -15,7 +15,7 @@ import reliability as rel
 from docs import make_reference
 from reliability.cli.commands import COMMANDS
 from reliability.core import limits
-from reliability.core.spelling import flag
+from reliability.core.errors import flag
 from reliability.estimators.agreement.registry import REGISTRY
 
 ROOT = Path(__file__).parents[1]

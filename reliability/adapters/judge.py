@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from reliability.adapters.base import Coder, RaterAdapter
 from reliability.core.cells import INVALID
-from reliability.core.errors import ReliabilityError, listing, quote
-from reliability.core.judges import AUTO, Threshold, reading_cut
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.names import matching
+from reliability.core.ratings import AUTO, Threshold, reading_cut
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.ingest.raw import RawLabels
 from reliability.ingest.replies.choices import Choices, Fraction
 from reliability.ingest.vocabulary import PASSES, Key, label_key

@@ -7,9 +7,8 @@ from cyclopts import App, CycloptsError, Parameter
 
 from reliability.cli.streams import guarded_streams
 from reliability.cli.summaries import SUMMARIES
-from reliability.core.errors import ReliabilityError
+from reliability.core.errors import ReliabilityError, naming_flags
 from reliability.core.shell import VERBATIM
-from reliability.core.spelling import naming_flags
 from reliability.core.version import __version__
 
 BAD_INPUT = 2

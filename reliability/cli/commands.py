@@ -23,10 +23,9 @@ from reliability.cli.emit import (
 )
 from reliability.cli.streams import Ticker
 from reliability.cli.summaries import SUMMARIES
-from reliability.core.errors import ReliabilityError
+from reliability.core.errors import ReliabilityError, flag
 from reliability.core.names import as_names
 from reliability.core.options import Declaration, Options, declarations, names_of
-from reliability.core.spelling import flag
 from reliability.inference.options import IntervalOptions
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.sheet_options import SheetOptions

@@ -10,9 +10,8 @@ from typing import Any
 
 from reliability.cli.commands import COMMANDS, Command
 from reliability.cli.emit import tell
-from reliability.core.errors import ReliabilityError, listing, quote, suggestion
+from reliability.core.errors import ReliabilityError, flag, listing, quote, suggestion
 from reliability.core.options import Declaration
-from reliability.core.spelling import flag
 from reliability.ingest.layout.paths import is_pattern, named_path
 from reliability.pipeline.saved_design import NO_DESIGN
 from reliability.readers.content import STDIN, load

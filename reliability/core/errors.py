@@ -1,9 +1,13 @@
-"""The one error that bad input raises, and helpers that word it."""
+"""The one error that bad input raises, and the helpers that word errors and notes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
-from reliability.core.spelling import option_name
+from reliability.core.shell import shell_word
+
+_on_command_line = ContextVar("on_command_line", default=False)
 
 
 class ReliabilityError(ValueError):
@@ -70,3 +74,36 @@ def require_choice(keyword: str, value: object, allowed: Sequence[str]) -> None:
             f"{option_name(keyword)}: {quote(value)} is not one of {listing(allowed)}."
             + suggestion(str(value), allowed)
         )
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """Within this block, `option_name` writes flags."""
+    token = _on_command_line.set(True)
+    try:
+        yield
+    finally:
+        _on_command_line.reset(token)
+
+
+def flag(keyword: str) -> str:
+    """The command line's name for an option."""
+    return f"--{keyword.replace('_', '-')}"
+
+
+def option_name(keyword: str, value: str | float | None = None) -> str:
+    """An option, perhaps with a value, as the caller would write it.
+
+    >>> option_name("floor_summary"), option_name("level", "ordinal")
+    ('`floor_summary`', "level='ordinal'")
+    >>> with naming_flags():
+    ...     option_name("floor_summary"), option_name("level", "ordinal")
+    ('--floor-summary', '--level ordinal')
+    """
+    if not _on_command_line.get():
+        return f"`{keyword}`" if value is None else f"{keyword}={value!r}"
+    if value is None or value is True:
+        return flag(keyword)
+    if str(value).startswith("-"):  # apart, it would be taken for a flag
+        return shell_word(f"{flag(keyword)}={value}")
+    return f"{flag(keyword)} {shell_word(str(value))}"

@@ -1,4 +1,4 @@
-"""A statistic with its uncertainty."""
+"""A statistic with its uncertainty, and the conventional names for ranges of kappa."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,6 +6,17 @@ from math import nan
 from typing import SupportsFloat
 
 from reliability.core.notes import Note
+
+# Landis and Koch's (1977) bands are a convention, not a verdict.
+# Each band with the value that a coefficient must exceed to be in it.
+BANDS = (
+    ("almost perfect", 0.8),
+    ("substantial", 0.6),
+    ("moderate", 0.4),
+    ("fair", 0.2),
+    ("slight", 0.0),
+    ("poor", float("-inf")),
+)
 
 
 @dataclass(frozen=True)
@@ -83,3 +94,7 @@ def whole(count: SupportsFloat) -> float:
     """A count as an integer, unless split ties really made it a fraction."""
     number = float(count)
     return round(number) if abs(number - round(number)) < 1e-6 else number
+
+
+def band(value: float) -> str:
+    return next(name for name, lower in BANDS if round(value, 12) > lower)

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
-from reliability.core.errors import ReliabilityError, listing, quote, suggestion
-from reliability.core.spelling import option_name
+from reliability.core.errors import ReliabilityError, listing, option_name, quote, suggestion
 
 Names: TypeAlias = str | Iterable[object] | None
 

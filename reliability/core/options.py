@@ -11,8 +11,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
-from reliability.core.errors import ReliabilityError, quote, require_choice
-from reliability.core.spelling import option_name
+from reliability.core.errors import ReliabilityError, option_name, quote, require_choice
 
 T = TypeVar("T")
 

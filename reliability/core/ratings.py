@@ -1,25 +1,55 @@
-"""Labels from several raters, on one scale."""
+"""Labels from several raters on one scale, with the scores or members behind a judge's."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Final, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.cells import Cells, Sparse
-from reliability.core.errors import ReliabilityError, listing, plural
-from reliability.core.judges import AUTO, JudgeScores, Jury
+from reliability.core.errors import ReliabilityError, listing, option_name, plural
 from reliability.core.names import Names, as_names, lookup, unknown
 from reliability.core.notes import Note
 from reliability.core.reading import Reading
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 
+AUTO: Final = "auto"
+# The lowest score that passes. With `AUTO`, a study is still to choose it.
+Threshold: TypeAlias = float | Literal["auto"]
 ROLES = ("human", "judge", "gold", "adjudicator")
 # These give the reference, and are no members of a panel whose agreement is measured.
 SETTLING_ROLES = ("gold", "adjudicator")
+
+
+@dataclass(frozen=True, eq=False)
+class JudgeScores:
+    """The scores that a threshold turns into pass or fail.
+
+    `values` has shape (items,), with NaN where the judge gave no score. If a study chose the
+    threshold, `folds` is the number of parts on which it was cross-fitted.
+    """
+
+    values: Array
+    threshold: Threshold
+    folds: int | None = None
+
+
+class Jury(NamedTuple):
+    """A judge whose answers are derived from those of other judges."""
+
+    members: tuple[str, ...]
+    rule: Literal["majority", "mean"]
+
+
+def reading_cut(threshold: Threshold) -> float:
+    """Where scores are cut as they are read.
+
+    Under `AUTO` this is final only for a judge that answers just 0 and 1. A study cuts the others
+    again, and every other analysis refuses them.
+    """
+    return 0.5 if threshold == AUTO else threshold
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,7 @@ import numpy as np
 
 from reliability.core import limits
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing
-from reliability.core.spelling import option_name
+from reliability.core.errors import ReliabilityError, listing, option_name
 
 Level: TypeAlias = Literal["nominal", "ordinal", "interval", "ratio"]
 # Whole numbers with more values than this are not taken to be all that the scale has.

@@ -9,10 +9,9 @@ import numpy as np
 
 from reliability.core import limits
 from reliability.core.arrays import Matrix
-from reliability.core.errors import ReliabilityError, listing
+from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 
 WHOLE_SETS = NoteKind(
     "sets_as_labels",

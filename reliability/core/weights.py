@@ -8,9 +8,8 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, require_choice
+from reliability.core.errors import ReliabilityError, listing, option_name, require_choice
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 
 WeightName: TypeAlias = Literal["identity", "linear", "quadratic", "ordinal", "ratio"]
 # A name, or a matrix of agreement weights.

@@ -5,10 +5,9 @@ from math import prod
 
 import numpy as np
 
-from reliability.core.errors import listing
+from reliability.core.errors import listing, option_name
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.counts.patterns import count
 
 TIE_BREAKER = NoteKind("tie_breaker", "A human of disputed items counts as an adjudicator.")

@@ -10,20 +10,14 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.options import Options, option
 from reliability.core.ratings import Column, Group, Ratings
 from reliability.core.reading import UNWEIGHTED
-from reliability.core.spelling import option_name
 from reliability.counts.matrices import reciprocal
 from reliability.estimators.scores.sums import Draw
-from reliability.pipeline.saved_design import (
-    NO_DESIGN,
-    Design,
-    numbered_file,
-    open_design,
-)
+from reliability.pipeline.saved_design import NO_DESIGN, Design, numbered_file, open_design
 
 POPULATION_INCOMPLETE = NoteKind(
     "population_incomplete",

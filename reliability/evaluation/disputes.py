@@ -15,9 +15,8 @@ from reliability.core.names import as_names, lookup
 from reliability.core.notes import NoteKind
 from reliability.core.ratings import Ratings, spelled
 from reliability.core.sheet import FINAL_LABEL, QUESTION_OPTIONS, SHEET_KEY
-from reliability.counts.consensus import consensus
 from reliability.counts.matrices import gather, row_cells
-from reliability.counts.votes import as_held
+from reliability.counts.votes import as_held, consensus
 from reliability.pipeline.findings import GROUP, RULINGS, SETTLED, SHEET
 from reliability.pipeline.variables import item_keys
 from reliability.readers.table import CRITERION

@@ -8,17 +8,15 @@ import numpy as np
 
 from reliability.core.arrays import Array, Matrix
 from reliability.core.cells import INVALID, MISSING
-from reliability.core.errors import ReliabilityError, plural, quote
+from reliability.core.errors import ReliabilityError, option_name, plural, quote
 from reliability.core.notes import NoteKind
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.core.weights import PairWeights, pair_weights
-from reliability.counts.consensus import consensus, leaders
 from reliability.counts.groups import PerGroup
 from reliability.counts.matrices import scaled
 from reliability.counts.pairs import Pairs
 from reliability.counts.patterns import count
-from reliability.counts.votes import as_held
+from reliability.counts.votes import as_held, consensus, leaders
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.judge.floor import GOLD, Floor, HumanBaseline, floors_for
 from reliability.estimators.judge.guesses import RandomAnswer

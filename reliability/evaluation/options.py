@@ -8,7 +8,7 @@ from reliability.core.names import Names
 from reliability.core.options import Options, option
 from reliability.core.progress import Progress, silent
 from reliability.core.weights import Weighting
-from reliability.counts.consensus import TieRule
+from reliability.counts.votes import TieRule
 from reliability.estimators.judge.floor import FloorDefinition, FloorSummary
 from reliability.inference.options import IntervalOptions
 

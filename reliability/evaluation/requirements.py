@@ -3,11 +3,9 @@
 import numpy as np
 
 from reliability.core.cells import MISSING
-from reliability.core.errors import ReliabilityError, listing, quote
-from reliability.core.judges import AUTO
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.notes import Note, NoteKind
-from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
+from reliability.core.ratings import AUTO, Ratings
 from reliability.evaluation.adjudication import with_tie_breakers
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
 from reliability.ingest.merge.join import NO_SHARED_ITEM

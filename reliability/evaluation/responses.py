@@ -8,11 +8,10 @@ import numpy as np
 
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, MISSING, Sparse
-from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.estimate import Estimate
 from reliability.core.ratings import Column, Ratings
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.estimators.judge.classifier import error_rates
 from reliability.evaluation.judge_evaluation import SETTLED, JudgeEvaluation, OptionsT
 from reliability.pipeline.figures import REFERENCE, Figures

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
-from reliability.core.errors import ReliabilityError, listing
+from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.options import Options, option
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 
 Score: TypeAlias = Literal["item", "all-pass", "mean", "weighted"]
 

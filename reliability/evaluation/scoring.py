@@ -8,12 +8,11 @@ import numpy as np
 
 from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
-from reliability.counts.consensus import consensus
+from reliability.counts.votes import consensus
 from reliability.estimators.scores.sums import Draw, JudgeSums, ScoreSums, per_cluster, sum_by_cell
 from reliability.evaluation.responses import response_column
 from reliability.evaluation.score_options import ScoreOptions

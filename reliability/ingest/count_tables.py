@@ -11,14 +11,13 @@ import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.cells import Dense, code_type, spread
-from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.names import fold
 from reliability.core.notes import Note, NoteKind
 from reliability.core.options import names_of
 from reliability.core.ratings import Ratings
 from reliability.core.reading import Reading
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.ingest.labels.scales import declared_labels, label_code, settle_scale
 from reliability.ingest.layout.extract import describe
 from reliability.ingest.layout.matrix import as_matrix

@@ -9,11 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from reliability.adapters.base import RaterAdapter
-from reliability.core.errors import ReliabilityError, listing
+from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.names import as_names
 from reliability.core.options import names_of
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet
 from reliability.ingest.labels.scales import declared_range, label_code, out_of_range, settle_scale
 from reliability.ingest.layout.opening import Opened, open_sources

@@ -4,16 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeAlias
 
-from reliability.core.errors import ReliabilityError, quote
-from reliability.core.judges import AUTO, Threshold
+from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.names import Names, as_names, fold, lookup
 from reliability.core.options import Options, option
 from reliability.core.progress import Progress, silent
+from reliability.core.ratings import AUTO, Threshold
 from reliability.core.scale import Level
-from reliability.core.spelling import option_name
 from reliability.ingest.vocabulary import label_key
-from reliability.readers.request import Request
-from reliability.readers.table import cell_text
+from reliability.readers.table import Request, cell_text
 
 # A dict, or `a=b` pairs as a list or as comma-separated text.
 Assignments: TypeAlias = Mapping[Any, Any] | str | Iterable[object] | None

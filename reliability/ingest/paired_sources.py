@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from reliability.core.errors import listing
-from reliability.core.judges import AUTO
+from reliability.core.errors import listing, option_name
 from reliability.core.names import as_names, lookup, matching
 from reliability.core.notes import Note, NoteKind
 from reliability.core.options import names_of
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import AUTO, Ratings
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.ingest.entry import as_ratings
 from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.layout.roles import assign_roles

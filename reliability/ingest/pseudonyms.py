@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from reliability.core.arrays import Array
+from reliability.core.errors import option_name
 from reliability.core.names import Names, as_names, fold, lookup, matching, natural
 from reliability.core.notes import Note
 from reliability.core.ratings import Column, Crowd, Ratings, VersusRest
 from reliability.core.reading import Reading, Source
 from reliability.core.sheet import FINAL_LABEL, RATER
 from reliability.core.spans import Spans
-from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet, variables_of
 from reliability.ingest.options import assignments
 from reliability.readers.clues import RATER_COLUMN

@@ -10,8 +10,8 @@ import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.cells import Cells
-from reliability.core.judges import Threshold
 from reliability.core.notes import Note
+from reliability.core.ratings import Threshold
 from reliability.core.reading import Origin
 
 

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from reliability.core.errors import ReliabilityError, listing
+from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.names import as_names
 from reliability.core.options import Options, declarations
 from reliability.core.ratings import Ratings
 from reliability.core.spans import Spans
-from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet
 from reliability.ingest.entry import as_ratings, sources_in
 from reliability.ingest.options import Needs, ReadOptions

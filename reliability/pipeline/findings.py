@@ -16,10 +16,9 @@ from typing import (
 
 import polars as pl
 
-from reliability.core.errors import ReliabilityError, require_choice
+from reliability.core.errors import ReliabilityError, option_name, require_choice
 from reliability.core.lazy import resolve
 from reliability.core.notes import Note
-from reliability.core.spelling import option_name
 from reliability.core.version import SCHEMA
 from reliability.pipeline.figures import Figure, FigureRow, FigureTable
 from reliability.pipeline.protocol import Protocol

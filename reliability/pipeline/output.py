@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from reliability.core.errors import ReliabilityError, listing, require_choice
-from reliability.core.spelling import option_name
+from reliability.core.errors import ReliabilityError, listing, option_name, require_choice
 from reliability.pipeline.findings import KEY, SHEET, Findings
 from reliability.readers.content import is_pipe, load
 from reliability.render.charts.images import IMAGE_FORMATS, image

@@ -8,7 +8,7 @@ import numpy as np
 from reliability.core import limits
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, Sparse
-from reliability.core.errors import plural
+from reliability.core.errors import flag, option_name, plural
 from reliability.core.estimate import whole
 from reliability.core.names import as_list
 from reliability.core.notes import Note, NoteKind
@@ -16,7 +16,6 @@ from reliability.core.ratings import Ratings
 from reliability.core.reading import InvalidExample, Respelled, Source
 from reliability.core.scale import SHORT_SCALE, Scale
 from reliability.core.shell import shell_word
-from reliability.core.spelling import flag, option_name
 from reliability.core.tags import TagScale
 from reliability.core.version import __version__
 from reliability.inference.options import FEW_CLUSTERS, IntervalOptions

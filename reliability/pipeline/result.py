@@ -12,13 +12,7 @@ import polars as pl
 
 from reliability.core.errors import ReliabilityError, listing, quote, require_choice, suggestion
 from reliability.pipeline.copies import copy_of, plain_copy
-from reliability.pipeline.figures import (
-    HUMANS,
-    JUDGES,
-    REFERENCE,
-    STATISTICS,
-    Figure,
-)
+from reliability.pipeline.figures import HUMANS, JUDGES, REFERENCE, STATISTICS, Figure
 from reliability.pipeline.findings import Findings, as_pandas
 
 Format = Literal["text", "json", "csv", "markdown", "latex", "html"]

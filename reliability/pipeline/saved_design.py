@@ -11,11 +11,10 @@ from typing import Any, TypedDict, TypeVar
 
 import polars as pl
 
-from reliability.core.errors import ReliabilityError, listing
+from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.ratings import Labels
 from reliability.core.reading import Origin, Source
 from reliability.core.sheet import SheetKey
-from reliability.core.spelling import option_name
 from reliability.core.version import SCHEMA
 from reliability.ingest.options import ReadOptions
 from reliability.pipeline.result import Result, findings_of

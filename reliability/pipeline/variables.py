@@ -8,13 +8,12 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import polars as pl
 
-from reliability.core.errors import listing
+from reliability.core.errors import listing, option_name
 from reliability.core.lazy import deferred
 from reliability.core.names import Names
 from reliability.core.notes import Note
 from reliability.core.ratings import Ratings
 from reliability.core.sheet import ITEM_KEY, SHEET_KEY, ItemKey
-from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet, naming_variable
 from reliability.ingest.layout.extract import NO_RULINGS
 from reliability.ingest.panel_choice import chosen_raters

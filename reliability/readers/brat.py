@@ -9,8 +9,7 @@ from reliability.core.notes import NoteKind
 from reliability.readers.content import load
 from reliability.readers.exports.answers import OTHER_ANSWERS_LEFT_OUT, Answer, ExportTable
 from reliability.readers.exports.spans import EMPTY_TAKEN_AS_READ, HoldsSpans, Span, SpanExport
-from reliability.readers.request import Request
-from reliability.readers.table import Table, text_frame
+from reliability.readers.table import Request, Table, text_frame
 
 FRAGMENTS_AS_SPANS = NoteKind("fragments_as_spans", "Each fragment of a span counts as a span.")
 

@@ -22,7 +22,6 @@ from reliability.core.errors import ReliabilityError, plural, quote
 from reliability.core.threads import in_threads
 from reliability.readers.content import Content
 from reliability.readers.kinds import EXTENSIONS
-from reliability.readers.request import Request
 from reliability.readers.rows import (
     Block,
     Row,
@@ -31,7 +30,7 @@ from reliability.readers.rows import (
     from_blocks,
     require_even,
 )
-from reliability.readers.table import Table
+from reliability.readers.table import Request, Table
 
 _FORMATS = {"\t": "TSV", ";": "CSV (semicolons)", ",": "CSV"}
 _SAMPLE_ROWS = 50

@@ -16,9 +16,8 @@ from reliability.readers.flat_lines import first_records, read_flat_lines
 from reliability.readers.kinds import EXTENSIONS, kind_of
 from reliability.readers.lazy import read_parquet
 from reliability.readers.records import documents, read_records
-from reliability.readers.request import Request
 from reliability.readers.statistical import read_statistical
-from reliability.readers.table import Table
+from reliability.readers.table import Request, Table
 from reliability.readers.unpacking import unpack
 from reliability.readers.workbook import read_workbook
 

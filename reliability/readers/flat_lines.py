@@ -16,8 +16,8 @@ from reliability.core.errors import ReliabilityError
 from reliability.core.threads import in_threads
 from reliability.readers.content import Content
 from reliability.readers.records import documents
-from reliability.readers.request import Request
 from reliability.readers.table import (
+    Request,
     RowNumbers,
     Table,
     blanks_as_null,

@@ -10,8 +10,14 @@ from reliability.core.errors import ReliabilityError
 from reliability.core.names import fold
 from reliability.readers.any_frame import nw
 from reliability.readers.clues import ITEM_COLUMNS
-from reliability.readers.request import Request
-from reliability.readers.table import Table, blanks_as_null, cell_text, column_names, text_frame
+from reliability.readers.table import (
+    Request,
+    Table,
+    blanks_as_null,
+    cell_text,
+    column_names,
+    text_frame,
+)
 
 _UUID_BYTES = 16
 

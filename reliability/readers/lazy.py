@@ -14,15 +14,13 @@ from typing import Any
 import polars as pl
 
 from reliability.core import limits
-from reliability.core.errors import ReliabilityError, quote
+from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.names import fold, lookup, tidy
-from reliability.core.spelling import option_name
 from reliability.readers.any_frame import nw
 from reliability.readers.clues import ITEM_COLUMNS
 from reliability.readers.content import Content
 from reliability.readers.frames import as_text, category_order
-from reliability.readers.request import Request
-from reliability.readers.table import Table, blanks_as_null, column_names
+from reliability.readers.table import Request, Table, blanks_as_null, column_names
 
 _PART_ROWS = 10_000_000
 

@@ -10,13 +10,18 @@ from typing import Any
 import numpy as np
 
 from reliability.core import limits
-from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.names import fold
-from reliability.core.spelling import option_name
 from reliability.readers.clues import ITEM_COLUMNS
-from reliability.readers.request import Request
 from reliability.readers.rows import from_rows
-from reliability.readers.table import Table, blanks_as_null, cell_text, column_names, text_frame
+from reliability.readers.table import (
+    Request,
+    Table,
+    blanks_as_null,
+    cell_text,
+    column_names,
+    text_frame,
+)
 
 _SHAPE = 'Give a list of objects, or one per line, as in {"item": "q1", "rater": "A", "label": 1}.'
 _KEYS = {*ITEM_COLUMNS, "rater", "label"}

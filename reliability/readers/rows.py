@@ -11,14 +11,13 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
-from reliability.core.errors import NeedsOptions, ReliabilityError, plural, quote
+from reliability.core.errors import NeedsOptions, ReliabilityError, option_name, plural, quote
 from reliability.core.names import fold
 from reliability.core.notes import Note, NoteKind
-from reliability.core.spelling import option_name
 from reliability.core.threads import in_threads
 from reliability.readers.header import data_position, header_position, plainly_data, plainly_names
-from reliability.readers.request import Request
 from reliability.readers.table import (
+    Request,
     RowNumbers,
     Table,
     as_array,

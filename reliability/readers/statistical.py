@@ -5,10 +5,9 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from reliability.core import limits
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import fold
 from reliability.core.notes import Note, NoteKind
-from reliability.core.spelling import option_name
 from reliability.readers.content import Content
 from reliability.readers.table import Table, blanks_as_null, cell_text, column_names, text_frame
 

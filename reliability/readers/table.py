@@ -1,4 +1,4 @@
-"""The plain table that every reader gives."""
+"""What every reader is asked for, and the plain table that it gives."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,8 +12,9 @@ import polars as pl
 from reliability.core import limits
 from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, quote
-from reliability.core.names import fold, tidy
+from reliability.core.names import fold, matching, tidy
 from reliability.core.notes import Note
+from reliability.core.progress import Progress, silent
 
 CRITERION = "criterion"
 UNNAMED = "Unnamed: "
@@ -23,6 +24,37 @@ RowNumbers = range | Array
 
 # pandas' NA and NaT, and a masked cell of NumPy.
 _GAP_TYPES = ("NAType", "NaTType", "MaskedConstant")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """`raters` has the patterns that choose raters, and `named` those that choose other columns.
+
+    `columns` names the columns of a table without a header. With `known_header`, the first row
+    is the header even if it looks like data, as the labels above a table of counts do.
+    With `spans`, cells keep their outer spaces, since offsets count them.
+    """
+
+    sheets: tuple[str, ...] = ()
+    criteria: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    raters: tuple[str, ...] = ()
+    named: tuple[str, ...] = ()
+    raters_in_rows: bool = False
+    known_header: bool = False
+    spans: bool = False
+    progress: Progress = silent
+
+    def names_a_rater(self, names: Iterable[str]) -> bool:
+        return _any_match(self.raters, list(names))
+
+    def names_any(self, names: Iterable[str]) -> bool:
+        """Whether an option picks out one of these, as a rater or as another column."""
+        return _any_match((*self.raters, *self.named), list(names))
+
+
+def _any_match(patterns: Iterable[str], names: list[str]) -> bool:
+    return any(matching(pattern, names) for pattern in patterns if pattern != "*")
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,16 +10,14 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from reliability.core import limits
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import matching, tidy, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.sheet import ITEM_KEY, TAB
-from reliability.core.spelling import option_name
 from reliability.readers.archive import open_archive
 from reliability.readers.content import Content
-from reliability.readers.request import Request
 from reliability.readers.rows import SKIPPED, NoHeader, from_rows
-from reliability.readers.table import Table, cell_text
+from reliability.readers.table import Request, Table, cell_text
 
 MERGED_CELLS = NoteKind("merged_cells", "A merged cell counts for each of its rows.")
 ROUNDED_NUMBERS = NoteKind("rounded_numbers", "A spreadsheet may have rounded long numbers.")

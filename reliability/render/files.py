@@ -9,8 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from secrets import token_hex
 
-from reliability.core.errors import ReliabilityError
-from reliability.core.spelling import option_name
+from reliability.core.errors import ReliabilityError, option_name
 from reliability.render.sheets import SheetFile, is_sheet, is_untouched
 
 # A saved result names its command first.

@@ -25,7 +25,7 @@ from reliability.core.sheet import (
     TAB,
 )
 from reliability.readers.files import read_file
-from reliability.readers.request import Request
+from reliability.readers.table import Request
 
 _DIGITS = 16
 _SEAL = "check="

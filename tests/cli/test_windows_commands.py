@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from reliability.core import shell
-from reliability.core.spelling import naming_flags, option_name
+from reliability.core.errors import naming_flags, option_name
 from reliability.pipeline.protocol import command_line
 
 

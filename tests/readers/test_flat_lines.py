@@ -10,7 +10,7 @@ import reliability as rel
 from reliability.readers import flat_lines
 from reliability.readers.content import Content
 from reliability.readers.records import documents, read_records
-from reliability.readers.request import Request
+from reliability.readers.table import Request
 
 VALUES = [
     *("0", "0.0", "1", "-1", "1.0", "2.50", "0.1", "0.0001", "0.30000000000000004", "-7.25"),

@@ -8,8 +8,7 @@ import pytest
 
 import reliability as rel
 from reliability.readers import delimited as separated
-from reliability.readers.request import Request
-from reliability.readers.table import blanks_as_null
+from reliability.readers.table import Request, blanks_as_null
 
 PIECES = [
     "a",

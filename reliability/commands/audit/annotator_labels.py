@@ -10,11 +10,11 @@ from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
 from reliability.core.scale import Scale
 from reliability.core.weights import Weights
-from reliability.counts.consensus import consensus
 from reliability.counts.contributions import RowContributions
 from reliability.counts.matrices import reciprocal
 from reliability.counts.pairs import Pairs
 from reliability.counts.patterns import Rows
+from reliability.counts.votes import consensus
 from reliability.estimators.agreement.cohen import cohen, cohen_of_table, exact_agreement
 from reliability.estimators.judge.classifier import class_variant
 from reliability.inference.derivative import ratio

@@ -25,7 +25,7 @@ from reliability.core.errors import plural
 from reliability.core.lazy import deferred
 from reliability.core.notes import Note, NoteKind
 from reliability.core.progress import Progress, silent
-from reliability.counts.consensus import consensus
+from reliability.counts.votes import consensus
 from reliability.estimators.models.bwa import bwa
 from reliability.estimators.models.calibration import CalibratedLabels, cross_fitted
 from reliability.estimators.models.ebcc import SUBTYPES, ebcc

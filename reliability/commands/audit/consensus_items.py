@@ -12,9 +12,9 @@ from reliability.commands.audit.result import AdjudicateRow, ConsensusModel
 from reliability.commands.audit.screening import Pool
 from reliability.core.arrays import Array
 from reliability.core.notes import Note
-from reliability.counts.consensus import consensus
 from reliability.counts.contributions import RowContributions
 from reliability.counts.patterns import Rows
+from reliability.counts.votes import consensus
 from reliability.inference.derivative import ratio
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample

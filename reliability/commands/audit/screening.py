@@ -24,9 +24,9 @@ from reliability.core.cells import Sparse
 from reliability.core.estimate import Estimate
 from reliability.core.progress import Progress, silent
 from reliability.core.ratings import Ratings
-from reliability.counts.consensus import leaders
 from reliability.counts.matrices import dense, gather
 from reliability.counts.patterns import Rows
+from reliability.counts.votes import leaders
 from reliability.estimators.agreement.krippendorff import krippendorff
 from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.models.dawid_skene import DawidSkene

@@ -11,9 +11,9 @@ from reliability.core.errors import listing, quote
 from reliability.core.estimate import Estimate
 from reliability.core.limits import NAMED_RATERS
 from reliability.core.ratings import Column, Ratings
-from reliability.counts.consensus import consensus
 from reliability.counts.matrices import dense, reciprocal
 from reliability.counts.patterns import Patterns, Rows, count
+from reliability.counts.votes import consensus
 from reliability.estimators.agreement.cohen import overlapping_pairs
 from reliability.estimators.agreement.margins import (
     kappa_ceiling,

@@ -17,13 +17,11 @@ from reliability.commands.compare.result import (
     NotApplicableRow,
     Recommendation,
 )
-from reliability.core.bands import BANDS
-from reliability.core.errors import ReliabilityError, listing, plural
-from reliability.core.estimate import Estimate
+from reliability.core.errors import ReliabilityError, listing, option_name, plural
+from reliability.core.estimate import BANDS, Estimate
 from reliability.core.names import Names, as_names
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.core.tags import WHOLE_SETS
 from reliability.core.weights import default_weights
 from reliability.estimators.agreement.category import per_category
@@ -45,12 +43,7 @@ from reliability.evaluation.score_bands import in_bands
 from reliability.evaluation.teams import TeamRow, Teams, add_teams, team_notes
 from reliability.evaluation.texts import with_text
 from reliability.inference.statistic import ResampledStatistic
-from reliability.ingest.panel_choice import (
-    chosen_raters,
-    gold_codes,
-    select_panel,
-    without_juries,
-)
+from reliability.ingest.panel_choice import chosen_raters, gold_codes, select_panel, without_juries
 from reliability.pipeline.figures import HUMANS, JUDGES, Figures
 from reliability.pipeline.findings import SHEET
 from reliability.pipeline.protocol import (

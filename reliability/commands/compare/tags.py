@@ -5,9 +5,9 @@ import numpy as np
 from reliability.commands.compare.options import CompareOptions
 from reliability.commands.compare.result import TagRow
 from reliability.core.arrays import Array
+from reliability.core.errors import option_name
 from reliability.core.estimate import whole
 from reliability.core.ratings import Group, Ratings
-from reliability.core.spelling import option_name
 from reliability.core.tags import TICKED, TagScale
 from reliability.counts.matrices import dense, gather
 from reliability.estimators.agreement.category import per_category

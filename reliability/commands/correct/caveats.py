@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 
 from reliability.commands.correct.sets import two_sets
-from reliability.core.errors import listing, plural, quote
+from reliability.core.errors import listing, option_name, plural, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.estimators.judge.corrected_rate import PPI, ROGAN_GLADEN, STRATIFIED, TwoSets
 from reliability.evaluation.design import HOLDOUT, TUNING
 from reliability.evaluation.score_checks import ONE_PASSING_LABEL, SETS_DIFFER

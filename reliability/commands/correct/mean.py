@@ -20,13 +20,12 @@ from reliability.commands.correct.sets import (
     with_both_sets,
 )
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.estimate import Estimate
 from reliability.core.names import lookup, natural
 from reliability.core.notes import Note
 from reliability.core.ratings import Group, Ratings
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.estimators.judge.corrected_rate import PPI
 from reliability.estimators.scores.combination import average_judges, combine_judges
 from reliability.estimators.scores.contrast import FEWEST_CLUSTERS, Contrasts

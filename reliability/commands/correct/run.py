@@ -26,12 +26,11 @@ from reliability.commands.correct.sets import (
     two_sets,
     with_both_sets,
 )
-from reliability.core.errors import ReliabilityError, listing, plural
+from reliability.core.errors import ReliabilityError, listing, option_name, plural
 from reliability.core.estimate import Estimate
 from reliability.core.names import natural
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Group, Ratings
-from reliability.core.spelling import option_name
 from reliability.estimators.judge.corrected_rate import (
     METHODS,
     PPI,

@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import lookup
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.counts.distinct import distinct_rows
 from reliability.counts.matrices import reciprocal
 from reliability.estimators.judge.corrected_rate import TwoSets

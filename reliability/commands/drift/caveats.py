@@ -8,10 +8,9 @@ import numpy as np
 from reliability.commands.drift.result import DriftRow
 from reliability.commands.drift.sides import Side
 from reliability.commands.drift.verdicts import ANSWERS_LESS_NOTE
-from reliability.core.errors import listing, plural, quote
+from reliability.core.errors import listing, option_name, plural, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.reading import UNWEIGHTED
-from reliability.core.spelling import option_name
 from reliability.evaluation.judge_evaluation import UNANSWERED_LEFT_OUT
 from reliability.evaluation.requirements import NO_REFERENCE
 from reliability.evaluation.scored_items import ScoredItems

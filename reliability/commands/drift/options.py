@@ -5,7 +5,7 @@ from typing import Any
 
 from reliability.core.options import Bounds, option, same_as
 from reliability.core.weights import Weighting
-from reliability.counts.consensus import TieRule
+from reliability.counts.votes import TieRule
 from reliability.evaluation.options import EvaluationOptions, Policy
 from reliability.inference.options import IntervalOptions
 

@@ -10,14 +10,12 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array, Matrix
-from reliability.core.errors import ReliabilityError, listing, quote
-from reliability.core.judges import AUTO, reading_cut
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.names import Names, as_names, lookup, matching, unknown
 from reliability.core.notes import Note, NoteKind
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import AUTO, Ratings, reading_cut
 from reliability.core.reading import Source
 from reliability.core.scale import Level, Scale
-from reliability.core.spelling import option_name
 from reliability.core.version import SCHEMA
 from reliability.counts.matrices import entries, gather
 from reliability.counts.votes import as_held

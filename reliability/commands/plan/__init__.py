@@ -19,12 +19,11 @@ from reliability.commands.plan.result import (
     SizeRow,
 )
 from reliability.commands.plan.simulation import Model
-from reliability.core.errors import ReliabilityError, listing
+from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note, NoteKind
 from reliability.core.options import option
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.core.version import __version__
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
 from reliability.evaluation.options import EvaluationOptions

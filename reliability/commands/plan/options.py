@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from reliability.commands.plan.result import Assumptions
-from reliability.core.errors import ReliabilityError
+from reliability.core.errors import ReliabilityError, option_name
 from reliability.core.options import Bounds, Options, option
-from reliability.core.spelling import option_name
 from reliability.evaluation.options import WeightOptions
 from reliability.inference.options import ConfidenceOptions
 

@@ -11,10 +11,9 @@ from reliability.commands.preview.layouts import LayoutGuess, guesses
 from reliability.commands.preview.profiles import profile
 from reliability.core import limits
 from reliability.core.errors import NeedsOptions, ReliabilityError
-from reliability.core.judges import AUTO
 from reliability.core.names import as_names, lookup, matching
 from reliability.core.notes import Note, NoteKind
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import AUTO, Ratings
 from reliability.core.scale import Level
 from reliability.core.variables import Sheet, unless_pooled, variables_of
 from reliability.evaluation.requirements import giving_probabilities
@@ -30,8 +29,7 @@ from reliability.ingest.sheets import read_variables
 from reliability.pipeline.protocol import command_line
 from reliability.pipeline.sharing import from_here
 from reliability.readers import clues
-from reliability.readers.request import Request
-from reliability.readers.table import Table
+from reliability.readers.table import Request, Table
 
 LAYOUT_UNLIKELY = NoteKind("layout_unlikely", "The layout as read looks wrong.")
 REFUSED_NOTE = NoteKind("refused", "The labels cannot be read without a further option.")

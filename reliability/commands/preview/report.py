@@ -5,21 +5,10 @@ from collections import Counter
 from reliability.commands.preview.result import PreviewFindings, SpanPreviewFindings
 from reliability.core.errors import listing, plural, quote
 from reliability.evaluation.report import words
-from reliability.evaluation.report.common import (
-    consistency,
-    label_account,
-    scale_text,
-)
+from reliability.evaluation.report.common import consistency, label_account, scale_text
 from reliability.evaluation.spans.report import spans_read
 from reliability.pipeline.protocol import flag_words
-from reliability.render.document import (
-    NONE,
-    Code,
-    Document,
-    Section,
-    TextTable,
-    shortened,
-)
+from reliability.render.document import NONE, Code, Document, Section, TextTable, shortened
 
 _TITLE = "How the files were read"
 _EXAMPLE_WIDTH, _MOST_COLUMNS = 20, 60

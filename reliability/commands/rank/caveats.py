@@ -6,10 +6,9 @@ import numpy as np
 
 from reliability.commands.rank.board import Board
 from reliability.commands.rank.result import HeldOut
-from reliability.core.errors import listing, plural
+from reliability.core.errors import listing, option_name, plural
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.estimators.scores.contrast import FEWEST_CLUSTERS
 from reliability.evaluation.requirements import NO_ROLE
 from reliability.evaluation.score_checks import ONE_PASSING_LABEL, SETS_DIFFER, unlike_the_rest

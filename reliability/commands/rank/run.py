@@ -11,9 +11,14 @@ from scipy.special import ndtri
 
 from reliability.commands.rank import caveats
 from reliability.commands.rank.board import Board
-from reliability.commands.rank.favouritism import favouritism, judge_errors, reversals
 from reliability.commands.rank.options import SYSTEM, RankOptions
-from reliability.commands.rank.pairwise import WIN_RATE, as_win_rates
+from reliability.commands.rank.pairwise import (
+    WIN_RATE,
+    as_win_rates,
+    favouritism,
+    judge_errors,
+    reversals,
+)
 from reliability.commands.rank.result import (
     HeldOut,
     JudgeErrorRow,
@@ -24,11 +29,10 @@ from reliability.commands.rank.result import (
     Worth,
 )
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.estimate import Estimate
 from reliability.core.names import lookup, natural
 from reliability.core.ratings import Group, Ratings
-from reliability.core.spelling import option_name
 from reliability.estimators.scores.contrast import Contrasts
 from reliability.estimators.scores.sums import Draw
 from reliability.estimators.scores.systems import system_scores

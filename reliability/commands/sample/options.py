@@ -5,10 +5,9 @@ from math import inf
 from os import PathLike
 from typing import Any
 
-from reliability.core.errors import ReliabilityError, quote
+from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.names import Names, as_names
 from reliability.core.options import Bounds, option, same_as
-from reliability.core.spelling import option_name
 from reliability.evaluation.texts import TextOptions
 from reliability.inference.options import ConfidenceOptions
 

@@ -8,9 +8,8 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.evaluation.design import item_ids
 from reliability.pipeline.saved_design import Design
 

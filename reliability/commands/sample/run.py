@@ -18,13 +18,12 @@ from reliability.commands.sample.population import (
 from reliability.commands.sample.result import SampleFindings, WorkloadRow
 from reliability.commands.sample.sheet import blind_sheet, shown_columns
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.lazy import deferred
 from reliability.core.names import lookup
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.sheet import SheetKey
-from reliability.core.spelling import option_name
 from reliability.core.variables import Sheet, variables_of
 from reliability.evaluation.design import PASSED_IN_PYTHON, item_ids
 from reliability.inference.options import FEW_CLUSTERS

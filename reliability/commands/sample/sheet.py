@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, quote
+from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.names import fold, lookup, matching
 from reliability.core.ratings import Column, Ratings
 from reliability.core.sheet import (
@@ -22,7 +22,6 @@ from reliability.core.sheet import (
     ItemKey,
     SheetKey,
 )
-from reliability.core.spelling import option_name
 from reliability.evaluation.design import item_ids
 from reliability.ingest.merge.combine import CRITERIA_AS_GROUPS
 from reliability.readers.table import CRITERION

@@ -6,10 +6,9 @@ from typing import Any
 from reliability.commands.study.core import Found, Study, Topic
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import AltTestHuman, AltTestRow
-from reliability.core.errors import ReliabilityError
+from reliability.core.errors import ReliabilityError, option_name
 from reliability.core.estimate import Estimate
 from reliability.core.options import Bounds, option
-from reliability.core.spelling import option_name
 from reliability.estimators.judge.alt_test import FDR, MIN_ITEMS, compare_with_human
 from reliability.inference.multiple import adjust_p_values
 from reliability.inference.statistic import mean_of

@@ -11,14 +11,13 @@ from reliability.commands.study.core import Found, Study, Topic
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import BiasOutcome, BiasRow
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.estimate import Estimate
 from reliability.core.names import Names, as_names
 from reliability.core.notes import Note, NoteKind
 from reliability.core.options import option
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.estimators.judge.bias import Effect, NoisyScores, bias_effect, scaled_ranks
 from reliability.evaluation.item_sample import item_sample
 from reliability.inference.multiple import adjust_p_values

@@ -14,9 +14,8 @@ from reliability.commands.study.reference_checks import reference_caveats
 from reliability.commands.study.result import CrossCheckRow
 from reliability.commands.study.sampled import holdout_caveats
 from reliability.core.cells import INVALID, MISSING
-from reliability.core.errors import listing, plural, quote
+from reliability.core.errors import listing, option_name, plural, quote
 from reliability.core.notes import Note, NoteKind
-from reliability.core.spelling import option_name
 from reliability.evaluation.judge_evaluation import NO_FLOOR, WEAK_HUMANS
 from reliability.evaluation.requirements import NO_REFERENCE
 from reliability.ingest.merge.normalize import FAILURE_CODE

@@ -12,9 +12,7 @@ from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import DiagnosisRow, ScatterRow, Trouble
 from reliability.commands.study.score_figures import judge_scores
 from reliability.core.estimate import Estimate
-from reliability.estimators.judge.correlation import (
-    ScorePairs,
-)
+from reliability.estimators.judge.correlation import ScorePairs
 from reliability.estimators.judge.recalibration import recalibration
 from reliability.pipeline.figures import REFERENCE, Figures
 

@@ -6,23 +6,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from reliability.commands.study.cross_check import cross_check
-from reliability.commands.study.decide import (
-    Outcome,
-    other_policies,
-    pooled_outcome,
-)
+from reliability.commands.study.decide import Outcome, other_policies, pooled_outcome
 from reliability.commands.study.figures import add_checks, add_differences, add_figures
-from reliability.commands.study.groups import (
-    Group,
-    Groups,
-)
+from reliability.commands.study.groups import Groups, StudiedGroup
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.reference_checks import adjudication_is_selective
-from reliability.commands.study.result import (
-    ConfusionRow,
-    CrossCheckRow,
-    OtherVerdictRow,
-)
+from reliability.commands.study.result import ConfusionRow, CrossCheckRow, OtherVerdictRow
 from reliability.commands.study.score_figures import add_closeness
 from reliability.commands.study.suspects import peer_gaps, suspects
 from reliability.core.estimate import whole
@@ -89,10 +78,12 @@ class Study:
     def _group_outcome(self, part: StudyEvaluation) -> Outcome:
         return Outcome(self._gated(part), self.suspects)
 
-    def _parts(self, chosen: Selection) -> dict[str, Group]:
+    def _parts(self, chosen: Selection) -> dict[str, StudiedGroup]:
         evaluate = partial(StudyEvaluation, options=self.options, weights=self.evaluation.weights)
         return {
-            name: Group(name, partial(evaluate, chosen.weighted(items)), self._pooled_outcome)
+            name: StudiedGroup(
+                name, partial(evaluate, chosen.weighted(items)), self._pooled_outcome
+            )
             for name, items in chosen.parts().items()
         }
 
@@ -102,7 +93,7 @@ class Study:
         self._add(view, per_response, Outcome(per_response, self.suspects))
         return add_zeroed(view, of_items, per_response, length)
 
-    def _add_group(self, group: Group, view: Figures) -> None:
+    def _add_group(self, group: StudiedGroup, view: Figures) -> None:
         if group.stack is None:
             self._add(view, group.evaluation, group.outcome)
         else:

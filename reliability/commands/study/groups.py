@@ -64,7 +64,7 @@ class _Stack(Figures):
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class StudiedGroup:
     """Some of a study's items: those with one value in a column, or one part of a design."""
 
     name: str
@@ -110,7 +110,9 @@ class Groups:
         for start in range(0, len(self.names), step := _STACKED_ROWS // rows + 1):
             names = self.names[start : start + step]
             stacks = cache(partial(self._stacks, names if _stackable(pooled) else []))
-            self.each += [Group(n, partial(self._evaluation, [n]), decide, stacks) for n in names]
+            self.each += [
+                StudiedGroup(n, partial(self._evaluation, [n]), decide, stacks) for n in names
+            ]
 
     def _evaluation(self, names: Sequence[str]) -> StudyEvaluation:
         items = [self._items[name] for name in names]
@@ -189,7 +191,7 @@ def kappas_by_group(columns: Sequence[Groups]) -> dict[str, dict[str, float]]:
 
 
 def shortfall_caveats(
-    columns: Sequence[Groups], parts: Sequence[Group], judge: int, name: str
+    columns: Sequence[Groups], parts: Sequence[StudiedGroup], judge: int, name: str
 ) -> Iterator[Note]:
     """The groups, and the `parts` of a design, in which a judge is not admitted."""
     everywhere = [group for groups in columns for group in groups.each]

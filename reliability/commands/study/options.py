@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, Literal, Self, TypeAlias
 
-from reliability.core.errors import ReliabilityError, quote
+from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.options import Bounds, option
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.evaluation.design import DesignOptions
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
 from reliability.evaluation.options import EvaluationOptions

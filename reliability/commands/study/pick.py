@@ -9,11 +9,10 @@ import numpy as np
 from reliability.commands.study.options import StudyEvaluation, StudyOptions
 from reliability.commands.study.result import Decision
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.estimate import Estimate
 from reliability.core.names import lookup, matching, natural, unknown
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.estimators.judge.balance import error_cost, label_distance
 from reliability.inference.statistic import ResampledStatistic
 from reliability.pipeline.figures import finite

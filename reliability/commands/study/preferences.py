@@ -15,7 +15,7 @@ from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, Sparse
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note, NoteKind
-from reliability.estimators.judge.position import first_position_rate
+from reliability.estimators.judge.bias import first_position_rate
 from reliability.evaluation.item_sample import item_sample
 from reliability.inference.power import detectable
 from reliability.inference.sample import Sample

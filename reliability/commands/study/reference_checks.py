@@ -6,9 +6,8 @@ import numpy as np
 
 from reliability.commands.study.options import StudyEvaluation
 from reliability.core.arrays import Array
-from reliability.core.errors import listing, plural
+from reliability.core.errors import listing, option_name, plural
 from reliability.core.notes import Note, NoteKind
-from reliability.core.spelling import option_name
 
 SELECTIVE_ADJUDICATION = NoteKind(
     "selective_adjudication",

@@ -6,9 +6,7 @@ from math import isnan
 
 from reliability.commands.study.checks import CHECKS, FIRST_CHECKS, account_notes, criterion_notes
 from reliability.commands.study.core import Study
-from reliability.commands.study.decide import (
-    ANSWERS_TOO_FEW,
-)
+from reliability.commands.study.decide import ANSWERS_TOO_FEW
 from reliability.commands.study.disagreements import (
     MOST_APART,
     disagreements,
@@ -16,32 +14,20 @@ from reliability.commands.study.disagreements import (
     first_disagreements,
 )
 from reliability.commands.study.gates import to_settle
-from reliability.commands.study.groups import (
-    Group,
-    kappas_by_group,
-)
+from reliability.commands.study.groups import StudiedGroup, kappas_by_group
 from reliability.commands.study.options import StudyEvaluation, StudyOptions
 from reliability.commands.study.pick import judge_prices
-from reliability.commands.study.result import (
-    Excerpts,
-    OtherVerdictRow,
-    StudyFindings,
-    WeakestRow,
-)
+from reliability.commands.study.result import Excerpts, OtherVerdictRow, StudyFindings, WeakestRow
 from reliability.commands.study.sampled import held_out_items, sampled_ratings
 from reliability.commands.study.score_figures import require_systems
 from reliability.commands.study.scores import with_score
-from reliability.commands.study.thresholds import (
-    as_deployed,
-    with_thresholds,
-)
+from reliability.commands.study.thresholds import as_deployed, with_thresholds
 from reliability.commands.study.topics import Topics
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError
+from reliability.core.errors import ReliabilityError, option_name
 from reliability.core.lazy import Lazy, deferred
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.design import Selection, selection
 from reliability.evaluation.disputes import NEEDS_ROWS_NOTE
@@ -165,7 +151,7 @@ def _excerpts(
     )
 
 
-def _verdicts_in(groups: Sequence[Group]) -> Iterator[OtherVerdictRow]:
+def _verdicts_in(groups: Sequence[StudiedGroup]) -> Iterator[OtherVerdictRow]:
     for group in groups:
         yield from group.verdicts()
 

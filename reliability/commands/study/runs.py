@@ -10,10 +10,9 @@ from reliability.commands.study.result import RunsRow
 from reliability.core.arrays import Matrix
 from reliability.core.cells import INVALID, MISSING, Sparse
 from reliability.core.ratings import Ratings
-from reliability.counts.consensus import leaders
 from reliability.counts.matrices import gather, hstack, layers, row_shares, scaled
 from reliability.counts.pairs import Pairs
-from reliability.counts.votes import as_held
+from reliability.counts.votes import as_held, leaders
 from reliability.estimators.agreement.cohen import cohen
 from reliability.evaluation.consistency import add_consistency, rounds_of
 from reliability.evaluation.item_sample import item_sample

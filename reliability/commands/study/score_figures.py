@@ -6,9 +6,8 @@ import numpy as np
 
 from reliability.commands.study.options import StudyEvaluation, StudyOptions
 from reliability.core.arrays import Array, Matrix
-from reliability.core.errors import ReliabilityError, listing
+from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.counts.matrices import entries
 from reliability.counts.votes import less_one
 from reliability.estimators.judge.correlation import (

@@ -5,7 +5,7 @@ from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.suspects import chance_at_most
 from reliability.core.errors import listing, quote
 from reliability.core.notes import Note, NoteKind
-from reliability.estimators.judge.recall_gap import recall_gaps
+from reliability.estimators.judge.human_gap import recall_gaps
 from reliability.inference.multiple import adjust_p_values
 
 NOT_SHOWN = NoteKind("not_shown", "The judge is not shown to be at the humans' level.")

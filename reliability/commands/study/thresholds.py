@@ -11,11 +11,9 @@ from reliability.commands.study.options import StudyEvaluation, StudyOptions
 from reliability.commands.study.result import ThresholdRow
 from reliability.core.arrays import Array
 from reliability.core.cells import Dense
-from reliability.core.errors import ReliabilityError, quote
-from reliability.core.judges import AUTO
+from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.notes import Note, NoteKind
-from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
+from reliability.core.ratings import AUTO, Ratings
 from reliability.counts.patterns import Rows
 from reliability.estimators.judge.probability import (
     are_probabilities,

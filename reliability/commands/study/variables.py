@@ -21,11 +21,9 @@ from reliability.commands.study.result import (
 from reliability.commands.study.run import run_study
 from reliability.commands.study.standing import CONFIRMED
 from reliability.commands.study.topics import Topics
-from reliability.core.errors import ReliabilityError, listing
-from reliability.core.judges import AUTO
+from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.notes import Note, NoteKind
-from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
+from reliability.core.ratings import AUTO, Ratings
 from reliability.core.variables import Sheet
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
 from reliability.pipeline.findings import INCONCLUSIVE

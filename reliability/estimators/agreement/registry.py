@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from reliability.core.errors import option_name
 from reliability.core.limits import NAMED_RATERS
 from reliability.core.notes import Note, NoteKind
-from reliability.core.spelling import option_name
 from reliability.estimators.agreement.brennan_prediger import brennan_prediger
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.agreement.conger import conger

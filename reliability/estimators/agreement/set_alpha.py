@@ -8,10 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, quote
+from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.estimate import Estimate
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.core.tags import TagScale
 from reliability.counts.matrices import reciprocal
 from reliability.estimators.agreement.krippendorff import alpha_with_distance, paired_shares

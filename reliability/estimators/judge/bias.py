@@ -7,10 +7,10 @@ import numpy as np
 
 from reliability.core.arrays import Array
 from reliability.core.cells import Sparse
-from reliability.counts.contributions import PSEUDO_ITEMS, RowContributions
+from reliability.counts.contributions import PSEUDO_ITEMS, Pseudo, RowContributions
 from reliability.inference.derivative import ratio
 from reliability.inference.sample import Sample
-from reliability.inference.statistic import ResampledStatistic
+from reliability.inference.statistic import SHARE, ResampledStatistic
 
 # With fewer items that two humans labelled, their noise is not measured.
 FEWEST_SHARED = 20
@@ -19,6 +19,8 @@ MOST_NOISE = 0.5
 # An effect can exceed the scale's range of 1. This far out, its interval is a plain t interval.
 _UNBOUNDED = (-100.0, 100.0)
 _NO_SIGNAL = "the humans' labels are mostly noise, or follow this column exactly"
+# What a pair adds to the first picks and to all picks, for each way to answer its two orders.
+_COIN_TOSSER = Pseudo(np.array([[0.0, 2], [1, 2], [1, 2], [2, 2]]), np.array([0.5, 0.5]))
 
 
 class NoisyScores(NamedTuple):
@@ -147,3 +149,15 @@ def scaled_ranks(values: Array) -> Array:
     scaled = np.full(len(values), np.nan)
     scaled[known] = ranks / (ranks[upper].mean() - ranks[~upper].mean())
     return scaled
+
+
+def first_position_rate(sample: Sample, firsts: Array, picks: Array) -> ResampledStatistic:
+    """Estimate the share of picks that go to the candidate shown first.
+
+    Both arrays have shape (rows,), and count one pair's answers. A pair with the same winner in
+    both orders adds exactly one half, so the rate is far steadier than a binomial share. The
+    interval adds two pairs answered by a coin, as for any difference of paired shares.
+    """
+    contributions = RowContributions(np.column_stack([firsts, picks]), picks > 0, _COIN_TOSSER)
+    why = ["no answer preferred either candidate"]
+    return sample.statistics(contributions, lambda t: ratio(t[0], t[1]), why, SHARE)[0]

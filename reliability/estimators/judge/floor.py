@@ -12,12 +12,11 @@ from reliability.core.arrays import Array, Matrix
 from reliability.core.limits import NAMED_RATERS
 from reliability.core.scale import Scale
 from reliability.core.weights import PairWeights, ScoreWeights
-from reliability.counts.consensus import consensus
 from reliability.counts.groups import alike, by_group
 from reliability.counts.matrices import row_shares, scaled
 from reliability.counts.pairs import Pairs, PairTotals, pair_contributions
 from reliability.counts.patterns import Patterns
-from reliability.counts.votes import as_held, less_one
+from reliability.counts.votes import as_held, consensus, less_one
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.agreement.rater_pairs import RaterPairs
 from reliability.inference.derivative import ratio

@@ -8,7 +8,7 @@ from reliability.core.errors import plural
 from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, QUESTION_OPTIONS, SHEET_KEY
 from reliability.evaluation.disputes import KAPPA_CHANGES
 from reliability.evaluation.report import words
-from reliability.evaluation.report.listings import frame_columns, rows_of
+from reliability.evaluation.report.common import frame_columns, rows_of
 from reliability.pipeline.findings import RULINGS, SETTLED, SHEET, Findings
 from reliability.pipeline.protocol import ScaleRecord
 from reliability.render.document import (

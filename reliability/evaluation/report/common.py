@@ -1,7 +1,10 @@
 """Sections that every analysis shares."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+
+import polars as pl
 
 from reliability.core.errors import listing, plural, quote
 from reliability.core.options import names_of
@@ -11,14 +14,28 @@ from reliability.evaluation.design import DesignSummary
 from reliability.evaluation.report import words
 from reliability.ingest.options import ReadOptions
 from reliability.pipeline.figures import Figure
-from reliability.pipeline.findings import Findings
+from reliability.pipeline.findings import GROUP, Findings
 from reliability.pipeline.protocol import Protocol, RaterAccount, command_line, given_files
 from reliability.pipeline.saved_design import NO_DESIGN
 from reliability.render.charts.kinds import Range
-from reliability.render.document import Block, Bullets, Code, Facts, Paragraph, Section, TextTable
+from reliability.render.document import (
+    MOST_ROWS,
+    Block,
+    Bullets,
+    Cell,
+    Code,
+    Facts,
+    ListingColumn,
+    ListingRows,
+    Number,
+    Paragraph,
+    Section,
+    TextTable,
+)
 
 _RATERS = 20
 _TABLES = {"contingency table": "contingency", "counts": "counts"}
+IN_JSON = "The JSON output (--format json) has them all."
 
 
 def confidence(result: Findings) -> str:
@@ -279,3 +296,36 @@ def _rerun(result: Findings) -> Iterator[Block]:
             *(("Input", f"{name}, SHA-256 {digest}") for name, digest in checksums.items()),
         ]
     )
+
+
+def rows_of(
+    columns: Sequence[ListingColumn], cells: Iterable[Sequence[Cell]], total: int
+) -> ListingRows:
+    """As many rows as a page holds, without the columns that are empty in them all."""
+    rows = list(islice(cells, MOST_ROWS))
+    kept = [
+        i
+        for i, column in enumerate(columns)
+        if column.field or any(row[i] is not None for row in rows)
+    ]
+    if len(kept) < len(columns):
+        rows = [[row[i] for i in kept] for row in rows]
+    return ListingRows([columns[i] for i in kept], rows, total)
+
+
+def frame_columns(frame: pl.DataFrame, known: Mapping[str, ListingColumn]) -> list[ListingColumn]:
+    """A column for each of a frame's. Those that are not `known` hold groups."""
+    return [
+        known.get(name) or ListingColumn(name.removeprefix(GROUP), "category", field=name)
+        for name in frame.columns
+    ]
+
+
+def figure_cell(figure: Figure | None, *, share: bool = False, ranged: bool = False) -> Cell:
+    if figure is None:
+        return None
+    return Number(figure.estimate, (words.ranged if ranged else words.point)(figure, share))
+
+
+def share_cell(share: float | None) -> Cell:
+    return None if share is None else Number(share, words.percent(share, 0))

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from reliability.core.errors import ReliabilityError, listing, plural
+from reliability.core.errors import ReliabilityError, listing, option_name, plural
 from reliability.core.lazy import deferred
 from reliability.core.notes import Note, NoteKind
 from reliability.core.spans import Spans
-from reliability.core.spelling import option_name
 from reliability.counts.matrices import dense, gather
 from reliability.estimators.spans.matching import KINDS
 from reliability.evaluation.spans import disagreements

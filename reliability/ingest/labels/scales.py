@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from reliability.core.errors import ReliabilityError, listing, quote, suggestion
+from reliability.core.errors import ReliabilityError, listing, option_name, quote, suggestion
 from reliability.core.names import as_names, natural, tidy
 from reliability.core.scale import Level, Scale
-from reliability.core.spelling import option_name
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import PAIRS, PASSES, Key, key_text, known_pair, label_key
 

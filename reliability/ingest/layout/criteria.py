@@ -3,10 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from reliability.core.errors import NeedsOptions, ReliabilityError, listing
+from reliability.core.errors import NeedsOptions, ReliabilityError, listing, option_name
 from reliability.core.names import as_names, fold, lookup, matching, unknown
 from reliability.core.sheet import ITEM
-from reliability.core.spelling import option_name
 from reliability.ingest.layout.filled_sheets import FilledSheet
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import as_names, fold, lookup, matching, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.reading import Source
 from reliability.core.sheet import ITEM, LABEL
-from reliability.core.spelling import option_name
 from reliability.ingest.layout.criteria import criteria_of, settle_criteria
 from reliability.ingest.layout.filled_sheets import FilledSheet, Rulings
 from reliability.ingest.layout.opening import Opened

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 
 import polars as pl
 
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import as_names, fold, lookup, matching
 from reliability.core.notes import Note, NoteKind
 from reliability.core.reading import UNWEIGHTED, Origin
@@ -27,7 +27,6 @@ from reliability.core.sheet import (
     SheetKey,
     unguarded,
 )
-from reliability.core.spelling import option_name
 from reliability.ingest.options import Needs, ReadOptions
 from reliability.ingest.vocabulary import label_key
 from reliability.readers.table import CRITERION, Table

@@ -1,4 +1,4 @@
-"""Which item each of a table's rows is about, and what the table says of each item."""
+"""Which item each of a table's rows is about, when it was labelled, and the item's facts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
-from reliability.core.errors import NeedsOptions, ReliabilityError, listing, quote
+from reliability.core.errors import NeedsOptions, ReliabilityError, listing, option_name, quote
 from reliability.core.names import as_names, fold, lookup, unknown
-from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode, tidy_ids
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.raw import RawLabels
@@ -18,6 +17,9 @@ from reliability.readers.clues import ITEM_COLUMNS
 from reliability.readers.table import Table
 
 _BETWEEN = "\0"
+_ISO = r"^\d{4}-\d\d-\d\d"
+_DURATION = r"^(\d+:){0,2}(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_FORMATS = ("%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
 
 
 def required_column(table: Table, column: str, job: str) -> pl.Series:
@@ -159,3 +161,42 @@ def require_items_only(table: Table, item: str, answers: list[str]) -> None:
                 {"exclude": [rule]},
                 stopgap=True,
             )
+
+
+def read_times(table: Table, column: str) -> Array:
+    """Numbers as they are, or ISO dates as seconds; NaN for a blank. A time with no zone is UTC."""
+    text = table.frame[column]
+    if text.str.contains(_ISO).any():
+        plain = text.str.replace("T", " ", literal=True).str.replace(" UC$| UTC$", "")
+        parsed = [plain.str.to_datetime(form, strict=False, time_zone="UTC") for form in _FORMATS]
+        times = pl.select(
+            pl.coalesce(attempt.dt.epoch("us") for attempt in parsed) / 1e6
+        ).to_series()
+    else:
+        times = text.cast(pl.Float64, strict=False)
+    if len(unread := (times.is_null() & text.is_not_null()).arg_true()):
+        raise ReliabilityError(
+            f"{table.place(unread[0], column)}: {quote(text[unread[0]])} is not a time that can be "
+            "read one way only. Write all as numbers, or all as in 2026-03-01 14:30:00."
+        )
+    return times.fill_null(np.nan).to_numpy()
+
+
+def read_durations(table: Table, column: str) -> Array:
+    """Seconds, from numbers or from clock times such as 1:05; NaN for a blank.
+
+    A tool's own column is read unasked, so there a cell that is no duration counts as a blank.
+    """
+    text = table.frame[column]
+    plain = text.str.replace(",", ".", literal=True) if table.decimal_comma else text
+    parts = plain.str.split(":").list.eval(pl.element().cast(pl.Float64, strict=False))
+    seconds = sum(
+        parts.list.get(-1 - place, null_on_oob=True).fill_null(0) * 60**place for place in range(3)
+    )
+    readable = plain.str.contains(_DURATION)
+    if column != table.duration and len(unread := (~readable).arg_true()):
+        raise ReliabilityError(
+            f"{table.place(unread[0], column)}: {quote(text[unread[0]])} is not a duration. Write "
+            "seconds, as in 65.5, or minutes and seconds, as in 1:05."
+        )
+    return np.where(readable.fill_null(False), np.asarray(seconds), np.nan)

@@ -12,8 +12,7 @@ from reliability.core import limits
 from reliability.core.errors import ReliabilityError, listing, quote
 from reliability.core.names import fold, lookup, matching
 from reliability.readers.records import too_deep, value_text
-from reliability.readers.request import Request
-from reliability.readers.table import Table, blanks_as_null, text_frame
+from reliability.readers.table import Request, Table, blanks_as_null, text_frame
 
 _INDEX = re.compile(r"\[(\d+|\*)\]")
 _UNREADABLE = object()

@@ -11,11 +11,17 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from reliability.core.errors import NeedsOptions, ReliabilityError, listing, plural, quote
+from reliability.core.errors import (
+    NeedsOptions,
+    ReliabilityError,
+    listing,
+    option_name,
+    plural,
+    quote,
+)
 from reliability.core.names import as_names, fold, lookup, matching, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, SHEET_KEY
-from reliability.core.spelling import option_name
 from reliability.ingest.layout.filled_sheets import FilledSheet, as_filled_sheet
 from reliability.ingest.layout.nested import with_named_paths
 from reliability.ingest.layout.paths import named_paths
@@ -31,8 +37,7 @@ from reliability.readers.exports.spans import END, START
 from reliability.readers.files import read_file
 from reliability.readers.frames import read_frame
 from reliability.readers.lazy import as_lazy
-from reliability.readers.request import Request
-from reliability.readers.table import CRITERION, Table
+from reliability.readers.table import CRITERION, Request, Table
 from reliability.readers.workbook import SHEETS_LEFT_OUT
 
 BOXES_AS_SETS = NoteKind("boxes_as_sets", "Tick boxes were read as one set of tags.")

@@ -5,9 +5,8 @@ from itertools import combinations
 
 import polars as pl
 
-from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.names import fold
-from reliability.core.spelling import option_name
 from reliability.readers import clues
 from reliability.readers.table import Table
 

@@ -8,10 +8,16 @@ from typing import Literal, TypeAlias
 import numpy as np
 import polars as pl
 
-from reliability.core.errors import NeedsOptions, ReliabilityError, listing, plural, quote
+from reliability.core.errors import (
+    NeedsOptions,
+    ReliabilityError,
+    listing,
+    option_name,
+    plural,
+    quote,
+)
 from reliability.core.names import as_names, fold, lookup, unknown
 from reliability.core.notes import Note, NoteKind
-from reliability.core.spelling import option_name
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import GAPS, PASSES, Key, label_key
 from reliability.readers import clues

@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.names import as_names, fold, lookup, matching, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import SETTLING_ROLES
-from reliability.core.spelling import option_name
 from reliability.ingest.layout.rankings import require_raters
 from reliability.ingest.layout.rater_columns import free_text, holds_fractions, non_rater_columns
 from reliability.ingest.layout.table_layout import Layout

@@ -10,24 +10,24 @@ import polars as pl
 
 from reliability.core.arrays import Array, cached_slices
 from reliability.core.cells import Cells, Details, Sparse
-from reliability.core.errors import ReliabilityError, listing, quote, suggestion
+from reliability.core.errors import ReliabilityError, listing, option_name, quote, suggestion
 from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import ROLES
-from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode, narrow_codes
 from reliability.ingest.layout.filled_sheets import FilledSheet, Rulings
 from reliability.ingest.layout.items import (
     has_repeated_items,
     item_columns,
     numbered_items,
+    read_durations,
+    read_times,
     require_items_only,
     required_column,
     with_columns,
 )
 from reliability.ingest.layout.rater_columns import free_text
 from reliability.ingest.layout.statuses import row_statuses, status_notes
-from reliability.ingest.layout.times import read_durations, read_times
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.raw import RawLabels, ShownFirst
 from reliability.ingest.vocabulary import PASSES, Unusable, label_key

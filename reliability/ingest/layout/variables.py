@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from reliability.core.errors import ReliabilityError, listing
+from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.names import as_names, fold, lookup, matching, tidy, unknown
-from reliability.core.spelling import option_name
 from reliability.ingest.layout.criteria import chosen_criteria, criteria_of, ends_ids_with
 from reliability.ingest.layout.filled_sheets import FilledSheet, Rulings
 from reliability.ingest.layout.rater_columns import free_text

@@ -14,12 +14,10 @@ import polars as pl
 from reliability.core import limits
 from reliability.core.arrays import Array
 from reliability.core.cells import MISSING, Dense, Sparse, code_type, spread
-from reliability.core.errors import ReliabilityError, plural, quote
-from reliability.core.judges import AUTO
+from reliability.core.errors import ReliabilityError, option_name, plural, quote
 from reliability.core.names import as_names, lookup
 from reliability.core.notes import Note, NoteKind
-from reliability.core.ratings import Crowd, Ratings, VersusRest
-from reliability.core.spelling import option_name
+from reliability.core.ratings import AUTO, Crowd, Ratings, VersusRest
 from reliability.ingest.codes import tidy_ids
 from reliability.ingest.labels.scales import declared_range
 from reliability.ingest.layout.extract import describe, require_columns

@@ -8,10 +8,9 @@ from enum import IntEnum
 import numpy as np
 
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import natural, tidy
 from reliability.core.notes import Note, NoteKind
-from reliability.core.spelling import option_name
 from reliability.ingest.labels.scales import TIE, TIE_WORDS, declared_labels, not_on_scale
 from reliability.ingest.merge.normalize import Part
 from reliability.ingest.options import ReadOptions, assignments

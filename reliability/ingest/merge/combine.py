@@ -12,13 +12,11 @@ from reliability.adapters.base import RaterAdapter
 from reliability.adapters.human import AdjudicatorAdapter, GoldAdapter, HumanAdapter
 from reliability.adapters.judge import JudgeAdapter
 from reliability.core.cells import MISSING, Cells, Dense, Sparse, code_type, joined_details
-from reliability.core.errors import ReliabilityError, plural, quote
-from reliability.core.judges import AUTO, JudgeScores, Threshold
+from reliability.core.errors import ReliabilityError, option_name, plural, quote
 from reliability.core.names import fold, lookup, matching, natural, unknown
 from reliability.core.notes import Note, NoteKind
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import AUTO, JudgeScores, Ratings, Threshold
 from reliability.core.reading import Reading
-from reliability.core.spelling import option_name
 from reliability.ingest.layout.extract import extract
 from reliability.ingest.layout.opening import Opened
 from reliability.ingest.merge.candidates import with_candidates

@@ -12,11 +12,10 @@ import numpy as np
 import polars as pl
 
 from reliability.core.arrays import Array
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import fold, lookup, natural
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Column
-from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode, normalize_unicode, tidy_ids
 from reliability.ingest.raw import RawLabels
 from reliability.readers.table import blanks_as_null, text_frame

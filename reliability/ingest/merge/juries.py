@@ -8,12 +8,10 @@ import numpy as np
 
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, MISSING, Dense, Sparse, code_type, joined_details
-from reliability.core.errors import ReliabilityError, listing, plural, quote
-from reliability.core.judges import AUTO, JudgeScores, Jury, Threshold, reading_cut
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import lookup, matching, unknown
 from reliability.core.notes import Note, NoteKind
-from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
+from reliability.core.ratings import AUTO, JudgeScores, Jury, Ratings, Threshold, reading_cut
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import key_text
 

@@ -13,11 +13,17 @@ from reliability.adapters.base import RaterAdapter
 from reliability.adapters.judge import JudgeAdapter
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, MISSING, Cells
-from reliability.core.errors import NeedsOptions, ReliabilityError, listing, plural, quote
+from reliability.core.errors import (
+    NeedsOptions,
+    ReliabilityError,
+    listing,
+    option_name,
+    plural,
+    quote,
+)
 from reliability.core.notes import Note, NoteKind
 from reliability.core.reading import InvalidExample
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.ingest.labels.scales import (
     declared_labels,
     declared_range,

@@ -7,10 +7,9 @@ import numpy as np
 
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, Details, Sparse
-from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.ingest.labels.scales import tie_code
 from reliability.ingest.merge.repeats import runs
 

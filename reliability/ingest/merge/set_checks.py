@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from reliability.core.errors import ReliabilityError, plural, quote
+from reliability.core.errors import ReliabilityError, option_name, plural, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.ingest.layout.rankings import no_rankings
 from reliability.ingest.merge.normalize import Part
 from reliability.ingest.options import ReadOptions

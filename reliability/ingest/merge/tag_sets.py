@@ -10,11 +10,10 @@ import numpy as np
 
 from reliability.core import limits
 from reliability.core.cells import INVALID, MISSING, Cells
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import natural, tidy, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.core.tags import TICKED, TagScale
 from reliability.ingest.labels.scales import declared_labels, not_on_scale
 from reliability.ingest.labels.typos import likely_typos

@@ -7,10 +7,9 @@ import numpy as np
 from reliability.core import limits
 from reliability.core.arrays import Array
 from reliability.core.cells import Dense
-from reliability.core.errors import listing, quote
+from reliability.core.errors import listing, option_name, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
-from reliability.core.spelling import option_name
 from reliability.core.tags import TagScale
 
 OWN_WORD = NoteKind(

@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from reliability.core.errors import ReliabilityError, quote
+from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.names import Names
-from reliability.core.spelling import option_name
 from reliability.ingest.labels.scales import declared_labels
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.replies.choices import REACH, Choices, plain

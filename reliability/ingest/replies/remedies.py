@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from reliability.core.errors import option_name
 from reliability.core.scale import Scale
-from reliability.core.spelling import option_name
 from reliability.ingest.replies.choices import Choices, plain
 from reliability.ingest.replies.markers import find_markers
 from reliability.ingest.replies.objects import spans

@@ -9,14 +9,20 @@ import polars as pl
 
 from reliability.core import limits
 from reliability.core.cells import Sparse
-from reliability.core.errors import ReliabilityError, listing, plural, quote, suggestion
+from reliability.core.errors import (
+    ReliabilityError,
+    listing,
+    option_name,
+    plural,
+    quote,
+    suggestion,
+)
 from reliability.core.names import as_names, fold, lookup, natural, tidy, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Column, Ratings
 from reliability.core.reading import Reading, Respelled
 from reliability.core.scale import Scale
 from reliability.core.spans import Spans
-from reliability.core.spelling import option_name
 from reliability.ingest.codes import encode
 from reliability.ingest.entry import are_tables
 from reliability.ingest.layout.extract import describe

@@ -7,11 +7,10 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import as_names, lookup, matching, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.spans import OFFSET_LIMIT
-from reliability.core.spelling import option_name
 from reliability.ingest.layout.statuses import row_statuses, status_notes
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions

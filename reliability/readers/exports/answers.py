@@ -10,10 +10,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import fold, lookup, tidy
 from reliability.core.notes import Note, NoteKind
-from reliability.core.spelling import option_name
 from reliability.readers.clues import ITEM_COLUMNS
 from reliability.readers.records import flattened, value_text
 from reliability.readers.table import Table, blanks_as_null, cell_text, text_frame

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from reliability.core.errors import ReliabilityError, quote
+from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.names import lookup
 from reliability.core.notes import Note, NoteKind
-from reliability.core.spelling import option_name
 from reliability.readers.content import Content
 from reliability.readers.exports import (
     anthropic_batch,
@@ -39,8 +38,7 @@ from reliability.readers.exports.answers import (
 )
 from reliability.readers.exports.spans import START, HoldsSpans
 from reliability.readers.records import read_records
-from reliability.readers.request import Request
-from reliability.readers.table import Table
+from reliability.readers.table import Request, Table
 
 EXPORT_READ_PLAINLY = NoteKind(
     "export_read_plainly",

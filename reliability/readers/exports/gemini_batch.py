@@ -4,9 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from reliability.core.errors import quote
+from reliability.core.errors import option_name, quote
 from reliability.core.notes import NoteKind
-from reliability.core.spelling import option_name
 from reliability.readers.exports import anthropic_batch, openai_batch
 from reliability.readers.exports.answers import Export, Unreadable, any_case, item_key
 from reliability.readers.exports.batch import (

@@ -8,10 +8,9 @@ from typing import Any
 
 import polars as pl
 
-from reliability.core.errors import ReliabilityError, listing, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.names import fold, matching
 from reliability.core.notes import NoteKind
-from reliability.core.spelling import option_name
 from reliability.readers.clues import ASIDE
 from reliability.readers.exports.answers import (
     REGIONS_LEFT_OUT,

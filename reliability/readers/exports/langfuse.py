@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from reliability.core.errors import option_name
 from reliability.core.notes import NoteKind
-from reliability.core.spelling import option_name
 from reliability.readers.exports.answers import (
     FREE_TEXT_LEFT_OUT,
     ROLE_UNKNOWN,

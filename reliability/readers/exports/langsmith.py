@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from reliability.core.errors import option_name
 from reliability.core.notes import NoteKind
-from reliability.core.spelling import option_name
 from reliability.readers.exports.answers import (
     NO_ITEM_LEFT_OUT,
     NO_SCORE,

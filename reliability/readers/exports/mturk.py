@@ -8,10 +8,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from reliability.core.errors import ReliabilityError, listing, plural
+from reliability.core.errors import ReliabilityError, listing, option_name, plural
 from reliability.core.names import fold
 from reliability.core.notes import NoteKind
-from reliability.core.spelling import option_name
 from reliability.readers.clues import ASIDE
 from reliability.readers.exports.answers import (
     FREE_TEXT_LEFT_OUT,

@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from reliability.core.errors import listing
+from reliability.core.errors import listing, option_name
 from reliability.core.notes import NoteKind
-from reliability.core.spelling import option_name
 from reliability.readers.exports.answers import (
     GRADER_ERRORS,
     Answer,

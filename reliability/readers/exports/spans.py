@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reliability.core.errors import ReliabilityError, quote
+from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.names import fold
 from reliability.core.notes import NoteKind
-from reliability.core.spelling import option_name
 from reliability.readers.exports.answers import Answer, Export, ExportTable, NoLabels
 from reliability.readers.table import text_frame
 

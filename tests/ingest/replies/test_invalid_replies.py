@@ -3,7 +3,7 @@
 import pytest
 
 import reliability as rel
-from reliability.core.spelling import naming_flags
+from reliability.core.errors import naming_flags
 
 PASS_FAIL = ["pass", "fail"] * 10
 

@@ -5,8 +5,13 @@ from reliability.commands.audit.annotators import FLAGGED, TOO_LITTLE
 from reliability.commands.audit.result import AnnotatorRow, AuditFindings
 from reliability.commands.audit.run import ANNOTATOR_ITEMS
 from reliability.evaluation.report import words
-from reliability.evaluation.report.common import weights_variant
-from reliability.evaluation.report.listings import figure_cell, frame_columns, rows_of, share_cell
+from reliability.evaluation.report.common import (
+    figure_cell,
+    frame_columns,
+    rows_of,
+    share_cell,
+    weights_variant,
+)
 from reliability.pipeline.figures import REFERENCE, Figure
 from reliability.render.document import Cell, Listing, ListingColumn, ListingRows
 

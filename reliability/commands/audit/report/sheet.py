@@ -9,8 +9,7 @@ from reliability.commands.audit.report import headline
 from reliability.commands.audit.result import AuditedVariable, AuditFindings
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
-from reliability.evaluation.report.common import interval_method, interval_note, meaning
-from reliability.evaluation.report.listings import rows_of
+from reliability.evaluation.report.common import interval_method, interval_note, meaning, rows_of
 from reliability.evaluation.report.variables import (
     confused_text,
     drill_down,

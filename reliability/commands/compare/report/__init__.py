@@ -6,8 +6,8 @@ from reliability.commands.compare.pairs import MATRIX_LABELS
 from reliability.commands.compare.report import tags
 from reliability.commands.compare.result import CompareFindings, DifferenceRow, LabelTable
 from reliability.commands.compare.tags import tag_group
-from reliability.core.bands import BANDS, band
 from reliability.core.errors import listing, plural
+from reliability.core.estimate import BANDS, band
 from reliability.core.limits import NAMED_RATERS
 from reliability.estimators.agreement.registry import REGISTRY
 from reliability.estimators.judge.classifier import class_variant

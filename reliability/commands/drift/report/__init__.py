@@ -15,16 +15,17 @@ from reliability.core.errors import listing, plural
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import (
+    IN_JSON,
     as_range,
     closing,
     interval_meaning,
     interval_method,
     interval_note,
     meaning,
+    rows_of,
     undefined_figures,
     weights_variant,
 )
-from reliability.evaluation.report.listings import IN_JSON, rows_of
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
 from reliability.render.charts.kinds import Forest

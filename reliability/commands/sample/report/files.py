@@ -8,15 +8,14 @@ import polars as pl
 
 from reliability.commands.sample.result import SampleFindings
 from reliability.commands.sample.sheet import is_page, sheet_parts
-from reliability.core.errors import ReliabilityError, listing, plural, quote
+from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.sheet import COMMENT, ITEM, ITEM_KEY, LABEL, RATER, SHEET_KEY, SheetKey
-from reliability.core.spelling import option_name
 from reliability.core.tags import TagScale
 from reliability.core.variables import Sheet, variables_of
-from reliability.evaluation.report.listings import rows_of
+from reliability.evaluation.report.common import rows_of
 from reliability.ingest.options import assignments
 from reliability.ingest.vocabulary import label_key
 from reliability.pipeline import output

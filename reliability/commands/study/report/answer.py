@@ -8,9 +8,7 @@ from reliability.commands.study.figures import WITHOUT_SUSPECTS
 from reliability.commands.study.gates import NEAR_MISS
 from reliability.commands.study.report import closeness
 from reliability.commands.study.report.bias import bias_steps
-from reliability.commands.study.report.juries import (
-    cheapest_sentences,
-)
+from reliability.commands.study.report.juries import cheapest_sentences
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import StudyFindings
 from reliability.commands.study.standing import WEAK_CLASS

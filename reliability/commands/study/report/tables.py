@@ -6,12 +6,11 @@ from reliability.commands.study.base_rates import WITHIN
 from reliability.commands.study.cross_check import TOLERANCE
 from reliability.commands.study.report.view import FLOOR_PANELS, StudyView
 from reliability.commands.study.result import DisagreementRow, Disputed, StudyFindings
-from reliability.core.bands import band
 from reliability.core.errors import listing, plural
+from reliability.core.estimate import band
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.report import words
-from reliability.evaluation.report.common import interval_note
-from reliability.evaluation.report.listings import IN_JSON, rows_of
+from reliability.evaluation.report.common import IN_JSON, interval_note, rows_of
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import HUMANS
 from reliability.pipeline.findings import SHEET

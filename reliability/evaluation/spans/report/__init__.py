@@ -7,12 +7,14 @@ from reliability.core.ratings import Group
 from reliability.estimators.spans.matching import KINDS, VARIANTS
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import (
+    IN_JSON,
     closing,
     confidence,
+    figure_cell,
     reading_details,
+    rows_of,
     undefined_figures,
 )
-from reliability.evaluation.report.listings import IN_JSON, figure_cell, rows_of
 from reliability.evaluation.spans.disagreements import around
 from reliability.evaluation.spans.report.answer import KIND_WORDS, by_variant, headline, opening
 from reliability.evaluation.spans.result import PassageRow, SpanFindings, SpanRaterRow, SpanRow
