@@ -95,7 +95,7 @@ def group_caveats(study: Study) -> Iterator[Note]:
     """Whether the pick reverses groups, or would fail the test within criteria were they such."""
     if study.pick is None:
         return
-    evaluation, judge = study.outcome.trusted, study.ratings.raters.index(study.pick)
+    evaluation, judge = study.assessment.trusted, study.ratings.raters.index(study.pick)
     for groups in (g for g in study.columns if g.column != criterion_column(study.ratings)):
         yield from reversal_caveats(groups, judge)
         if (strata := strata_of(evaluation, groups.column)) is None:
@@ -116,7 +116,7 @@ def group_shortfalls(study: Study) -> Iterator[Note]:
 
 def criterion_notes(study: Study) -> Iterator[Note]:
     """Says so if criteria are known but could not be used."""
-    if criterion_column(study.ratings) and not study.outcome.within:
+    if criterion_column(study.ratings) and not study.assessment.within:
         yield Note(
             CRITERIA_UNTESTED,
             "The criteria have too few items, or a reference that barely varies. So nothing shows "
@@ -134,7 +134,7 @@ def may_be_misread(notes: Sequence[Note]) -> bool:
 
 def design_caveats(study: Study) -> Iterator[Note]:
     """What this panel of humans can and cannot show."""
-    outcome, evaluation, options = study.outcome, study.outcome.trusted, study.options
+    assessment, evaluation, options = study.assessment, study.assessment.trusted, study.options
     if not evaluation.definitions:
         cause = (
             "No human labelled an item that has a gold label"
@@ -178,14 +178,14 @@ def design_caveats(study: Study) -> Iterator[Note]:
             f"Many answers are no label ({listing(many, 4)}), and each counts as a false pass or a "
             "false fail.",
         )
-    close = any(verdict.reason.code == NEAR_MISS for verdict in outcome.verdicts.values())
+    close = any(verdict.reason.code == NEAR_MISS for verdict in assessment.verdicts.values())
     if evaluation.against_gold and close:
         yield Note(
             GOLD_FLOOR,
             "Against gold, a judge exactly as good as the humans clears the floor only half the "
             f"time. Rely on the human-level test ({option_name('gate', 'confirmed')}).",
         )
-    if evaluation.definitions and evaluation.two_humans_decide and not outcome.suspects:
+    if evaluation.definitions and evaluation.two_humans_decide and not assessment.suspects:
         yield Note(
             TWO_HUMANS,
             "With two humans per item, a judge exactly as good as they are clears the floor only "
@@ -296,7 +296,7 @@ def account_notes(study: Study) -> Iterator[Note]:
 
 
 def policy_caveats(study: Study) -> Iterator[Note]:
-    """Where the treatment of invalid or missing answers decides the outcome."""
+    """Where the treatment of invalid or missing answers decides the assessment."""
     for other in study.policies:
         if other["matters"]:
             changes = listing(other["admission_changes"])

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from reliability.commands.study.cross_check import cross_check
-from reliability.commands.study.decide import Outcome, other_policies, pooled_outcome
+from reliability.commands.study.decide import Assessment, other_policies, pooled_assessment
 from reliability.commands.study.figures import add_checks, add_differences, add_figures
 from reliability.commands.study.groups import Groups, StudiedGroup
 from reliability.commands.study.options import StudyEvaluation
@@ -33,7 +33,7 @@ class Study:
         Whether the adjudicator's labels are set aside for the verdicts.
     peer_gaps, suspects
         Each human against the others, and those whom a judge must also hold up without.
-    outcome, pick, decision
+    assessment, pick, decision
         The verdicts on the pooled items, and the judge that they lead to.
     columns, parts
         The groups of each column of `by`, and the parts of a design by name.
@@ -52,58 +52,62 @@ class Study:
         self.selective = adjudication_is_selective(evaluation)
         self.peer_gaps = peer_gaps(evaluation)
         self.suspects = suspects(self.peer_gaps, self.options.confidence)
-        self.outcome = self._pooled_outcome(evaluation)
-        self._add(self.figures, evaluation, self.outcome)
-        self.pick, self.decision = self.outcome.decision()
-        add_checks(self.figures, self.outcome, self.peer_gaps, self.pick, first_pass=self.selective)
-        self.policies = other_policies(self.figures, self.outcome, self.pick)
+        self.assessment = self._pooled_assessment(evaluation)
+        self._add(self.figures, evaluation, self.assessment)
+        self.pick, self.decision = self.assessment.decision()
+        add_checks(
+            self.figures, self.assessment, self.peer_gaps, self.pick, first_pass=self.selective
+        )
+        self.policies = other_policies(self.figures, self.assessment, self.pick)
         self.responses = self._add_responses() if self.options.score == "all-pass" else None
 
-        self.columns = [Groups(evaluation, name, self._group_outcome) for name in self.ratings.by]
+        self.columns = [
+            Groups(evaluation, name, self._group_assessment) for name in self.ratings.by
+        ]
         self.parts = {} if chosen is None else self._parts(chosen)
         self.groups = [*(g for groups in self.columns for g in groups.each), *self.parts.values()]
         for group in self.groups:
             view = self.figures.within(group=group.name)
             if self.options.cross_check:  # its findings come before the answer
-                self._add(view, group.evaluation, group.outcome)
+                self._add(view, group.evaluation, group.assessment)
             else:
                 view.add_later(partial(self._add_group, group))
 
     def _gated(self, part: StudyEvaluation) -> StudyEvaluation:
         return part.without(part.adjudicators) if self.selective else part
 
-    def _pooled_outcome(self, part: StudyEvaluation) -> Outcome:
-        return pooled_outcome(self._gated(part), self.suspects)
+    def _pooled_assessment(self, part: StudyEvaluation) -> Assessment:
+        return pooled_assessment(self._gated(part), self.suspects)
 
-    def _group_outcome(self, part: StudyEvaluation) -> Outcome:
-        return Outcome(self._gated(part), self.suspects)
+    def _group_assessment(self, part: StudyEvaluation) -> Assessment:
+        return Assessment(self._gated(part), self.suspects)
 
     def _parts(self, chosen: Selection) -> dict[str, StudiedGroup]:
         evaluate = partial(StudyEvaluation, options=self.options, weights=self.evaluation.weights)
         return {
             name: StudiedGroup(
-                name, partial(evaluate, chosen.weighted(items)), self._pooled_outcome
+                name, partial(evaluate, chosen.weighted(items)), self._pooled_assessment
             )
             for name, items in chosen.parts().items()
         }
 
     def _add_responses(self) -> ResponseSummary:
-        view, of_items = self.figures.within("response"), self.outcome.evaluation
+        view, of_items = self.figures.within("response"), self.assessment.evaluation
         per_response, length = response_evaluation(of_items, whole=self.evaluation.humans)
-        self._add(view, per_response, Outcome(per_response, self.suspects))
+        self._add(view, per_response, Assessment(per_response, self.suspects))
         return add_zeroed(view, of_items, per_response, length)
 
     def _add_group(self, group: StudiedGroup, view: Figures) -> None:
         if group.stack is None:
-            self._add(view, group.evaluation, group.outcome)
+            self._add(view, group.evaluation, group.assessment)
         else:
             group.stack.copy_to(view)
 
-    def _add(self, view: Figures, part: StudyEvaluation, outcome: Outcome) -> None:
-        add_figures(view, part, outcome.gaps)
+    def _add(self, view: Figures, part: StudyEvaluation, assessment: Assessment) -> None:
+        add_figures(view, part, assessment.gaps)
         add_closeness(view, part)
         if view.group is None:
-            self.other_verdicts += outcome.under_each_floor(view.unit, None)
+            self.other_verdicts += assessment.under_each_floor(view.unit, None)
             add_differences(view, part)
             self.confusion += _confusion(part, view.unit)
         if self.options.cross_check:

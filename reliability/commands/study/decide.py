@@ -41,7 +41,7 @@ RESTS_ON_SKIPPING = NoteKind("rests_on_skipping", "The judge passes only without
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Assessment:
     """The verdicts on one set of items.
 
     `evaluation` has the reference that the gate uses. `suspects` are humans that a judge must also
@@ -186,15 +186,15 @@ def within_criteria(evaluation: StudyEvaluation) -> dict[int, WithinTest]:
     return {judge: within_test(evaluation, strata, judge) for judge in evaluation.judges}
 
 
-def pooled_outcome(evaluation: StudyEvaluation, suspects: Sequence[int]) -> Outcome:
-    """The outcome on all the items, which alone is tested within criteria."""
-    outcome = Outcome(evaluation, suspects)
-    return replace(outcome, within=within_criteria(outcome.trusted))
+def pooled_assessment(evaluation: StudyEvaluation, suspects: Sequence[int]) -> Assessment:
+    """The assessment on all the items, which alone is tested within criteria."""
+    assessment = Assessment(evaluation, suspects)
+    return replace(assessment, within=within_criteria(assessment.trusted))
 
 
-def other_policies(figures: Figures, outcome: Outcome, pick: str | None) -> list[PolicyRow]:
+def other_policies(figures: Figures, assessment: Assessment, pick: str | None) -> list[PolicyRow]:
     """What the study would say if invalid or missing answers were treated the other way."""
-    evaluation = outcome.evaluation
+    evaluation = assessment.evaluation
     rows: list[PolicyRow] = []
     for flag, mark in (("invalid", INVALID), ("missing", MISSING)):
         affected = [
@@ -204,9 +204,9 @@ def other_policies(figures: Figures, outcome: Outcome, pick: str | None) -> list
             continue
         policy = "drop" if getattr(evaluation.options, flag) == "wrong" else "wrong"
         change: dict[str, Any] = {flag: policy}
-        other = pooled_outcome(
+        other = pooled_assessment(
             StudyEvaluation(evaluation.ratings, replace(evaluation.options, **change)),
-            outcome.suspects,
+            assessment.suspects,
         )
         for judge in affected:
             kappa = other.evaluation.kappa(judge).estimate()
@@ -216,7 +216,7 @@ def other_policies(figures: Figures, outcome: Outcome, pick: str | None) -> list
         changed = [
             row.judge
             for j, row in other.verdicts.items()
-            if row.admitted != outcome.verdicts[j].admitted
+            if row.admitted != assessment.verdicts[j].admitted
         ]
         other_pick, _ = other.decision()
         rows.append(

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from reliability.commands.study.base_rates import WITHIN
-from reliability.commands.study.decide import Outcome
+from reliability.commands.study.decide import Assessment
 from reliability.commands.study.gates import gap_of
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.pick import kappa_difference
@@ -62,14 +62,14 @@ def add_differences(figures: Figures, evaluation: StudyEvaluation) -> None:
 
 def add_checks(
     figures: Figures,
-    outcome: Outcome,
+    assessment: Assessment,
     peer_gaps: Mapping[int, ResampledStatistic],
     pick: str | None,
     *,
     first_pass: bool,
 ) -> None:
     """The figures behind the further checks on a verdict. Only the pooled items have them."""
-    evaluation, variant = outcome.evaluation, outcome.evaluation.weights.variant
+    evaluation, variant = assessment.evaluation, assessment.evaluation.weights.variant
     for human, peer_gap in peer_gaps.items():
         figures.add("peer_gap", peer_gap.estimate(), evaluation.name(human), HUMANS)
     for judge in evaluation.judges:
@@ -78,19 +78,19 @@ def add_checks(
             figures.add(
                 "first_pass_kappa", evaluation.kappa(judge).estimate(), name, REFERENCE, variant
             )
-        if outcome.suspects and (gap := gap_of(outcome.trusted, judge)) is not None:
+        if assessment.suspects and (gap := gap_of(assessment.trusted, judge)) is not None:
             figures.add("human_gap", gap, name, REFERENCE, WITHOUT_SUSPECTS)
-        if (within := outcome.within.get(judge)) is not None:
+        if (within := assessment.within.get(judge)) is not None:
             figures.add("cohen_kappa", within.kappa, name, REFERENCE, WITHIN)
             if within.gap is not None:
                 figures.add("human_gap", within.gap, name, REFERENCE, WITHIN)
     if pick is not None and len(evaluation.judges) > 1:
-        figures.add("adjusted_kappa", _adjusted_kappa(outcome, pick), pick, REFERENCE, variant)
+        figures.add("adjusted_kappa", _adjusted_kappa(assessment, pick), pick, REFERENCE, variant)
 
 
-def _adjusted_kappa(outcome: Outcome, pick: str) -> Estimate:
+def _adjusted_kappa(assessment: Assessment, pick: str) -> Estimate:
     """The pick's kappa, lowered to what the best-looking judge scores on clusters held out."""
-    evaluation = outcome.evaluation
+    evaluation = assessment.evaluation
     kappa = evaluation.kappa(evaluation.ratings.raters.index(pick)).estimate()
     tables = [evaluation.table(judge) for judge in evaluation.judges]
     luck = float(

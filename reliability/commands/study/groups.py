@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from reliability.commands.study.decide import Outcome
+from reliability.commands.study.decide import Assessment
 from reliability.commands.study.figures import add_figures, in_group
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import InGroup, OtherVerdictRow
@@ -45,13 +45,15 @@ _STACKED_ROWS, _FEWEST_STACKED, _STACKED_LABELS = 20_000, 3, 16
 class _Stack(Figures):
     """The figures and verdicts of some stacked groups."""
 
-    def __init__(self, names: Sequence[str], evaluation: StudyEvaluation, outcome: Outcome) -> None:
+    def __init__(
+        self, names: Sequence[str], evaluation: StudyEvaluation, assessment: Assessment
+    ) -> None:
         self.added: list[tuple[str, Sequence[Estimate], Any, Any]] = []
         self.verdicts = {
-            name: [*outcome.under_each_floor("item", name, i)] for i, name in enumerate(names)
+            name: [*assessment.under_each_floor("item", name, i)] for i, name in enumerate(names)
         }
         self.positions: dict[str | None, int] = {name: i for i, name in enumerate(names)}
-        add_figures(self, evaluation, outcome.gaps)
+        add_figures(self, evaluation, assessment.gaps)
 
     def add(self, statistic: str, estimate: Estimate, *keys: Any, **named: Any) -> None:
         self.added.append((statistic, unstacked(estimate), keys, named))
@@ -69,7 +71,7 @@ class StudiedGroup:
 
     name: str
     evaluate: Callable[[], StudyEvaluation]
-    decide: Callable[[StudyEvaluation], Outcome]
+    decide: Callable[[StudyEvaluation], Assessment]
     # Computes a number of groups at once, and gives each one's stack. It may leave this one out.
     stacks: Callable[[], dict[str, _Stack]] = dict
 
@@ -78,7 +80,7 @@ class StudiedGroup:
         return self.evaluate()
 
     @cached_property
-    def outcome(self) -> Outcome:
+    def assessment(self) -> Assessment:
         return self.decide(self.evaluation)
 
     @property
@@ -87,11 +89,11 @@ class StudiedGroup:
 
     def verdicts(self) -> Iterator[OtherVerdictRow]:
         if self.stack is None:
-            return self.outcome.under_each_floor("item", self.name)
+            return self.assessment.under_each_floor("item", self.name)
         return iter(self.stack.verdicts[self.name])
 
     def admits(self, judge: int) -> bool:
-        return self.outcome.verdict(judge, self.outcome.evaluation.definition).admitted
+        return self.assessment.verdict(judge, self.assessment.evaluation.definition).admitted
 
     def excerpt(self, judge: int) -> InGroup:
         return in_group(self.name, self.evaluation, judge, admitted=self.admits(judge))
@@ -101,7 +103,7 @@ class Groups:
     """The groups of one column. `decide` holds a group's own evaluation to the gate."""
 
     def __init__(
-        self, pooled: StudyEvaluation, column: str, decide: Callable[[StudyEvaluation], Outcome]
+        self, pooled: StudyEvaluation, column: str, decide: Callable[[StudyEvaluation], Assessment]
     ) -> None:
         self.pooled, self.column, self._decide = pooled, column, decide
         self._items: dict[str, Array] = dict(replace(pooled.ratings, by=(column,)).groups())

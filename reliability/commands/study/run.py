@@ -55,15 +55,15 @@ def run_study(ratings: Ratings, options: Topics) -> StudyFindings:
         *(note for check in CHECKS for note in check(study)),
         *interval_notes(protocol["items"], protocol["clusters"], options),
     )
-    outcome, held_out = study.outcome, held_out_items(chosen)
+    assessment, held_out = study.assessment, held_out_items(chosen)
     has_rows, kappas = ratings.frequency_weights is None, kappas_by_group(study.columns)
-    verdicts = [outcome.row(judge) for judge in evaluation.judges]
+    verdicts = [assessment.row(judge) for judge in evaluation.judges]
     return StudyFindings(
         protocol=protocol,
         figure_table=study.figures.table(),
         caveats=caveats,
         remarks=tuple(_remarks(study)),
-        exit_status=outcome.exit_status(),
+        exit_status=assessment.exit_status(),
         exports=dispute_tables(evaluation, text, held_out),
         verdicts=verdicts,
         pick=study.pick,
@@ -81,8 +81,8 @@ def run_study(ratings: Ratings, options: Topics) -> StudyFindings:
         ),
         cross_check=study.cross_checks if options.cross_check else None,
         to_settle=[
-            to_settle(outcome.trusted, judge)
-            for judge, verdict in outcome.verdicts.items()
+            to_settle(assessment.trusted, judge)
+            for judge, verdict in assessment.verdicts.items()
             if verdict.human_level == "inconclusive" and verdict.reason.code != ANSWERS_TOO_FEW
         ],
         scored_items=deferred(

@@ -30,7 +30,7 @@ def holdout_caveats(study: Study) -> Iterator[Note]:
     """A pick that was tuned on the other items must also be admitted on those kept from it."""
     if HOLDOUT not in study.parts or (pick := study.pick) is None:
         return
-    held_out = study.parts[HOLDOUT].outcome
+    held_out = study.parts[HOLDOUT].assessment
     verdict = held_out.verdicts[held_out.evaluation.ratings.raters.index(pick)]
     if not verdict.admitted:
         yield Note(
