@@ -154,7 +154,7 @@ def _hidden(sheet: Worksheet, table: Table, request: Request) -> tuple[str, ...]
 def open_xls_or_ods(content: Content) -> Book:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    if content.data.startswith(b"PK"):
+    if zipped := content.data.startswith(b"PK"):
         open_archive(content, "a workbook", limits.WORKBOOK_BYTES).close()
     with _calamine_errors(content.source):
         book = CalamineWorkbook.from_filelike(content.stream())
@@ -162,7 +162,8 @@ def open_xls_or_ods(content: Content) -> Book:
     def read(title: str, source: str) -> Worksheet:
         with _calamine_errors(source):
             written = book.get_sheet_by_name(title)
-            rows, spans = written.to_python(), written.merged_cell_ranges or ()
+            # Calamine knows the merged cells of xls, and not those of ods or xlsb.
+            rows, spans = written.to_python(), () if zipped else written.merged_cell_ranges or ()
         merged = [(top + 1, end + 1, left + 1) for (top, left), (end, _) in spans if end > top]
         sheet = Worksheet(merged=merged)
         first_row, first_column = written.start or (0, 0)
