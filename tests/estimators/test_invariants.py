@@ -29,6 +29,7 @@ NOT_COEFFICIENTS = {
     "category",
     "chance",
     "margins",
+    "rater_pairs",
     "null_test",
     "reml",
     "set_overlap",

@@ -10,7 +10,7 @@ from browsers import texts
 from helpers import noisy
 
 import reliability as rel
-from reliability.evaluation.report import listings
+from reliability.evaluation.report import common
 from reliability.render.document import Document, Listing, ListingColumn, Number, Section
 from reliability.render.renderers.html import render_html
 
@@ -128,7 +128,7 @@ def test_from_the_keyboard_to_a_csv_to_a_rerun(study, labels, cli, write):
 
 def test_a_right_to_left_label_keeps_its_count_on_its_right(browser, tmp_path):
     def load():
-        return listings.rows_of(
+        return common.rows_of(
             [ListingColumn("item"), ListingColumn("votes")], [["a", "\u05db\u05df: 3"]], 1
         )
 
@@ -156,11 +156,11 @@ def test_an_annotator_opens_to_their_reason_and_items(browser, tmp_path):
 
 
 def test_many_rows_and_the_cap(browser, tmp_path, monkeypatch):
-    monkeypatch.setattr(listings, "MOST_ROWS", 50_000)
+    monkeypatch.setattr(common, "MOST_ROWS", 50_000)
 
     def load():
         cells = ([f"row{i}", Number(i - 9, f"{i - 9:+}") if i else None] for i in range(50_001))
-        return listings.rows_of(
+        return common.rows_of(
             [ListingColumn("name"), ListingColumn("score", "number")], cells, 50_001
         )
 

@@ -13,7 +13,7 @@ from sklearn.metrics import cohen_kappa_score
 import reliability as rel
 from reliability.evaluation.report import words
 from reliability.pipeline.output import document
-from reliability.render.charts import images as fonts
+from reliability.render.charts import fonts
 from reliability.render.charts.draw import draw
 from reliability.render.charts.images import image
 from reliability.render.charts.kinds import Forest, Range
