@@ -141,8 +141,8 @@ COMMANDS = (
     Command("preview", files="separate"),
     Command("plan", files="optional"),
     Command("sample", output=SampleOutputOptions),
-    Command("correct"),
-    Command("rank"),
+    Command("correct", output=CheckedOutputOptions),
+    Command("rank", output=CheckedOutputOptions),
     Command("drift", files="pair", output=CheckedOutputOptions),
 )
 

@@ -76,9 +76,7 @@ class CheckedOutputOptions(OutputOptions):
     """For a command whose answer can fail a build."""
 
     check: bool = option(
-        False,
-        "Exit with 0 if a judge is picked or every judge is stable, with 3 if that is "
-        "inconclusive, and otherwise with 1.",
+        False, "Exit with the outcome: 0 for a pass, 1 for a fail, or 3 if undecided."
     )
 
 

@@ -21,7 +21,10 @@ class NoteKind(str):
         For a note on the input that changes what any answer means: the few words that every
         command's first line gets, after "Check the input".
     blocks : bool, default False
-        Whether it keeps `--check` from passing.
+        Whether it turns a pass into undecided.
+    misread : bool, default False
+        Whether the labels may mean something else than they were taken to. Low agreement is then
+        no evidence, so it turns a fail into undecided.
     """
 
     meaning: str
@@ -29,6 +32,7 @@ class NoteKind(str):
     only_in: str | None
     doubt: str | None
     blocks: bool
+    misread: bool
 
     def __new__(
         cls,
@@ -39,10 +43,11 @@ class NoteKind(str):
         only_in: str | None = None,
         doubt: str | None = None,
         blocks: bool = False,
+        misread: bool = False,
     ) -> Self:
         kind = super().__new__(cls, code)
         kind.meaning, kind.headline, kind.only_in = meaning, headline, only_in
-        kind.doubt, kind.blocks = doubt, blocks
+        kind.doubt, kind.blocks, kind.misread = doubt, blocks, misread
         return kind
 
 

@@ -183,6 +183,8 @@ class Ratings(Labels):
     repeats_error: str | None = None
     # Where items are pairs of candidates, the answer in each order. `cells` has their one verdict.
     by_order: Sparse | None = None
+    # Whether those who set the reference on such pairs never called a tie.
+    forced_choice: bool = False
     reading: Reading = field(default_factory=Reading)
     # By name: the judges whose labels were cut from scores, and those derived from other judges.
     scores: Mapping[str, JudgeScores] = field(default_factory=dict)

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from reliability.core import limits
-from reliability.core.arrays import Matrix
+from reliability.core.arrays import Array, Matrix
 from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
@@ -19,7 +19,6 @@ WHOLE_SETS = NoteKind(
     doubt="sets of tags agree only if they are identical",
 )
 
-# The code of the note that every set of ratings on such a scale carries.
 # The answers to one tag.
 TICKED = Scale(("no", "yes"), positive=1)
 
@@ -47,6 +46,10 @@ class TagScale(Scale):
         tag = np.fromiter(chain.from_iterable(sets), np.int32)
         starts = np.cumsum([0, *map(len, sets)])
         return csr_array((np.ones(len(tag)), tag, starts), shape=(len(sets), len(self.tags)))
+
+    def has_tag(self, position: int) -> Array:
+        """Each label's code on `TICKED`, for the tag at this position."""
+        return self.membership[:, [position]].toarray()[:, 0].astype(np.int8)
 
     def require_categories(self, most: int = limits.CATEGORIES) -> None:
         if len(self) > most:

@@ -94,11 +94,14 @@ class RowContributions:
         The rows whose items count towards the statistic's n.
     pseudo : PseudoItem or None
         The pseudo-item that smooths the interval, if the statistic has one.
+    unseen_among : bool array of shape (rows,), optional
+        The rows whose typical sampling weight a pseudo-item has. By default, those `used`.
     """
 
     rows: Matrix
     used: Array
     pseudo: PseudoItem | None = None
+    unseen_among: Array | None = None
 
 
 def pseudo_shares(margins: Array, weights: Weights | None) -> Array:

@@ -1,7 +1,7 @@
 """Two-way tables: one rater, or a panel, against another."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +67,14 @@ class Pairs:
         """Add several tables on the same rows into one."""
         fields = ("row", "first", "second", "share")
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in fields))
+
+    @classmethod
+    def mean(cls, parts: Sequence["Pairs"]) -> "Pairs":
+        """The same, with an equal part of each item in each table."""
+        if len(parts) == 1:
+            return parts[0]
+        whole = cls.pooled(parts)
+        return replace(whole, share=whole.share / len(parts))
 
     def within(self, rows: Array) -> "Pairs":
         """The entries of the rows marked true."""

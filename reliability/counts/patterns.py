@@ -145,20 +145,24 @@ class Patterns:
         return gather(usable.item, usable.code, None, (len(self), self.size))
 
 
-def count(ratings: Ratings, *, named: bool = True, group: Array | None = None) -> Patterns:
+def count(
+    ratings: Ratings, *, named: bool = True, group: Array | None = None, apart: Sequence[Array] = ()
+) -> Patterns:
     """Collapse items with identical labels into weighted rows.
 
     Unless `named`, items with the same votes may share a row whoever gave which label. Given
-    each item's `group`, the groups are stacked. They cannot have sampling weights.
+    each item's `group`, the groups are stacked. They cannot have sampling weights. Items that
+    differ in any of `apart` never share a row.
     """
     cells, size = ratings.cells, len(ratings.scale)
     keys, span = _keys(cells, size, named)
     cluster = ratings.units(ratings.cluster)
     if group is not None and cluster is not None:
         cluster = unique_rows(np.column_stack([group, cluster]))[1]
-    if (apart := ratings.sampling_weights if group is None else group) is not None:
-        # Items share a row only if they also share a weight, or a group.
-        first, row = unique_rows(np.column_stack([keys, apart]))
+    if apart := [
+        of_item for of_item in (ratings.sampling_weights, group, *apart) if of_item is not None
+    ]:
+        first, row = unique_rows(np.column_stack([keys, *apart]))
         rows = Rows.of(
             len(first), row, ratings.frequency_weights, cluster, ratings.sampling_weights
         )

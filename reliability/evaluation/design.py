@@ -29,6 +29,7 @@ ROWS_MAY_HAVE_MOVED = NoteKind(
     "Items known by row may be other items now.",
     doubt="a file without ids has changed since the draw",
     blocks=True,
+    misread=True,
 )
 LABELS_NOT_DRAWN = NoteKind(
     "labels_not_drawn",

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from itertools import chain
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -23,7 +24,7 @@ from reliability.estimators.judge.guesses import RandomAnswer
 from reliability.estimators.judge.human_gap import human_gap
 from reliability.evaluation.options import EvaluationOptions
 from reliability.inference.sample import Sample
-from reliability.inference.statistic import ResampledStatistic
+from reliability.inference.statistic import ResampledStatistic, mean_of
 from reliability.ingest.labels.scales import label_code
 from reliability.pipeline.protocol import Protocol, protocol, rater_accounts
 
@@ -58,7 +59,8 @@ class JudgeEvaluation(Generic[OptionsT]):
         group: Array | None = None,
     ) -> None:
         self.options, self.scale = options, ratings.scale
-        self.patterns = count(ratings, group=group)
+        self._in_order = _answers_in_each_order(ratings)
+        self.patterns = count(ratings, group=group, apart=[*chain(*self._in_order.values())])
         self.sample = Sample(self.patterns.rows, options)
         self.weights = weights or pair_weights(self.scale, options.weights)
         if weights is None and self.scale.graded and not self.scale.declared:
@@ -114,6 +116,10 @@ class JudgeEvaluation(Generic[OptionsT]):
         return round(float(self.sample.rows.items @ rows))
 
     @property
+    def reference_varies(self) -> bool:
+        return bool(np.count_nonzero(self.sample.weight @ self.reference) > 1)
+
+    @property
     def tied(self) -> Array:
         return leaders(self.votes, self.scale.ordered).sum(axis=1) > 1
 
@@ -134,19 +140,31 @@ class JudgeEvaluation(Generic[OptionsT]):
             self._answers[judge] = codes
         return self._answers[judge]
 
+    def orders(self, judge: int) -> list[Array]:
+        """Its `answers`, or if it saw both orders of pairs that no human tied, those in each order.
+
+        A human is asked once. So a figure of such a judge is its mean over the two orders.
+        """
+        found = []
+        for of_item in self._in_order.get(judge, ()):
+            codes = np.empty(len(self.patterns), dtype=int)
+            codes[self.patterns.of_item] = of_item
+            found.append(np.where(codes >= 0, codes, self.answers(judge)))
+        return found or [self.answers(judge)]
+
     def scored(self, judge: int) -> Array:
         return (self.answers(judge) >= 0) & self.referenced
 
     def table(self, judge: int, rows: Array | None = None) -> Pairs:
-        pairs = self._against(self.reference, judge)
-        return pairs if rows is None else pairs.within(rows)
+        """A judge against the reference. Each of two `orders` has half of an item."""
+        return Pairs.mean(self._against(self.reference, judge, rows))
 
     def kappa(self, judge: int, rows: Array | None = None) -> ResampledStatistic:
         """A judge's kappa against the reference, on all its items or on some."""
         rows = self.scored(judge) if rows is None else self.scored(judge) & rows
         key = judge, np.packbits(rows).tobytes()
         if key not in self._kappas:
-            self._kappas[key] = cohen(self.sample, self.table(judge, rows), self.weights)
+            self._kappas[key] = self._kappa(self.reference, judge, rows)
         return self._kappas[key]
 
     @property
@@ -175,8 +193,7 @@ class JudgeEvaluation(Generic[OptionsT]):
             return self.kappa(judge, rows).value
         split = consensus(self.humans_on().votes, self.scale)
         reference = self.reference + scaled(split, ~self.referenced)
-        pairs = self._against(reference, judge)
-        return cohen(self.sample, pairs if rows is None else pairs.within(rows), self.weights).value
+        return self._kappa(reference, judge, rows).value
 
     def humans_on(self, rows: Array | None = None) -> HumanBaseline:
         """The humans on some rows. Rows that hold the same comparisons share one object."""
@@ -208,8 +225,10 @@ class JudgeEvaluation(Generic[OptionsT]):
         if not self.definitions:
             return None
         if judge not in self._gaps:
-            answers = self.answers(judge)
-            self._gaps[judge] = human_gap(self.humans_on(answers >= 0), answers, self.guess)
+            humans = self.humans_on(self.answers(judge) >= 0)
+            self._gaps[judge] = mean_of(
+                [human_gap(humans, a, self.guess) for a in self.orders(judge)]
+            )
         return self._gaps[judge]
 
     def protocol(self, settings: Mapping[str, Any]) -> Protocol:
@@ -217,9 +236,15 @@ class JudgeEvaluation(Generic[OptionsT]):
         accounts = rater_accounts(self.ratings, self.patterns.cells, self.sample.rows.items)
         return protocol(self.ratings, settings, accounts)
 
-    def _against(self, reference: Matrix, judge: int) -> Pairs:
-        pairs = Pairs.of_shares(reference, self.answers(judge))
-        return pairs if self.guess is None else self.guess.spread(pairs)
+    def _against(self, reference: Matrix, judge: int, rows: Array | None) -> list[Pairs]:
+        """A table for each of a judge's `orders`."""
+        tables = [Pairs.of_shares(reference, answers) for answers in self.orders(judge)]
+        tables = tables if self.guess is None else [*map(self.guess.spread, tables)]
+        return tables if rows is None else [table.within(rows) for table in tables]
+
+    def _kappa(self, reference: Matrix, judge: int, rows: Array | None) -> ResampledStatistic:
+        tables = self._against(reference, judge, rows)
+        return mean_of([cohen(self.sample, table, self.weights) for table in tables])
 
     def _panel(self, rows: Array) -> HumanBaseline:
         gold = self.reference if self.against_gold else None
@@ -249,3 +274,23 @@ class JudgeEvaluation(Generic[OptionsT]):
                 f"{option_name(flag, 'wrong')}, drop or as:LABEL."
             )
         return len(self.scale) if policy == "wrong" else MISSING
+
+
+def _answers_in_each_order(ratings: Ratings) -> dict[int, tuple[Array, Array]]:
+    """By judge, each item's answer with the earlier of its candidates shown first, and the later.
+
+    It is negative unless the two answers are valid, and differ.
+    """
+    found = {}
+    for judge in ratings.with_role("judge") if ratings.forced_choice else ():
+        assert ratings.by_order is not None
+        given = ratings.by_order.of_raters([judge])
+        assert given.details.shown_first is not None
+        given = given.where(np.lexsort((given.details.shown_first, given.item)))
+        twice = np.flatnonzero(given.item[:-1] == given.item[1:])
+        first, second = given.code[twice], given.code[twice + 1]
+        if (flipped := (first != second) & (first >= 0) & (second >= 0)).any():
+            codes = np.full((2, ratings.n_items), MISSING)
+            codes[:, given.item[twice][flipped]] = first[flipped], second[flipped]
+            found[judge] = codes[0], codes[1]
+    return found

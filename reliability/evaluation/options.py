@@ -12,6 +12,8 @@ from reliability.counts.votes import TieRule
 from reliability.estimators.judge.floor import FloorDefinition, FloorSummary
 from reliability.inference.options import IntervalOptions
 
+# The recall of each class that a judge must reach where the humans set no floor.
+DEFAULT_MIN_RECALL = 0.7
 # The text is `as:LABEL`.
 Policy: TypeAlias = Literal["wrong", "drop", "error"] | str
 

@@ -16,6 +16,7 @@ SETS_DIFFER = NoteKind(
     "The humans' items do not look like a random sample.",
     headline="the humans' sample does not look random",
     only_in="rank",
+    blocks=True,
 )
 ONE_PASSING_LABEL = NoteKind("one_passing_label", "Only one of several labels counts as a pass.")
 FEW_LABELLED_CLUSTERS = NoteKind(

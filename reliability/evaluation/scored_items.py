@@ -24,7 +24,8 @@ class SavedItems(TypedDict):
 
     Labels are positions in the scale. One past the last is an answer that counts as wrong.
     `votes` holds the labels that the humans gave each item, in the scale's order. `values` is
-    the scale itself, where it is too long for the protocol to list.
+    the scale itself, where it is too long for the protocol to list. `weights` are the items'
+    sampling weights, under a design.
     """
 
     item: list[str]
@@ -35,6 +36,7 @@ class SavedItems(TypedDict):
     judges: dict[str, list[int | None]]
     votes: list[list[int]] | None
     values: NotRequired[list[float]]
+    weights: NotRequired[list[float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,7 @@ class ScoredItems:
     `reference` is items x labels. An answer is a label's code, one past the last for an answer
     that counts as wrong, or negative for none. `votes` counts the humans' labels, as items x
     labels. It is None for a result that was saved without them. Both may be sparse for scores.
+    `weights` are the sampling weights, if there are any.
     """
 
     scale: Scale
@@ -51,6 +54,7 @@ class ScoredItems:
     reference: Matrix
     answers: Mapping[str, Array]
     votes: Matrix | None = None
+    weights: Array | None = None
 
     @classmethod
     def of(cls, evaluation: JudgeEvaluation) -> "ScoredItems":
@@ -60,7 +64,8 @@ class ScoredItems:
             evaluation.name(judge): evaluation.answers(judge)[row] for judge in evaluation.judges
         }
         votes = evaluation.votes_of(evaluation.humans)
-        return cls(evaluation.scale, frame, evaluation.reference[row], answers, votes[row])
+        reference, weights = evaluation.reference[row], ratings.sampling_weights
+        return cls(evaluation.scale, frame, reference, answers, votes[row], weights)
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any], scale: Scale) -> "ScoredItems":
@@ -82,7 +87,12 @@ class ScoredItems:
         }
         if any(codes.max() > len(scale) for codes in answers.values()):
             raise ValueError("an answer is off the scale")
-        return cls(scale, frame, row_shares(lead), answers, votes)
+        weights = None
+        if "weights" in saved:
+            weights = np.array(saved["weights"], float).reshape(len(frame))
+            if not np.all(np.isfinite(weights) & (weights > 0)):
+                raise ValueError("a sampling weight is not above 0")
+        return cls(scale, frame, row_shares(lead), answers, votes, weights)
 
     def to_json(self) -> SavedItems:
         """What a study saves, and `from_json` reads back."""
@@ -105,6 +115,8 @@ class ScoredItems:
         }
         if len(self.scale) > limits.CATEGORIES:
             saved["values"] = self.scale.points().tolist()
+        if self.weights is not None:
+            saved["weights"] = self.weights[order].tolist()
         return saved
 
     @property

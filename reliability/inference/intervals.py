@@ -5,9 +5,10 @@ from functools import lru_cache
 from math import asin, atanh, cos, nan, pi, sin, sqrt, tanh
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from reliability.core.arrays import Array, Matrix
+from reliability.core.estimate import Estimate
 from reliability.counts.groups import PerGroup, by_group
 
 # Above this share of their count, the clusters' effective number would move t by a few percent.
@@ -168,3 +169,17 @@ def percentile(draws: Array, confidence: float) -> tuple[float, float]:
         float(ordered[low] + part * (ordered[low + 1] - ordered[low])),
         float(ordered[high] - part * (ordered[high] - ordered[high - 1])),
     )
+
+
+def share_at_most(share: Estimate, limit: float, confidence: float) -> float:
+    """The confidence that a share is at most `limit`. NaN if it has no interval.
+
+    It inverts Wilson's interval, so it is (1 - confidence) / 2 just where that starts at `limit`.
+    """
+    end = share.low if limit < share.value else share.high
+    if np.isnan(end):
+        return np.nan
+    if end == share.value:
+        return float(limit >= share.value)
+    distance, reach = ((x - share.value) / sqrt(max(x * (1 - x), 1e-12)) for x in (limit, end))
+    return float(ndtr(ndtri((1 + confidence) / 2) * distance / abs(reach)))

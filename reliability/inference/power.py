@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import sqrt
 
 import numpy as np
-from scipy.special import chdtri, ndtr, ndtri
+from scipy.special import bdtrc, chdtri, ndtr, ndtri, stdtrit
 
 from reliability.core.arrays import Array
 from reliability.core.estimate import Estimate
@@ -96,11 +96,11 @@ class Precision:
 
     def units_for_width(self, width: float) -> int | None:
         """The fewest units that give an interval this narrow, or None if out of reach."""
-        return _smallest(lambda units: self.width(units) <= width)
+        return smallest(lambda units: self.width(units) <= width)
 
     def units_for_power(self, distance: float, power: float) -> int | None:
         """The fewest units that give this power, or None if out of reach."""
-        return _smallest(lambda units: self.power(units, distance) >= power)
+        return smallest(lambda units: self.power(units, distance) >= power)
 
     def _effective(self, units: float) -> float:
         return max(self.evenness * units, 2.0)
@@ -114,7 +114,7 @@ class Precision:
         )
 
 
-def _smallest(enough: Callable[[int], bool]) -> int | None:
+def smallest(enough: Callable[[int], bool]) -> int | None:
     """Find the fewest units that are enough, by bisection. None if it takes `MOST` or more."""
     units = FEWEST + bisect_left(range(FEWEST, MOST), True, key=enough)
     return units if units < MOST else None
@@ -130,3 +130,30 @@ def detectable(estimate: Estimate, confidence: float, *, least: float, tests: in
     error = (estimate.high - estimate.low) / 2 / ndtri((1 + confidence) / 2)
     critical = ndtri(1 - (1 - confidence) / (2 * tests)) * error
     return float(max(critical, least) + ndtri(POWER) * error)
+
+
+def share_power(trials: Array, share: float, bar: float, confidence: float) -> Array:
+    """The exact chance that Wilson's interval of a `share` lies above `bar`, at each size."""
+    t = stdtrit(trials - 1, (1 + confidence) / 2)
+    most_that_miss = np.floor(trials * bar + t * np.sqrt(trials * bar * (1 - bar)))
+    return bdtrc(np.minimum(most_that_miss, trials), np.int64(trials), share)
+
+
+def trials_for_power(share: float, bar: float, confidence: float, power: float) -> int | None:
+    """The fewest trials from which on a share is shown to be above `bar`. None if out of reach.
+
+    An exact power rises in a sawtooth, so the first size that reaches it would be a lucky one.
+    """
+    if share <= bar:
+        return None
+    z = ndtri((1 + confidence) / 2), ndtri(power)
+    rough = ((z[0] * sqrt(bar * (1 - bar)) + z[1] * sqrt(share * (1 - share))) / (share - bar)) ** 2
+    if rough > MOST / 10:
+        return None
+    trials = np.arange(2, int(1.5 * rough) + 60)
+    return int(trials[share_power(trials, share, bar, confidence) < power].max(initial=1)) + 1
+
+
+def likely_share(share: Estimate) -> float:
+    """A share to plan with. A perfect one is partly luck, so it gains a hit and a miss."""
+    return (share.value * share.n + 1) / (share.n + 2)

@@ -104,7 +104,8 @@ class Sample:
         pseudo_mean = pseudo_variance = np.zeros(slopes.shape[:-1])
         if pseudo is not None and not self.method.bootstrap:
             # A pseudo-item stands for an unseen event, so it weighs as much as a real item.
-            weight = self.rows.item_weight(contributions.used)
+            among = contributions.unseen_among
+            weight = self.rows.item_weight(contributions.used if among is None else among)
             added = weight * pseudo.mean()
             smooth = totals + PSEUDO_ITEMS * added
             slopes = gradient(large_sample or bound, smooth)

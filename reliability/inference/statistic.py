@@ -252,6 +252,10 @@ class ResampledStatistic:
             shares = self._intervals[0].below(limits, self.bounds)
         return np.where(limits < self.value, np.minimum(shares, 0.5), np.maximum(shares, 0.5))
 
+    def at_most(self, limit: float) -> float:
+        """The same for one limit. NaN if the figure has no interval."""
+        return nan if isnan(self.estimate().low) else float(self.below(np.array([limit]))[0])
+
     def p_value(self) -> float:
         """Two-sided, against a true figure of 0: the level at which the interval reaches 0."""
         if not self.defined or self._units < 2:

@@ -21,9 +21,14 @@ from reliability.core.lazy import resolve
 from reliability.core.notes import Note
 from reliability.core.version import SCHEMA
 from reliability.pipeline.figures import Figure, FigureRow, FigureTable
+from reliability.pipeline.outcome import (
+    EXIT_STATUS,
+    Outcome,
+    obstacles_to_estimate,
+    obstacles_to_verdict,
+)
 from reliability.pipeline.protocol import Protocol
 
-INCONCLUSIVE = 3
 # The tables of disputes and their rulings, and that which says who is who under `anonymize`.
 SHEET, SETTLED, RULINGS, KEY = "adjudication", "settled", "rulings", "key"
 # The metadata of a field that serves the report, and is no part of the JSON.
@@ -49,6 +54,8 @@ class Findings:
     ----------
     caveats, remarks : tuple of Note
         What qualifies the answer, and how the input was read.
+    found : {"pass", "fail", "undecided"} or None
+        What the figures show, before any note stands in the way. None if there is no verdict.
     exports : dict
         Tables for `to_frame` that are no field, or that say more than the field of that name.
     input_files : tuple of str
@@ -57,8 +64,6 @@ class Findings:
 
     schema: ClassVar[int] = SCHEMA
     command: ClassVar[str]
-    # Whether the command gives a verdict that `--check` can act on.
-    decides: ClassVar[bool] = False
     # The fields in which the path of an input may stand.
     naming_files: ClassVar[tuple[str, ...]] = ("protocol", "caveats", "remarks")
 
@@ -66,24 +71,35 @@ class Findings:
     figure_table: FigureTable
     caveats: tuple[Note, ...] = ()
     remarks: tuple[Note, ...] = ()
-    exit_status: int = 0
+    found: Outcome | None = None
     exports: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     input_files: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        """Doubts about the input come before all other caveats, and some notes pass no check."""
+        """Doubts about the input come before all other caveats."""
         notes = (*self.caveats, *self.remarks)
         doubts = tuple(note for note in notes if note.kind.doubt)
         for name, first in (("caveats", doubts), ("remarks", ())):
             rest = (note for note in getattr(self, name) if not note.kind.doubt)
             object.__setattr__(self, name, (*first, *rest))
-        if self.decides and self.exit_status == 0 and any(note.kind.blocks for note in notes):
-            object.__setattr__(self, "exit_status", INCONCLUSIVE)
 
     if not TYPE_CHECKING:  # a type checker would take this to allow any attribute
 
         def __getattribute__(self, name: str) -> Any:
             return resolve(object.__getattribute__(self, name))
+
+    @property
+    def obstacles(self) -> list[Note]:
+        """The notes that leave the outcome undecided, whatever the figures show."""
+        return obstacles_to_verdict(self.found, (*self.caveats, *self.remarks))
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return "undecided" if self.obstacles else self.found
+
+    @property
+    def exit_status(self) -> int:
+        return EXIT_STATUS[self.outcome or "pass"]
 
     @property
     def figures(self) -> list[FigureRow]:
@@ -126,7 +142,8 @@ class Findings:
         """The fields of the JSON."""
         common = {entry.name for entry in fields(Findings)}
         own = [f.name for f in fields(self) if f.name not in common and f.metadata != REPORT_ONLY]
-        names = ("schema", "command", "protocol", "warnings", "notes", "figures", *own)
+        outcome = ["outcome"] if self.found else []
+        names = ("schema", "command", *outcome, "protocol", "warnings", "notes", "figures", *own)
         return {name: getattr(self, name) for name in names}
 
     def to_frame(self, table: str = "figures") -> pl.DataFrame:
@@ -143,6 +160,15 @@ class Findings:
     def replaced(self, **changes: Any) -> Self:
         """As `dataclasses.replace`, except that what is deferred stays so."""
         return type(self)(**vars(self) | changes)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class EstimateFindings(Findings):
+    """Those of a command that answers with a figure. It passes if it can, and never fails."""
+
+    @property
+    def obstacles(self) -> list[Note]:
+        return obstacles_to_estimate(self.command, (*self.caveats, *self.remarks))
 
 
 def figure_frame(figures: Sequence[Figure]) -> pl.DataFrame:

@@ -47,15 +47,22 @@ def document(result: Findings) -> Document:
 
 
 def _with_doubts(report: Document, result: Findings) -> Document:
-    """Name the doubts about the input in the first line, and explain them right under it."""
+    """Name the doubts about the input in the first line, and explain them right under it.
+
+    Where they leave the outcome undecided, to settle them is the next step.
+    """
     doubts = [note for note in result.caveats if note.kind.doubt]
     if not doubts:
         return report
     phrases = dict.fromkeys(str(note.kind.doubt) for note in doubts)
+    answer = [*doubts, *report.answer]
+    deciding = (note.kind.misread or note in result.obstacles for note in doubts)
+    if result.outcome == "undecided" and any(deciding):
+        answer[-1] = "Next: settle the doubt above. `reliability preview` shows how files are read."
     return replace(
         report,
         headline=f"{report.headline}. Check the input: {'; '.join(phrases)}",
-        answer=[*doubts, *report.answer],
+        answer=answer,
         caveats=[note for note in report.caveats if note not in doubts],
     )
 

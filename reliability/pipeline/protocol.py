@@ -30,11 +30,13 @@ UNCUT_PROBABILITIES = NoteKind(
     "uncut_probabilities",
     "A judge's answers need a threshold.",
     doubt="a judge seems to give probabilities",
+    misread=True,
 )
 NUMBERS_UNORDERED = NoteKind(
     "numbers_unordered",
     "Numbers were read as names of classes.",
     doubt="numbers taken as unordered",
+    misread=True,
 )
 NO_INTERVALS = NoteKind("no_intervals", "One cluster or item gives no intervals.")
 NARROW_BOOTSTRAP = NoteKind("narrow_bootstrap", "The bootstrap runs narrow on so few units.")

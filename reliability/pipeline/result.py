@@ -39,8 +39,10 @@ class Result(Findings):
         What qualifies the answer, and then how the input was read.
     notes : list of NoteRow
         The same warnings, each with a code that stays the same between versions.
+    outcome : {"pass", "fail", "undecided"} or None
+        The verdict of `study`, `drift`, `correct` or `rank`. The other analyses give none.
     exit_status : int
-        What `--check` would exit with: 0, 1 for a failure, or 3 if inconclusive.
+        What `--check` would exit with: 0 for a pass, 1 for a fail, or 3 if undecided.
 
     Examples
     --------
@@ -58,8 +60,8 @@ class Result(Findings):
 
     def __init_subclass__(cls) -> None:
         """Each attribute of the findings is read through a copy."""
-        names = (*(entry.name for entry in fields(cls)), "command", "figures", "warnings", "notes")
-        for name in names:
+        derived = "command", "figures", "warnings", "notes", "outcome", "obstacles"
+        for name in (*(entry.name for entry in fields(cls)), *derived):
             setattr(cls, name, property(partial(_read, name)))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -73,6 +75,25 @@ class Result(Findings):
 
     def _repr_html_(self) -> str:
         return _output().render_fragment(self._findings)
+
+    def require(self) -> None:
+        """Raise unless the outcome is a pass, so that a test can gate on it.
+
+        Raises
+        ------
+        AssertionError
+            If the outcome is a fail, or undecided. The message is the report's first screen.
+        ReliabilityError
+            If this analysis gives no verdict.
+        """
+        __tracebackhide__ = True  # pytest then points at the caller's line
+        if self.outcome is None:
+            raise ReliabilityError(
+                f"`{self.command}` gives no verdict to require. Use study, drift, correct or rank, "
+                "or test one of its figures with `find`."
+            )
+        if self.outcome != "pass":
+            raise AssertionError(self.render(brief=True))
 
     def find(
         self,

@@ -1,7 +1,5 @@
 """What a comparison adds where the answers are sets of tags."""
 
-import numpy as np
-
 from reliability.commands.compare.options import CompareOptions
 from reliability.commands.compare.result import TagRow
 from reliability.core.arrays import Array
@@ -70,10 +68,10 @@ def add_tags(figures: Figures, ratings: Ratings, like: Panel, name: str) -> list
     """Add each tag's figures as a label of yes or no, if the answers are sets."""
     if not isinstance(scale := ratings.scale, TagScale):
         return None
-    rows, by_tag = [], scale.membership.T.tocsr()
+    rows = []
     for position, tag in enumerate(scale.tags):
-        has_tag = by_tag[[position]].toarray()[0].astype(np.int8)
-        panel = build_panel(ratings.recoded(has_tag, TICKED), like.sample.method, named=False)
+        ticked = ratings.recoded(scale.has_tag(position), TICKED)
+        panel = build_panel(ticked, like.sample.method, named=False)
         sample, votes, group = panel.sample, panel.votes, figures.within(group=tag_group(tag))
         alpha = krippendorff(sample, votes, TICKED).estimate()
         group.add(ALPHA, alpha, None, name, "nominal")

@@ -13,7 +13,7 @@ from reliability.evaluation.design import HOLDOUT, TUNING
 from reliability.evaluation.score_checks import ONE_PASSING_LABEL, SETS_DIFFER
 from reliability.pipeline.figures import REFERENCE, Figure, Figures
 
-RATE_CUT_OFF = NoteKind("rate_cut_off", "A corrected rate was cut off at 0 or 100%.")
+RATE_CUT_OFF = NoteKind("rate_cut_off", "A corrected rate was cut off at 0 or 100%.", blocks=True)
 INVALID_NOT_PASSING = NoteKind("invalid_not_passing", "Invalid answers count as not passing.")
 ONE_SIDED_CALIBRATION = NoteKind("one_sided_calibration", "The humans gave only one label.")
 UNSAMPLED_VERDICT = NoteKind("unsampled_verdict", "No human labelled an item with one verdict.")

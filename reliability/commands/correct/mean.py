@@ -104,6 +104,7 @@ def run_mean(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) 
             *interval_notes(labelled, record["clusters"] and int(overall.labelled[0]), options),
         ),
         remarks=(*notes, *reading_notes(ratings, judged)),
+        found="undecided" if finite(main.low) is None else "pass",
         judge=listing(scores.judges),
         method=PPI,
         assumption=_ASSUMPTION if chosen is None else ASSUMPTION,

@@ -76,9 +76,7 @@ def build_mean(result: CorrectFindings) -> Document:
         *correct_design(result),
         f"How sure: assuming that {result.assumption}, the true mean is likely "
         f"{likely_range(result, main)}.",
-        "Next: check how the humans' items were drawn."
-        if result.sets_differ
-        else "Next: report this mean with its range, not the judge's own.",
+        f"Next: {_next_step(result, main)}.",
     ]
     methods = (
         f"Humans scored {labelled}, and {result.judge} scored {result.sets['judged']:,} more. We "
@@ -90,7 +88,7 @@ def build_mean(result: CorrectFindings) -> Document:
     doubt = " only if the sample were random, which is in doubt" if result.sets_differ else ""
     return Document(
         "Corrected mean score",
-        f"The humans' mean score would be {words.ranged(main)}{doubt}",
+        _headline(result, f"mean score would be {words.ranged(main)}{doubt}"),
         answer,
         result.caveats,
         [
@@ -192,7 +190,7 @@ def build(result: CorrectFindings) -> Document:
     ]
     return Document(
         "Corrected pass rate",
-        f"The humans' pass rate would be {ranged(main, share=True)}{condition}",
+        _headline(result, f"pass rate would be {ranged(main, share=True)}{condition}"),
         answer,
         result.caveats,
         sections,
@@ -206,12 +204,22 @@ def _certainty(result: CorrectFindings, main: Figure) -> str:
     return f"assuming that {result.assumption}, the true rate is likely {limits}."
 
 
+def _headline(result: CorrectFindings, finding: str) -> str:
+    return f"{'The' if result.outcome == 'pass' else 'Undecided: the'} humans' {finding}"
+
+
 def _next_step(result: CorrectFindings, main: Figure) -> str:
+    mean = result.score == "mean"
     if result.sets_differ:
+        if mean:
+            return "check how the humans' items were drawn"
         return "check how the calibration set was drawn, since that decides which method is valid"
-    if main.low is None:
-        return "have humans label more of the items"
-    return "report this rate with its range, not the judge's own. More human labels would narrow it"
+    if result.outcome != "pass":
+        return "have humans label more of the items" + (", drawn at random" if main.low else "")
+    return (
+        f"report this {'mean' if mean else 'rate'} with its range, not the judge's own. More human "
+        "labels would narrow it"
+    )
 
 
 def _name(figure: Figure) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, TypedDict
 
 from reliability.evaluation.design import DesignSummary
-from reliability.pipeline.findings import Findings
+from reliability.pipeline.findings import EstimateFindings
 from reliability.pipeline.result import Result
 
 
@@ -24,7 +24,7 @@ class RefusedRow(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class CorrectFindings(Findings):
+class CorrectFindings(EstimateFindings):
     """The fields of `CorrectResult`."""
 
     command: ClassVar[str] = "correct"

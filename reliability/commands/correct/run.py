@@ -114,6 +114,7 @@ def run_correct(
             *interval_notes(size, calibration_clusters, options),
         ),
         remarks=tuple(notes),
+        found="undecided" if main.low is None else "pass",
         judge=lead,
         method=method,
         assumption=ASSUMPTIONS[method] if chosen is None else ASSUMPTION,

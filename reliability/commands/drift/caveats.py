@@ -48,12 +48,13 @@ def caveats(
             BORROWED_REFERENCE,
             f"{bare[0]} has no human labels, so it is scored against the other side's.",
         )
-    if sampled := [s.name for s in (before, after) if s.protocol["settings"].get("design")]:
-        yield Note(
-            UNWEIGHTED,
-            f"{sampled[0]} was weighted by a design, and this check is not. Its figures describe "
-            "the labelled items alone, and so may differ from the study's.",
-        )
+    for side in (before, after):
+        if side.lacks_weights and side.protocol["settings"].get("design"):
+            yield Note(
+                UNWEIGHTED,
+                f"{side.name} was weighted by a design, but was saved without those weights. Run "
+                "that study again, and save its result.",
+            )
     if unnamed := [side.name for side in (before, after) if not side.named]:
         yield Note(
             NO_ITEM_IDS,

@@ -64,7 +64,11 @@ class Classes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """`references`, `answers` and the humans' `votes` hold the old side and the new, per row."""
+    """`references`, `answers` and the humans' `votes` hold the old side and the new, per row.
+
+    If `cautious`, a rate allows for trials that a weighted sample missed, and that weigh far more
+    than those it found. A sample drawn by the old verdicts misses the old errors in that way.
+    """
 
     sample: Sample
     references: tuple[Matrix, ...]
@@ -73,6 +77,7 @@ class Change:
     scale: Scale
     weights: PairWeights
     classes: Classes
+    cautious: bool = False
 
     @classmethod
     def of(
@@ -93,6 +98,7 @@ class Change:
         rows, first = distinct_rows(
             np.column_stack([*map(_spelled_out, references), *answers, *map(_spelled_out, votes)]),
             sides[0].frame["cluster"].gather(items),
+            None if sides[0].weights is None else sides[0].weights[items],
         )
         return cls(
             Sample(rows, method),
@@ -121,6 +127,21 @@ class Change:
         (old, new), weight = self._given, self.sample.weight
         return bool(2 * weight @ (old & new) > min(weight @ old, weight @ new))
 
+    @cached_property
+    def _answered_on_both(self) -> Array:
+        return (self.compared[0] >= 0) & (self.compared[1] >= 0)
+
+    @property
+    def _same_items(self) -> bool:
+        """As `mostly_shared`, whether or not the items have a reference."""
+        count = self.sample.rows.count
+        return bool(2 * count(self._answered_on_both) > min(count(a >= 0) for a in self.compared))
+
+    @cached_property
+    def with_caution(self) -> "Change":
+        """What a claim that the judge has changed must rest on."""
+        return self if self.sample.rows.sampling is None else replace(self, cautious=True)
+
     def on_shared_items(self) -> "Change":
         shared = self._given[0] & self._given[1]
         return replace(self, answers=tuple(np.where(shared, a, ABSENT) for a in self.answers))
@@ -133,7 +154,9 @@ class Change:
         """
         if not self.mostly_shared:
             return self.answers
-        skipped = self.referenced[0] & self.referenced[1] & (self._given[0] != self._given[1])
+        skipped = self._given[0] != self._given[1]
+        if self.sample.rows.sampling is None:  # under weights, a further item would stand for none
+            skipped &= self.referenced[0] & self.referenced[1]
         return tuple(np.where(skipped, UNANSWERED, codes) for codes in self.answers)
 
     @cached_property
@@ -205,11 +228,12 @@ class Change:
                 )
             }
             if scale.positive is not None:
+                rated = self._answered_on_both if self._same_items else answers >= 0
                 passed = table.first == scale.positive
                 false_pass, false_fail = errors(table, rows, scale)
                 shares["false_pass_rate", None] = false_pass, table.per_row(rows, ~passed)
                 shares["false_fail_rate", None] = false_fail, table.per_row(rows, passed)
-                shares["pass_rate", None] = answers == scale.positive, answers >= 0
+                shares["pass_rate", None] = (answers == scale.positive) & rated, rated
             elif not scale.ordered:
                 for code, label in enumerate(scale.labels):
                     due = table.first == code
@@ -273,9 +297,11 @@ class Change:
             table = PairTotals.of(totals)
             return ratio(table.first[1], table.n)
 
-        return self.sample.statistics(
-            pair_contributions(pairs, self.sample.weight, _YES_NO), formula, [NO_ITEMS], SHARE
-        )[0]
+        contributions = pair_contributions(pairs, self.sample.weight, _YES_NO)
+        if self.cautious:
+            labelled = self.referenced[0] | self.referenced[1]
+            contributions = replace(contributions, unseen_among=labelled)
+        return self.sample.statistics(contributions, formula, [NO_ITEMS], SHARE)[0]
 
 
 def _spelled_out(matrix: Matrix) -> Array:

@@ -4,9 +4,15 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
 from reliability.pipeline.findings import REPORT_ONLY, Findings
+from reliability.pipeline.outcome import Outcome
 from reliability.pipeline.result import Result
 
 DriftVerdict: TypeAlias = Literal["regressed", "inconclusive", "stable"]
+OUTCOMES: dict[DriftVerdict, Outcome] = {
+    "stable": "pass",
+    "inconclusive": "undecided",
+    "regressed": "fail",
+}
 BasisName: TypeAlias = Literal["kappa", "gold", "shared_items", "human_gap"]
 
 
@@ -73,13 +79,17 @@ class DriftFindings(Findings):
     """The fields of `DriftResult`."""
 
     command: ClassVar[str] = "drift"
-    decides: ClassVar[bool] = True
 
-    verdict: DriftVerdict
+    verdict: DriftVerdict = "inconclusive"
     verdicts: list[DriftRow]
     groups: list[GroupChangeRow]
     flips: list[FlipRow]
     flip_summary: FlipSummary = field(metadata=REPORT_ONLY)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        verdict = next(word for word, outcome in OUTCOMES.items() if outcome == self.outcome)
+        object.__setattr__(self, "verdict", verdict)
 
 
 class DriftResult(Result, DriftFindings):
@@ -88,7 +98,7 @@ class DriftResult(Result, DriftFindings):
     Attributes
     ----------
     verdict : {"regressed", "inconclusive", "stable"}
-        The worst of the judges' verdicts.
+        The `outcome` in this command's words: the worst of the judges' verdicts.
     verdicts : list of DriftRow
         Each judge's verdict, with its reason, whether it improved, and the counts behind it.
     groups : list of GroupChangeRow

@@ -1,6 +1,7 @@
 """One judge's figures, and its rows in the result."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,14 @@ from reliability.commands.drift.basis import Basis, basis_of, mix_changed
 from reliability.commands.drift.change import Change
 from reliability.commands.drift.result import DriftRow, GroupChangeRow
 from reliability.commands.drift.sides import ReferenceKind
-from reliability.commands.drift.verdicts import REGRESSED, decide, harm_of
+from reliability.commands.drift.verdicts import (
+    INCONCLUSIVE,
+    LACKS_WEIGHTS,
+    REGRESSED,
+    DriftDecision,
+    decide,
+    harm_of,
+)
 from reliability.core.arrays import Array
 from reliability.estimators.judge.classifier import class_variant
 from reliability.inference.multiple import adjust_p_values
@@ -24,8 +32,12 @@ def add_judge(
     *,
     reference: ReferenceKind,
     margin: float,
+    unweighted: bool,
 ) -> tuple[DriftRow, list[GroupChangeRow]]:
-    """Add a judge's old and new figures, and give its verdict. `by` has each column's groups."""
+    """Add a judge's old and new figures, and give its verdict. `by` has each column's groups.
+
+    A comparison that is `unweighted`, though a design chose its items, decides nothing.
+    """
     level, shifted = 1 - change.sample.method.confidence, mix_changed(change)
     basis = basis_of(change, reference, shifted=shifted)
     _add_agreement(figures, judge, change, basis)
@@ -36,7 +48,7 @@ def add_judge(
     flip_rate = change.sample.rate(flipped, shared, "no item is on both sides")
     figures.add("flip_rate", flip_rate, judge, judge)
     skips = _add_pair(figures, "unanswered_share", change.unanswered(), judge)
-    answers_less = bool(skips.estimate().low > 0)
+    answers_less = bool(skips.estimate().low > 0 or skips.value > margin)
 
     groups: dict[str, Basis] = {}
     p_adjusted: dict[str, float] = {}
@@ -52,9 +64,11 @@ def add_judge(
     decision = decide(
         basis, harm, moved, answers_less=answers_less, reference=reference, margin=margin
     )
+    if unweighted:
+        decision = DriftDecision(INCONCLUSIVE, LACKS_WEIGHTS)
 
     def count(rows: Array) -> int:
-        return round(float(change.sample.weight @ rows))
+        return round(float(change.sample.rows.count(rows)))
 
     def per_side(marked: Callable[[Array], Array]) -> list[int]:
         sides = zip(change.referenced, change.answers, strict=True)
@@ -98,6 +112,7 @@ def _judge_changed(basis: Basis, level: float) -> bool:
     """Whether any figure that is free of the mix moved significantly, after Holm's correction."""
     if basis.name is None:
         return False
+    basis = replace(basis, change=basis.change.with_caution)
     old, new = basis.change.compared
     same_items = not basis.humans and np.array_equal(old >= 0, new >= 0)
     rates = basis.change.rates if same_items else basis.error_rates

@@ -10,6 +10,7 @@ from reliability.commands.drift.caveats import POLICIES, caveats
 from reliability.commands.drift.change import Change, Classes
 from reliability.commands.drift.options import DriftOptions
 from reliability.commands.drift.result import (
+    OUTCOMES,
     DriftFindings,
     DriftRow,
     FlipRow,
@@ -25,7 +26,7 @@ from reliability.commands.drift.sides import (
     side_of,
     trusted_labels,
 )
-from reliability.commands.drift.verdicts import EXIT_STATUS, overall
+from reliability.commands.drift.verdicts import overall
 from reliability.core import limits
 from reliability.core.arrays import Array
 from reliability.core.lazy import deferred
@@ -54,7 +55,7 @@ def run_drift(
     scoring = options.only(EvaluationOptions, **settled)
     before, after = side_of(old, scoring), side_of(new, scoring)
     names = shared_judges(before, after, judges)
-    sides = lined_up(before, after)
+    sides = lined_up(before, after, missing=scoring.missing)
     scale, frame = sides[0].scale, sides[0].frame
     weights = pair_weights(scale, scoring.weights)
     if scale.graded and not any(side.protocol["scale"]["declared"] for side in (before, after)):
@@ -76,7 +77,13 @@ def run_drift(
             for column in sides[0].by
         }
         row, group_rows = add_judge(
-            figures, pair[0], change, by, reference=reference, margin=options.margin
+            figures,
+            pair[0],
+            change,
+            by,
+            reference=reference,
+            margin=options.margin,
+            unweighted=before.lacks_weights or after.lacks_weights,
         )
         verdicts.append(row)
         groups += group_rows
@@ -90,7 +97,6 @@ def run_drift(
         **settled,
     }
     record = _protocol(before, after, sides, weights, settings, relisted=joined or scale.continuous)
-    verdict = overall(verdicts)
     return DriftFindings(
         protocol=record,
         figure_table=figures.table(),
@@ -99,8 +105,7 @@ def run_drift(
             *interval_notes(record["items"], record["clusters"], options),
         ),
         remarks=tuple(dict.fromkeys((*before.notes, *after.notes))),
-        exit_status=EXIT_STATUS[verdict],
-        verdict=verdict,
+        found=OUTCOMES[overall(verdicts)],
         verdicts=verdicts,
         groups=groups,
         flips=deferred(lambda: [row for of_judge in flips for row in of_judge.rows()]),

@@ -14,10 +14,10 @@ from reliability.core.errors import ReliabilityError, listing, option_name, quot
 from reliability.core.names import Names, as_names, lookup, matching, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import AUTO, Ratings, reading_cut
-from reliability.core.reading import Source
+from reliability.core.reading import UNWEIGHTED, Source
 from reliability.core.scale import Level, Scale
 from reliability.core.version import SCHEMA
-from reliability.counts.matrices import entries, gather
+from reliability.counts.matrices import entries, gather, scaled
 from reliability.counts.votes import as_held
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
 from reliability.evaluation.options import EvaluationOptions
@@ -33,6 +33,8 @@ PAIRED_BY_ROW = NoteKind("paired_by_row", "Items without ids were paired by row.
 
 # Answers, once lined up: to an item that a side has, and to one that it lacks.
 UNANSWERED, ABSENT = -1, -2
+# A side with no more than this share of new items is a run on the baseline's.
+_FEW_NEW = 0.1
 # "unsaved" is a panel of humans, in a result that was saved without their votes.
 ReferenceKind: TypeAlias = Literal["gold", "humans", "unsaved"]
 
@@ -46,6 +48,14 @@ class Side:
     protocol: Protocol
     named: bool
     notes: tuple[Note, ...] = ()
+
+    @property
+    def lacks_weights(self) -> bool:
+        """Whether a design chose its items, and their weights are not to be had."""
+        unused = any(note.code == UNWEIGHTED for note in self.notes)
+        return self.scored.weights is None and bool(
+            unused or self.protocol["settings"].get("design")
+        )
 
 
 def saved_result(source: Any) -> Side | None:
@@ -179,8 +189,12 @@ def shared_judges(old: Side, new: Side, wanted: Names) -> dict[str, str]:
     return pairs
 
 
-def lined_up(old: Side, new: Side) -> tuple[ScoredItems, ScoredItems]:
-    """Both on one scale and one list of items. A side with no reference takes the other's."""
+def lined_up(old: Side, new: Side, *, missing: str) -> tuple[ScoredItems, ScoredItems]:
+    """Both on one scale and one list of items. A side with no reference takes the other's.
+
+    Both get the baseline's sampling weights, or else the new side's. `missing` is the policy for
+    answers that the new side owes.
+    """
     first, second = old.scored, new.scored
     if bare := [side.name for side in (old, new) if not side.named]:
         if not (first.referenced.any() and second.referenced.any()):
@@ -233,7 +247,40 @@ def lined_up(old: Side, new: Side) -> tuple[ScoredItems, ScoredItems]:
         else replace(scored, reference=other.reference, votes=other.votes)
         for scored, other in (sides, sides[::-1])
     )
-    return before, after
+    weights = _joint_weights(before, after)
+    return replace(before, weights=weights), replace(
+        _with_absent_unanswered(before, after, sides[1].referenced, missing), weights=weights
+    )
+
+
+def _joint_weights(*sides: ScoredItems) -> Array | None:
+    """Each item's weight on the first side that has one, relative to that side's mean."""
+    given = [side.weights / np.nanmean(side.weights) for side in sides if side.weights is not None]
+    if not given:
+        return None
+    return np.nan_to_num(np.where(np.isnan(given[0]), given[-1], given[0]), nan=1.0)
+
+
+def _with_absent_unanswered(
+    before: ScoredItems, after: ScoredItems, own: Array, missing: str
+) -> ScoredItems:
+    """A run on the baseline's items owes an answer to each, whether or not it has the row.
+
+    `own` marks the items for which the new side has a reference of its own. If many of those are
+    new, it is another sample and owes nothing.
+    """
+    if np.count_nonzero(own & ~before.referenced) > _FEW_NEW * np.count_nonzero(own):
+        return after
+    absent = np.all([codes == ABSENT for codes in after.answers.values()], axis=0)
+    stand_in = len(after.scale) if missing == "wrong" else UNANSWERED
+    owed = before.referenced & (absent | ~own)
+    answers = {
+        n: np.where(owed & (codes < 0), stand_in, codes) for n, codes in after.answers.items()
+    }
+    lacking = owed & ~after.referenced
+    return replace(
+        after, answers=answers, reference=after.reference + scaled(before.reference, lacking)
+    )
 
 
 def _joint_scale(first: Scale, second: Scale) -> Scale:
@@ -289,4 +336,5 @@ def _moved(
         for name, given in scored.answers.items()
     }
     votes = None if scored.votes is None else placed(scored.votes)
-    return ScoredItems(scale, frame, placed(scored.reference), answers, votes)
+    weights = None if scored.weights is None else np.append(scored.weights, np.nan)[rows]
+    return ScoredItems(scale, frame, placed(scored.reference), answers, votes, weights)

@@ -1,18 +1,19 @@
 """The rules that turn a judge's changes into a verdict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reliability.commands.drift.basis import Basis
-from reliability.commands.drift.result import DriftRow, DriftVerdict
+from reliability.commands.drift.result import OUTCOMES, DriftRow, DriftVerdict
 from reliability.commands.drift.sides import ReferenceKind
 from reliability.core.errors import listing, quote
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note, NoteKind
 from reliability.inference.multiple import adjust_p_values
 from reliability.inference.statistic import ResampledStatistic
+from reliability.pipeline.outcome import best_first
 
 ANSWERS_LESS_NOTE = NoteKind("answers_less", "The judge answers fewer items than it did.")
 CHANGE_UNDEFINED = NoteKind("change_undefined", "The change in kappa is undefined.")
@@ -27,12 +28,13 @@ GROUP_FELL = NoteKind("group_fell", "The judge got worse in a group.")
 GROUP_UNDECIDED = NoteKind("group_undecided", "The judge may have got worse in a group.")
 MIX_CHANGED = NoteKind("mix_changed", "A changed mix of labels hides the answer.")
 VOTES_NOT_SAVED = NoteKind("votes_not_saved", "A saved result lacks the votes that are needed.")
+WEIGHTS_NOT_SAVED = NoteKind("weights_not_saved", "A side lacks its design's sampling weights.")
+WEAK_BASELINE = NoteKind("weak_baseline", "The old kappa is too low for a fall to show.")
 
 STABLE: DriftVerdict = "stable"
 INCONCLUSIVE: DriftVerdict = "inconclusive"
 REGRESSED: DriftVerdict = "regressed"
-# From the worst verdict to the best.
-EXIT_STATUS = {REGRESSED: 1, INCONCLUSIVE: 3, STABLE: 0}
+LACKS_WEIGHTS = Note(WEIGHTS_NOT_SAVED, "a design chose the items, and their weights are missing")
 UNDEFINED = Note(CHANGE_UNDEFINED, "its change in kappa is undefined")
 ANSWERS_LESS = Note(ANSWERS_LESS_NOTE, "it leaves more items unanswered, which could hide a fall")
 MIX_MAY_EXPLAIN = Note(
@@ -70,7 +72,7 @@ class Harm:
 
 def overall(verdicts: Sequence[DriftRow]) -> DriftVerdict:
     """The worst of the judges' verdicts."""
-    return min((row["verdict"] for row in verdicts), key=list(EXIT_STATUS).index)
+    return max((row["verdict"] for row in verdicts), key=lambda v: best_first(OUTCOMES[v]))
 
 
 def judge_verdict(change: Estimate, margin: float) -> DriftVerdict:
@@ -96,6 +98,7 @@ def _p_beyond(change: ResampledStatistic, limit: float) -> float:
 
 def harm_of(basis: Basis, groups: Mapping[str, Basis], margin: float) -> Harm:
     """Test the error rates and the groups as one family, so that more add no false alarms."""
+    basis = replace(basis, change=basis.change.with_caution)
     rises = {key: new - old for key, (old, new) in basis.error_rates.items()}
     fair = {name: group for name, group in groups.items() if group.name}
     p_values = [_p_beyond(rise, basis.rise_from_mix(key)) for key, rise in rises.items()]
@@ -147,6 +150,12 @@ def decide(
         return DriftDecision(INCONCLUSIVE, rate_may_have_risen(basis, doubtful[0], margin))
     if fallen := [name for name, group in moved.items() if group.agreement.value < -margin]:
         return DriftDecision(INCONCLUSIVE, groups_may_have_fallen(fallen))
+    if not basis.change.kappas[0].estimate().low > margin:
+        text = (
+            f"its old kappa is not shown to be above {margin:g}, so a fall of that much could not "
+            "show"
+        )
+        return DriftDecision(INCONCLUSIVE, Note(WEAK_BASELINE, text))
     if agreement.low > 0 and witness.low > 0:
         return DriftDecision(STABLE, rose(basis), improved=True)
     return DriftDecision(STABLE, held(basis, margin))

@@ -17,8 +17,10 @@ from reliability.ingest.layout.roles import ROLE_ASSUMED
 from reliability.ingest.merge.join import UNMATCHED_ITEMS
 from reliability.pipeline.protocol import FEW_CLUSTERS_NOTE
 
-UNCORRECTED_NOTE = NoteKind("uncorrected", "The scores are the judge's own.")
-SYSTEM_NOT_SCORED = NoteKind("system_not_scored", "A system has too few labels for a score.")
+UNCORRECTED_NOTE = NoteKind("uncorrected", "The scores are the judge's own.", blocks=True)
+SYSTEM_NOT_SCORED = NoteKind(
+    "system_not_scored", "A system has too few labels for a score.", blocks=True
+)
 OTHER_LEADER_ON_HOLDOUT = NoteKind(
     "other_leader_on_holdout",
     "Another system leads on the held-out labels.",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, TypedDict
 
 from reliability.evaluation.design import DesignSummary
-from reliability.pipeline.findings import Findings
+from reliability.pipeline.findings import EstimateFindings
 from reliability.pipeline.result import Result
 
 
@@ -106,7 +106,7 @@ class HeldOut(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class RankFindings(Findings):
+class RankFindings(EstimateFindings):
     """The fields of `RankResult`."""
 
     command: ClassVar[str] = "rank"

@@ -115,6 +115,7 @@ def _ranked(ratings: Ratings, options: RankOptions, draw: Draw | None = None) ->
             *caveats.scale_caveats(ratings, str(options.score), column),
         ),
         remarks=tuple(caveats.input_notes(ratings)),
+        found="undecided" if rows[0]["estimate"] is None else "pass",
         leader=None if rows[0]["estimate"] is None else rows[0]["system"],
         winner=alone[0] if alone else None,
         corrected=board.corrected,

@@ -45,7 +45,7 @@ def run_reproduce(
     ratings: Ratings, options: ReproduceOptions, *, bundled: bool
 ) -> ReproduceFindings:
     """Run the study as published. `bundled` says that the caller gave no labels of their own."""
-    published_options = Topics(floor=published.FLOOR, cross_check=options.cross_check)
+    published_options = Topics(gate="floor", floor=published.FLOOR, cross_check=options.cross_check)
     study = run_study(ratings, published_options)
     protocol, reconstruction = study.protocol, dataset(RECONSTRUCTION)
     checksums = [s["sha256"] for s in protocol["inputs"] if s.get("filled_in") != "rulings"]

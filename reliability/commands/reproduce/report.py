@@ -6,7 +6,7 @@ from dataclasses import replace
 from reliability.commands.reproduce import published
 from reliability.commands.reproduce.result import ReproduceFindings
 from reliability.commands.study import report as study
-from reliability.commands.study.report.answer import headline as study_headline
+from reliability.commands.study.report.outcome import headline as study_headline
 from reliability.commands.study.report.view import FLOOR_PANELS
 from reliability.evaluation.report import words
 from reliability.render.document import Bullets, Chart, Document, Section, TextTable

@@ -74,6 +74,8 @@ def within_test(evaluation: StudyEvaluation, strata: Strata, judge: int) -> With
     panel = row_shares(humans.votes)
     if humans.gold is not None:
         panel = scaled(humans.gold, humans.compared)
-    with_humans = strata.kappa(Pairs.of_shares(panel, answers), weights)
+    with_humans = strata.kappa(
+        Pairs.mean([Pairs.of_shares(panel, a) for a in evaluation.orders(judge)]), weights
+    )
     gap = with_humans - strata.kappa(humans.pooled_table("pairwise"), weights)
     return WithinTest(kappa, gap.estimate())

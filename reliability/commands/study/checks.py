@@ -18,8 +18,7 @@ from reliability.core.errors import listing, option_name, plural, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.evaluation.judge_evaluation import NO_FLOOR, WEAK_HUMANS
 from reliability.evaluation.requirements import NO_REFERENCE
-from reliability.ingest.merge.normalize import FAILURE_CODE
-from reliability.pipeline.protocol import NUMBERS_UNORDERED, scale_notes
+from reliability.pipeline.protocol import scale_notes
 
 SUSPECT_HUMAN = NoteKind("suspect_human", "One human agrees far less than the others.")
 RARE_CLASS = NoteKind(
@@ -49,6 +48,7 @@ CROSS_CHECK_DIFFERS = NoteKind(
     "cross_check_differs",
     "Another library gives other figures.",
     headline="the cross-check disagrees",
+    blocks=True,
 )
 SHORT_PER_RESPONSE = NoteKind("short_per_response", "The pick falls short per response.")
 UNUSABLE_ANSWERS = NoteKind("unusable_answers", "Some answers were missing or invalid.")
@@ -126,10 +126,7 @@ def criterion_notes(study: Study) -> Iterator[Note]:
 
 def may_be_misread(notes: Sequence[Note]) -> bool:
     """Whether the way that the labels were read could be why the humans seem to disagree."""
-    return any(
-        (note.kind.doubt and note.kind.blocks) or note.code in (NUMBERS_UNORDERED, FAILURE_CODE)
-        for note in notes
-    )
+    return any(note.kind.misread for note in notes)
 
 
 def design_caveats(study: Study) -> Iterator[Note]:
@@ -143,15 +140,17 @@ def design_caveats(study: Study) -> Iterator[Note]:
             if len(evaluation.humans) == 1
             else "No two humans labelled the same item"
         )
-        gate = (
-            f" The gate is a conventional bar of kappa {options.bar:g} "
-            f"({option_name('min_kappa')})."
+        bars = f"kappa, at {options.bar:g} ({option_name('min_kappa')})"
+        if options.on_evidence and not evaluation.scale.graded:
+            bars += f", and on each class's recall ({option_name('min_recall')})"
+        advice = (
+            f"The judge is held to a fixed bar instead: on {bars}. A second human on part of the "
+            "items would show whether that suits the task."
         )
+        if options.gate == "human-level":
+            advice = "Have two humans label some of the same items to get both."
         yield Note(
-            NO_FLOOR,
-            f"{cause}, so there is no human floor and no human-level test."
-            + (gate if options.gate != "human-level" else "")
-            + " Have two humans label some of the same items to get both.",
+            NO_FLOOR, f"{cause}, so there is no human floor and no human-level test. {advice}"
         )
     elif (weak := weak_floor(evaluation, evaluation.definition)) is not None:
         first = "The rubric is the first problem: make it clearer and label again"
@@ -178,18 +177,20 @@ def design_caveats(study: Study) -> Iterator[Note]:
             f"Many answers are no label ({listing(many, 4)}), and each counts as a false pass or a "
             "false fail.",
         )
+    if options.on_evidence:
+        return
     close = any(verdict.reason.code == NEAR_MISS for verdict in assessment.verdicts.values())
     if evaluation.against_gold and close:
         yield Note(
             GOLD_FLOOR,
             "Against gold, a judge exactly as good as the humans clears the floor only half the "
-            f"time. Rely on the human-level test ({option_name('gate', 'confirmed')}).",
+            f"time. Rely on the human-level test ({option_name('gate', 'evidence')}).",
         )
     if evaluation.definitions and evaluation.two_humans_decide and not assessment.suspects:
         yield Note(
             TWO_HUMANS,
             "With two humans per item, a judge exactly as good as they are clears the floor only "
-            f"half the time. Rely on the human-level test ({option_name('gate', 'confirmed')}).",
+            f"half the time. Rely on the human-level test ({option_name('gate', 'evidence')}).",
         )
 
 
@@ -296,7 +297,7 @@ def account_notes(study: Study) -> Iterator[Note]:
 
 
 def policy_caveats(study: Study) -> Iterator[Note]:
-    """Where the treatment of invalid or missing answers decides the assessment."""
+    """Where the treatment of invalid or missing answers decides the outcome."""
     for other in study.policies:
         if other["matters"]:
             changes = listing(other["admission_changes"])

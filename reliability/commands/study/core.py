@@ -10,6 +10,7 @@ from reliability.commands.study.decide import Assessment, other_policies, pooled
 from reliability.commands.study.figures import add_checks, add_differences, add_figures
 from reliability.commands.study.groups import Groups, StudiedGroup
 from reliability.commands.study.options import StudyEvaluation
+from reliability.commands.study.parts import add_tag_gaps
 from reliability.commands.study.reference_checks import adjudication_is_selective
 from reliability.commands.study.result import ConfusionRow, CrossCheckRow, OtherVerdictRow
 from reliability.commands.study.score_figures import add_closeness
@@ -17,6 +18,7 @@ from reliability.commands.study.suspects import peer_gaps, suspects
 from reliability.core.estimate import whole
 from reliability.core.notes import Note
 from reliability.core.options import Options
+from reliability.core.ratings import Ratings
 from reliability.evaluation.design import Selection
 from reliability.evaluation.responses import ResponseSummary, add_zeroed, response_evaluation
 from reliability.pipeline.figures import Figures
@@ -24,6 +26,8 @@ from reliability.pipeline.figures import Figures
 
 class Study:
     """The verdicts and figures on the pooled items, per response and per group.
+
+    `criteria` are the variables of a sheet whose items these are. Each can veto a judge.
 
     Attributes
     ----------
@@ -41,7 +45,9 @@ class Study:
         All figures so far. A topic adds its own.
     """
 
-    def __init__(self, evaluation: StudyEvaluation, chosen: Selection | None) -> None:
+    def __init__(
+        self, evaluation: StudyEvaluation, chosen: Selection | None, criteria: Mapping[str, Ratings]
+    ) -> None:
         self.evaluation, self.chosen = evaluation, chosen
         self.ratings, self.options = evaluation.ratings, evaluation.options
         self.figures = Figures()
@@ -52,13 +58,15 @@ class Study:
         self.selective = adjudication_is_selective(evaluation)
         self.peer_gaps = peer_gaps(evaluation)
         self.suspects = suspects(self.peer_gaps, self.options.confidence)
-        self.assessment = self._pooled_assessment(evaluation)
+        self.assessment = pooled_assessment(self._gated(evaluation), self.suspects, criteria)
         self._add(self.figures, evaluation, self.assessment)
         self.pick, self.decision = self.assessment.decision()
         add_checks(
             self.figures, self.assessment, self.peer_gaps, self.pick, first_pass=self.selective
         )
-        self.policies = other_policies(self.figures, self.assessment, self.pick)
+        self.policies = other_policies(self.figures, self.assessment, self.pick, criteria)
+        if not criteria:
+            add_tag_gaps(self.figures, self.assessment.parts)
         self.responses = self._add_responses() if self.options.score == "all-pass" else None
 
         self.columns = [
@@ -77,7 +85,7 @@ class Study:
         return part.without(part.adjudicators) if self.selective else part
 
     def _pooled_assessment(self, part: StudyEvaluation) -> Assessment:
-        return pooled_assessment(self._gated(part), self.suspects)
+        return pooled_assessment(self._gated(part), self.suspects, {})
 
     def _group_assessment(self, part: StudyEvaluation) -> Assessment:
         return Assessment(self._gated(part), self.suspects)

@@ -18,7 +18,7 @@ from reliability.core.arrays import Array
 from reliability.core.weights import ScoreWeights
 from reliability.counts.matrices import dense
 from reliability.counts.pairs import Pairs
-from reliability.estimators.judge.classifier import class_variant
+from reliability.estimators.judge.classifier import class_variant, pass_or_not
 from reliability.estimators.judge.correlation import dense_ranks
 from reliability.pipeline.figures import HUMANS, JUDGES, REFERENCE, Figures, finite
 
@@ -66,19 +66,16 @@ def _checks(evaluation: StudyEvaluation) -> Iterator[Check]:
     columns = {human: evaluation.patterns.column(human) for human in named_humans(evaluation)}
     columns |= {judge: evaluation.answers(judge) for judge in evaluation.judges}
     for rater, codes in columns.items():
-        if len((pairs := Pairs.of_shares(evaluation.reference, codes)).row):
-            yield (
-                "cohen_kappa",
-                evaluation.name(rater),
-                REFERENCE,
-                variant,
-                *_kappa(evaluation, pairs),
-            )
-            yield from (
-                _classifier(evaluation, pairs, evaluation.name(rater))
-                if rater in evaluation.judges and evaluation.scale.has_classes
-                else ()
-            )
+        orders = evaluation.orders(rater) if rater in evaluation.judges else [codes]
+        by_order, name = (
+            [Pairs.of_shares(evaluation.reference, o) for o in orders],
+            evaluation.name(rater),
+        )
+        if len(by_order[0].row):
+            libraries, kappas = zip(*(_kappa(evaluation, table) for table in by_order), strict=True)
+            yield "cohen_kappa", name, REFERENCE, variant, libraries[0], float(np.mean(kappas))
+            if rater in evaluation.judges and evaluation.scale.has_classes:
+                yield from _classifier(evaluation, Pairs.mean(by_order), name)
     for first, second in combinations(columns, 2):
         if len((pairs := Pairs.of_codes(columns[first], columns[second])).row):
             yield (
@@ -154,10 +151,12 @@ def _classifier(evaluation: StudyEvaluation, pairs: Pairs, name: str) -> Iterato
 
     sides, scale = (pairs.first, pairs.second), evaluation.scale
     weight = {"sample_weight": pairs.share * evaluation.sample.weight[pairs.row]}
+    joined = pairs if scale.positive is None else pass_or_not(pairs, scale)
+    plain = joined.first, joined.second
     found: dict[tuple[str, str | None], float] = {
         ("accuracy", None): metrics.accuracy_score(*sides, **weight),
-        ("balanced_accuracy", None): metrics.balanced_accuracy_score(*sides, **weight),
-        ("mcc", None): metrics.matthews_corrcoef(*sides, **weight),
+        ("balanced_accuracy", None): metrics.balanced_accuracy_score(*plain, **weight),
+        ("mcc", None): metrics.matthews_corrcoef(*plain, **weight),
     }
     in_use = [code for code in np.union1d(*sides) if code < len(scale)]
     for average in (None, "macro", "weighted"):

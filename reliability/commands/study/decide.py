@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from reliability.commands.study.bars import Bar, bars_of
 from reliability.commands.study.base_rates import (
     WithinTest,
     criterion_column,
@@ -15,6 +16,7 @@ from reliability.commands.study.base_rates import (
 )
 from reliability.commands.study.gates import ROUNDING, Verdict, gap_of, gate
 from reliability.commands.study.options import StudyEvaluation
+from reliability.commands.study.parts import parts_of, vetoes_of
 from reliability.commands.study.pick import choose
 from reliability.commands.study.result import (
     Decision,
@@ -23,15 +25,25 @@ from reliability.commands.study.result import (
     Standing,
     VerdictRow,
 )
-from reliability.commands.study.standing import CONFIRMED, WEAK_CLASS, standings
+from reliability.commands.study.standing import (
+    CONFIRMED,
+    WEAK_CLASS,
+    claims,
+    ruled_out,
+    standings,
+    weak_class,
+)
 from reliability.core.arrays import Array
 from reliability.core.cells import INVALID, MISSING
 from reliability.core.errors import listing, plural
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note, NoteKind
+from reliability.core.ratings import Ratings
 from reliability.counts.groups import alike
-from reliability.evaluation.judge_evaluation import WEAK_HUMANS
+from reliability.evaluation.judge_evaluation import PASSES_HUMAN_LEVEL, WEAK_HUMANS
+from reliability.evaluation.vetoes import Vetoes
 from reliability.pipeline.figures import REFERENCE, Figures
+from reliability.pipeline.outcome import Outcome, best_of
 
 BASE_RATES_ONLY = NoteKind(
     "base_rates_only", "The judge may only know each criterion's usual label."
@@ -45,13 +57,16 @@ class Assessment:
     """The verdicts on one set of items.
 
     `evaluation` has the reference that the gate uses. `suspects` are humans that a judge must also
-    hold up without. `within` has each judge's test within criteria, if those are known. Where
-    groups are stacked, `group` is a position among them.
+    hold up without. `within` has each judge's test within criteria, if those are known, and `parts`
+    are the tags or criteria that can veto a judge. Only `pooled` items are held to the bars on
+    recall and to all the evidence. Where groups are stacked, `group` is a position among them.
     """
 
     evaluation: StudyEvaluation
     suspects: Sequence[int] = ()
     within: Mapping[int, WithinTest] = field(default_factory=dict)
+    parts: Mapping[str, StudyEvaluation] = field(default_factory=dict)
+    pooled: bool = False
     _gated: dict[tuple[Any, ...], list[Verdict]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -71,7 +86,26 @@ class Assessment:
 
     @cached_property
     def standings(self) -> dict[int, Note]:
-        return standings(self.strictest, self.trusted)
+        """Why each judge is or is not confirmed, under the strictest reading."""
+        of_judges = {judge: claims(self.strictest, judge) for judge in self.evaluation.judges}
+        return {
+            judge: (weak_class(self.trusted, judge) or found) if found.code == CONFIRMED else found
+            for judge, found in standings(of_judges, self.evaluation.options.confidence).items()
+        }
+
+    @cached_property
+    def bars(self) -> dict[int, list[Bar]]:
+        return {judge: bars_of(self.strictest, judge) for judge in self.evaluation.judges}
+
+    @cached_property
+    def vetoes(self) -> dict[int, Vetoes]:
+        return {j: vetoes_of(self.parts, self.evaluation, j) for j in self.evaluation.judges}
+
+    @cached_property
+    def shortfalls(self) -> dict[int, list[Note | None]]:
+        """What rules each judge out, with all the humans and then without the suspects."""
+        readings = dict.fromkeys((self.evaluation, self.trusted))
+        return {j: [ruled_out(reading, j) for reading in readings] for j in self.evaluation.judges}
 
     @cached_property
     def gaps(self) -> dict[int, Estimate | None]:
@@ -96,7 +130,43 @@ class Assessment:
         return float(self._answered[judge][group])
 
     def verdict(self, judge: int, definition: str, group: int = 0) -> Verdict:
-        """The gate's verdict under one floor, unless a further check overrules it."""
+        """A judge's verdict under one definition of the floor."""
+        options, found = self.evaluation.options, self._checked(judge, definition, group)
+        if self.pooled and found.admitted:
+            short = [bar for bar in self.bars[judge] if bar.required and bar.looks_short]
+            found = found.overruled(short[0].shortfall()) if short else found
+        if self.pooled and options.on_evidence:
+            return self._on_evidence(judge, found)
+        if options.gate != "confirmed" or not found.admitted:
+            return found
+        if (standing := self.standings[judge]).code == CONFIRMED:
+            return replace(found, reason=standing)
+        return found.overruled(standing, undecided=standing.code != WEAK_CLASS)
+
+    def _on_evidence(self, judge: int, found: Verdict) -> Verdict:
+        """Pass a confirmed judge, and fail one that every reading rules out. Leave the rest open.
+
+        An open judge stays admitted, as a provisional pick, only if it clears the floor.
+        """
+        shortfalls, vetoes = self.shortfalls[judge], self.vetoes[judge]
+        if found.reason.code == ANSWERS_TOO_FEW:
+            return found
+        if shortfalls[-1] is not None and all(shortfalls):
+            return found.overruled(shortfalls[-1])
+        if (veto := vetoes.reason()) is not None:
+            return found.overruled(veto, undecided=not vetoes.failed)
+        if not found.admitted:
+            return replace(found, undecided=True)
+        if shortfall := next(filter(None, shortfalls), None):
+            return found.overruled(shortfall, undecided=True)
+        if (standing := self.standings[judge]).code == CONFIRMED:
+            return found
+        if found.clears_floor is False and found.reason.code == PASSES_HUMAN_LEVEL:
+            return found.overruled(standing, undecided=True)
+        return replace(found, undecided=True)
+
+    def _checked(self, judge: int, definition: str, group: int) -> Verdict:
+        """The gate's verdict, unless a further check overrules it."""
         options = self.evaluation.options
         first = self._gate(self.evaluation, judge, definition)[group]
         if (share := self.answered(judge, group)) < options.min_answered - ROUNDING:
@@ -131,11 +201,7 @@ class Assessment:
         ):
             text = f"with its unanswered items scored as guesses, {guessed.reason}"
             return first.overruled(Note(RESTS_ON_SKIPPING, text), undecided=True)
-        if options.gate != "confirmed":
-            return first
-        if (standing := self.standings[judge]).code == CONFIRMED:
-            return replace(first, reason=standing)
-        return first.overruled(standing, undecided=standing.code != WEAK_CLASS)
+        return first
 
     def row(self, judge: int) -> VerdictRow:
         """A judge's verdict, with its standing if it is admitted."""
@@ -143,20 +209,28 @@ class Assessment:
         standing: Standing = "confirmed" if reason and reason.code == CONFIRMED else "provisional"
         return {
             **self.verdicts[judge].row(),
+            "outcome": self.verdicts[judge].outcome,
+            "vetoed_on": self.vetoes[judge].blocking or self._missed_among_many(judge, "fail"),
+            "weak_on": [*self.vetoes[judge].weak, *self._missed_among_many(judge, "undecided")],
             "answered": self.answered(judge),
             "standing": None if reason is None else standing,
             "standing_reason": None if reason is None else str(reason),
             "standing_code": None if reason is None else reason.code,
         }
 
-    def decision(self) -> tuple[str | None, Decision]:
-        admitted = [judge for judge, row in self.verdicts.items() if row.admitted]
-        return choose(self.trusted, admitted)
+    def _missed_among_many(self, judge: int, outcome: Outcome) -> list[str]:
+        """The classes or tags with that outcome, among those whose recall is below the default."""
+        bars = (bar for bar in self.bars[judge] if not bar.required and bar.looks_short)
+        return [str(bar.label) for bar in bars if bar.outcome == outcome]
 
-    def exit_status(self) -> int:
-        if any(row.admitted for row in self.verdicts.values()):
-            return 0
-        return 3 if any(row.undecided for row in self.verdicts.values()) else 1
+    @property
+    def outcome(self) -> Outcome:
+        return best_of(verdict.outcome for verdict in self.verdicts.values())
+
+    def decision(self) -> tuple[str | None, Decision]:
+        """A judge that passes is always picked before one that is only admitted."""
+        admitted = {j: verdict.outcome for j, verdict in self.verdicts.items() if verdict.admitted}
+        return choose(self.trusted, [j for j, own in admitted.items() if own == self.outcome])
 
     def under_each_floor(
         self, unit: str, name: str | None, group: int = 0
@@ -186,13 +260,18 @@ def within_criteria(evaluation: StudyEvaluation) -> dict[int, WithinTest]:
     return {judge: within_test(evaluation, strata, judge) for judge in evaluation.judges}
 
 
-def pooled_assessment(evaluation: StudyEvaluation, suspects: Sequence[int]) -> Assessment:
-    """The assessment on all the items, which alone is tested within criteria."""
-    assessment = Assessment(evaluation, suspects)
-    return replace(assessment, within=within_criteria(assessment.trusted))
+def pooled_assessment(
+    evaluation: StudyEvaluation, suspects: Sequence[int], criteria: Mapping[str, Ratings]
+) -> Assessment:
+    """The verdicts on all the items. `criteria` are those that have a veto."""
+    trusted = Assessment(evaluation, suspects).trusted
+    parts = parts_of(trusted, criteria) if evaluation.options.on_evidence else {}
+    return Assessment(evaluation, suspects, within_criteria(trusted), parts, pooled=True)
 
 
-def other_policies(figures: Figures, assessment: Assessment, pick: str | None) -> list[PolicyRow]:
+def other_policies(
+    figures: Figures, assessment: Assessment, pick: str | None, criteria: Mapping[str, Ratings]
+) -> list[PolicyRow]:
     """What the study would say if invalid or missing answers were treated the other way."""
     evaluation = assessment.evaluation
     rows: list[PolicyRow] = []
@@ -207,6 +286,7 @@ def other_policies(figures: Figures, assessment: Assessment, pick: str | None) -
         other = pooled_assessment(
             StudyEvaluation(evaluation.ratings, replace(evaluation.options, **change)),
             assessment.suspects,
+            criteria,
         )
         for judge in affected:
             kappa = other.evaluation.kappa(judge).estimate()

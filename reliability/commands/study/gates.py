@@ -19,6 +19,7 @@ from reliability.evaluation.judge_evaluation import (
     WEAK_HUMANS,
 )
 from reliability.inference.power import FEWEST, Precision
+from reliability.pipeline.outcome import Outcome
 
 NEAR_MISS = NoteKind("not_shown_as_good", "The judge is below the floor, perhaps by luck.")
 KAPPA_UNDEFINED = NoteKind("kappa_undefined", "The judge's kappa is undefined.")
@@ -43,6 +44,10 @@ class Verdict:
     admitted: bool
     reason: Note
     undecided: bool = False
+
+    @property
+    def outcome(self) -> Outcome:
+        return "undecided" if self.undecided else "pass" if self.admitted else "fail"
 
     def row(self) -> GateRow:
         return GateRow(
@@ -97,6 +102,11 @@ def weak_floor(evaluation: StudyEvaluation, definition: str) -> float | None:
     """The humans' agreement, if it is too low to hold a judge to."""
     values = _checked_floors(evaluation, definition)
     return next((value for value in values if value < WEAK_FLOOR - ROUNDING), None)
+
+
+def has_floor(evaluation: StudyEvaluation) -> bool:
+    """Whether the humans set a standard. Those who barely agree do not."""
+    return bool(evaluation.definitions) and weak_floor(evaluation, evaluation.definition) is None
 
 
 def _checked_floors(evaluation: StudyEvaluation, definition: str) -> list[PerGroup]:
@@ -180,7 +190,9 @@ def _verdict(
         bar = DEFAULT_MIN_KAPPA
     if bar is not None and kappa < bar - ROUNDING:
         return result(BELOW_BAR, f"its kappa of {kappa:.3f} is below the fixed bar of {bar:g}")
-    if options.gate == "floor" and clears is False:
+    if options.on_evidence and clears is False and level == "pass":
+        return result(PASSES_HUMAN_LEVEL, "it passes the human-level test", admitted=True)
+    if options.gate in ("floor", "evidence") and clears is False:
         if gap is not None and gap.high < 0:
             return result(BELOW_FLOOR, f"{shortfall}, and it is significantly worse than a human")
         return result(NEAR_MISS, f"{shortfall}, so it is not shown to be as good as a human")

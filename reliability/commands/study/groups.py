@@ -179,6 +179,7 @@ def _stackable(pooled: StudyEvaluation) -> bool:
         and pooled.ratings.sampling_weights is None
         and options.floor_summary == "mean"
         and options.gate != "confirmed"
+        and pooled.ratings.by_order is None
     )
 
 

@@ -1,15 +1,18 @@
 """The options of a study."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import inf
+from numbers import Real
 from typing import Any, Literal, Self, TypeAlias
 
 from reliability.core.errors import ReliabilityError, option_name, quote
+from reliability.core.names import as_names
 from reliability.core.options import Bounds, option
 from reliability.core.scale import Scale
 from reliability.evaluation.design import DesignOptions
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
-from reliability.evaluation.options import EvaluationOptions
+from reliability.evaluation.options import DEFAULT_MIN_RECALL, EvaluationOptions
 from reliability.evaluation.score_options import ScoreOptions
 from reliability.evaluation.texts import TextOptions
 from reliability.ingest.options import Assignments, assignments
@@ -17,16 +20,20 @@ from reliability.ingest.vocabulary import key_text, label_key
 
 PickRule: TypeAlias = Literal["balanced", "kappa", "cost", "cheapest"]
 DEFAULT_MIN_KAPPA = 0.6
+# The key of a bar on recall that was given without a label.
+EVERY_CLASS = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
     """What admits a judge, which one is picked, and what else is reported."""
 
-    gate: Literal["floor", "human-level", "confirmed"] = option(
-        "floor",
-        "What admits a judge: reaching the human floor without failing the human-level test; "
-        "passing that test; or being confirmed, which allows for the number of judges tried.",
+    gate: Literal["evidence", "floor", "human-level", "confirmed"] = option(
+        "evidence",
+        "What passes a study. With evidence, only a confirmed pick passes, and only judges that "
+        "are ruled out fail. The others pass any judge that they admit: for reaching the human "
+        "floor without failing the human-level test, as published; for passing that test; or for "
+        "being confirmed.",
     )
     margin: float = option(
         0.10, "How far below a human's kappa a judge may be.", within=Bounds(0, 1, closed=True)
@@ -35,6 +42,12 @@ class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
         None,
         f"A fixed bar on kappa. By default there is none, or {DEFAULT_MIN_KAPPA} without a floor.",
         within=Bounds(-1, 1, closed=True),
+    )
+    min_recall: float | Assignments = option(
+        None,
+        "A fixed bar on each class's recall, such as the TPR and the TNR: one number, or "
+        f"LABEL=NUMBER for some classes. By default there is none, or {DEFAULT_MIN_RECALL} without "
+        "a floor.",
     )
     min_answered: float = option(
         0.9,
@@ -59,8 +72,8 @@ class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
     )
     system: str | None = option(
         None,
-        "The column that says which system produced each item. On scores, it adds the correlation "
-        "of the systems' means.",
+        "The column that says which system produced each item. It adds the correlation of the "
+        "systems' mean scores or pass rates.",
     )
     cross_check: bool = option(
         False, "Recompute the figures with scikit-learn, statsmodels and krippendorff."
@@ -68,6 +81,7 @@ class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.recalls()
         if self.pick is not None and (self.pick == "cost") != (self.cost_ratio is not None):
             raise ReliabilityError(
                 f"{option_name('pick', 'cost')} and {option_name('cost_ratio')} go together, and "
@@ -102,6 +116,30 @@ class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
             prices[pattern] = number
         return prices
 
+    def recalls(self) -> dict[str | None, float]:
+        """The bars on recall that were asked for, by the label as it was typed."""
+        given, bars = self.min_recall, {}
+        parts: Any = str(given) if isinstance(given, Real) else given
+        pairs: Any = parts.items() if isinstance(parts, Mapping) else None
+        for label, value in pairs or (part.rpartition("=")[::2] for part in as_names(parts)):
+            number = label_key(value)
+            if not isinstance(number, float) or not 0 <= number < 1:
+                raise ReliabilityError(
+                    f"{option_name('min_recall')}: {quote(value)} is no bar on a recall. Give a "
+                    "share from 0 to under 1, as in 0.9 or pass=0.9,fail=0.8."
+                )
+            bars[str(label).strip() or EVERY_CLASS] = number
+        return bars
+
+    @property
+    def on_evidence(self) -> bool:
+        return self.gate == "evidence"
+
+    @property
+    def recall_bar(self) -> float:
+        """The recall to reach where the humans set no floor. A low bar on kappa lowers it too."""
+        return round(DEFAULT_MIN_RECALL - max(DEFAULT_MIN_KAPPA - self.bar, 0), 12)
+
     @property
     def bar(self) -> float:
         """The kappa to reach where the humans set no floor."""
@@ -110,7 +148,8 @@ class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
     def settings(self) -> dict[str, Any]:
         """The values that were used, for the protocol."""
         price = [f"{pattern}={key_text(number)}" for pattern, number in self.prices().items()]
-        return self.values(StudyOptions) | {"price": price or None}
+        recalls = [f"{'' if k is None else f'{k}='}{v:g}" for k, v in self.recalls().items()]
+        return self.values(StudyOptions) | {"price": price or None, "min_recall": recalls or None}
 
 
 StudyEvaluation: TypeAlias = JudgeEvaluation[StudyOptions]

@@ -22,6 +22,7 @@ from reliability.inference.sample import Sample
 from reliability.ingest.labels.scales import label_code, tie_code
 from reliability.pipeline.figures import REFERENCE, Figures, finite
 
+ORDERS_AVERAGED = NoteKind("orders_averaged", "A judge's figures are means over the two orders.")
 POSITION_BIAS = NoteKind("position_bias", "The pick favours one position in a pair.", blocks=True)
 ORDER_UNTESTED = NoteKind(
     "order_untested", "The pick saw each pair in one order only.", blocks=True

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
 from reliability.core.lazy import Lazy
+from reliability.core.notes import Note
 from reliability.evaluation.consistency import ConsistencyRow
 from reliability.evaluation.design import DesignSummary
 from reliability.evaluation.responses import ResponseSummary
 from reliability.evaluation.scored_items import SavedItems
 from reliability.pipeline.figures import Figure
 from reliability.pipeline.findings import REPORT_ONLY, Findings
+from reliability.pipeline.outcome import Outcome
 from reliability.pipeline.result import Result
 
 BiasOutcome: TypeAlias = Literal["found", "unclear", "slight", "not_found", "untested"]
@@ -79,6 +81,7 @@ class JudgeOnVariable(RaterOnVariable):
     """A judge's verdict on one variable."""
 
     admitted: bool
+    outcome: Outcome
     standing: str | None
     reason: str
     reason_code: str
@@ -88,7 +91,7 @@ class StudiedVariable(TypedDict):
     """One variable's own study. `pick` is its own, which need not be the sheet's.
 
     `pick_holds` says whether the sheet's pick would pass `--check` on this variable alone. It is
-    None if the sheet has no pick, or if a pooled pick misses the gate here by what may be luck.
+    None if the sheet has no pick, or if that misses the gate here by what may be luck.
     """
 
     variable: str
@@ -155,12 +158,39 @@ class GateRow(TypedDict):
 
 
 class VerdictRow(GateRow):
-    """A judge on the pooled items. One that is not admitted has no `standing`."""
+    """A judge on the pooled items. One that is not admitted has no `standing`.
 
+    Its `outcome` is a pass if the gate would pass on it alone, and a fail if it is ruled out.
+    `vetoed_on` names the variables or tags that keep it from passing. `weak_on` names those on
+    which it is estimated to fall short, without evidence.
+    """
+
+    outcome: Outcome
+    vetoed_on: list[str]
+    weak_on: list[str]
     answered: float
     standing: Standing | None
     standing_reason: str | None
     standing_code: str | None
+
+
+class BarRow(TypedDict):
+    """A judge's kappa, or its recall of one `label`, against a fixed `bar`.
+
+    Unless it is `required`, only a fail counts. `more_items` of that label would likely show a
+    recall to be above its bar.
+    """
+
+    judge: str
+    statistic: Literal["kappa", "recall"]
+    label: str | None
+    bar: float
+    estimate: float | None
+    low: float | None
+    high: float | None
+    required: bool
+    outcome: Outcome
+    more_items: int | None
 
 
 class OtherVerdictRow(GateRow):
@@ -335,7 +365,6 @@ class StudyFindings(Findings):
     """The fields of `StudyResult`."""
 
     command: ClassVar[str] = "study"
-    decides: ClassVar[bool] = True
 
     verdicts: list[VerdictRow]
     pick: str | None
@@ -344,6 +373,7 @@ class StudyFindings(Findings):
     decision: Decision
     other_verdicts: list[OtherVerdictRow]
     excerpts: Excerpts = field(default=Excerpts([], {}, {}, {}), metadata=REPORT_ONLY)
+    bars: list[BarRow] = field(default_factory=list)
     other_policies: list[PolicyRow] = field(default_factory=list)
     weakest: list[WeakestRow] = field(default_factory=list)
     confusion: list[ConfusionRow] = field(default_factory=list)
@@ -364,6 +394,15 @@ class StudyFindings(Findings):
     bias: list[BiasRow] = field(default_factory=list)
     variables: list[StudiedVariable] | None = None
 
+    @property
+    def on_evidence(self) -> bool:
+        return self.protocol["settings"]["gate"] == "evidence"
+
+    @property
+    def obstacles(self) -> list[Note]:
+        """A named gate fails whatever it does not admit, with or without evidence."""
+        return [] if self.found == "fail" and not self.on_evidence else super().obstacles
+
 
 class StudyResult(Result, StudyFindings):
     """Which judge can stand in for the humans. It also has the attributes of `Result`.
@@ -373,7 +412,8 @@ class StudyResult(Result, StudyFindings):
     pick : str or None
         The chosen judge, if any is admitted.
     standing : {"confirmed", "provisional"} or None
-        Whether the pick is shown to be at the humans' level, or only not ruled out.
+        Whether the pick is shown to be at the humans' level, or without a floor to meet the
+        bars; or whether it is only not ruled out.
     suspect_humans : list of str
         The humans who agree with the others far less than those do among themselves.
     verdicts : list of VerdictRow
@@ -382,6 +422,8 @@ class StudyResult(Result, StudyFindings):
         The facts behind the pick.
     other_verdicts : list of OtherVerdictRow
         The verdicts per response, per group and under each definition of the floor.
+    bars : list of BarRow
+        Each judge against each fixed bar on kappa or recall, where there are any.
     other_policies : list of PolicyRow
         What changes if invalid or missing answers are treated the other way.
     weakest : list of WeakestRow

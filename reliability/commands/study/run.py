@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from math import isnan
 
+from reliability.commands.study.bars import asked_recalls
 from reliability.commands.study.checks import CHECKS, FIRST_CHECKS, account_notes, criterion_notes
 from reliability.commands.study.core import Study
-from reliability.commands.study.decide import ANSWERS_TOO_FEW
+from reliability.commands.study.decide import ANSWERS_TOO_FEW, Assessment
 from reliability.commands.study.disagreements import (
     MOST_APART,
     disagreements,
@@ -17,6 +18,7 @@ from reliability.commands.study.gates import to_settle
 from reliability.commands.study.groups import StudiedGroup, kappas_by_group
 from reliability.commands.study.options import StudyEvaluation, StudyOptions
 from reliability.commands.study.pick import judge_prices
+from reliability.commands.study.preferences import ORDERS_AVERAGED
 from reliability.commands.study.result import Excerpts, OtherVerdictRow, StudyFindings, WeakestRow
 from reliability.commands.study.sampled import held_out_items, sampled_ratings
 from reliability.commands.study.score_figures import require_systems
@@ -34,6 +36,7 @@ from reliability.evaluation.disputes import NEEDS_ROWS_NOTE
 from reliability.evaluation.requirements import require_overlap, require_roles
 from reliability.evaluation.scored_items import ScoredItems
 from reliability.evaluation.texts import with_text
+from reliability.ingest.merge.orders import CONTRADICTIONS_AS_TIES
 from reliability.pipeline.figures import REFERENCE
 from reliability.pipeline.protocol import Protocol, interval_notes, label_counts, scale_notes
 
@@ -43,10 +46,24 @@ LARGEST_DISAGREEMENTS = NoteKind(
 
 
 def run_study(ratings: Ratings, options: Topics) -> StudyFindings:
-    """Score, admit and pick; then turn to each topic, and run each check."""
+    return studied(ratings, options, criteria={})[0]
+
+
+def studied(
+    ratings: Ratings, options: Topics, *, criteria: Mapping[str, Ratings]
+) -> tuple[StudyFindings, Assessment]:
+    """Score, admit and pick. A sheet goes on from the assessment."""
     evaluation, chosen, text = _prepare(ratings, options)
     prices = judge_prices(evaluation.ratings, evaluation.options)
-    study = Study(evaluation, chosen)
+    study = Study(evaluation, chosen, criteria)
+    return _findings(study, options, text, prices), study.assessment
+
+
+def _findings(
+    study: Study, options: Topics, text: str | None, prices: dict[str, float]
+) -> StudyFindings:
+    """Turn to each topic, and run each check."""
+    ratings, evaluation, chosen = study.ratings, study.evaluation, study.chosen
     found = [topic.find(study) for topic in options.each()]
     protocol = _protocol(study, text)
     caveats = (
@@ -63,7 +80,7 @@ def run_study(ratings: Ratings, options: Topics) -> StudyFindings:
         figure_table=study.figures.table(),
         caveats=caveats,
         remarks=tuple(_remarks(study)),
-        exit_status=assessment.exit_status(),
+        found=assessment.outcome,
         exports=dispute_tables(evaluation, text, held_out),
         verdicts=verdicts,
         pick=study.pick,
@@ -72,6 +89,11 @@ def run_study(ratings: Ratings, options: Topics) -> StudyFindings:
         decision=study.decision,
         other_verdicts=deferred(lambda: [*study.other_verdicts, *_verdicts_in(study.groups)]),
         excerpts=_excerpts(study, kappas, text, held_out),
+        bars=[
+            bar.row(evaluation.name(judge), options.confidence)
+            for judge, bars in assessment.bars.items()
+            for bar in bars
+        ],
         other_policies=study.policies,
         weakest=[_weakest(study, row["judge"], kappas.get(row["judge"], {})) for row in verdicts],
         confusion=study.confusion,
@@ -107,6 +129,7 @@ def _prepare(
     ratings, text = with_text(ratings, options)
     evaluation = StudyEvaluation(ratings, options)
     require_overlap(evaluation)
+    asked_recalls(evaluation)
     if options.pick == "cost" and ratings.scale.positive is None:
         raise ReliabilityError(
             f"{option_name('pick', 'cost')} needs a passing label. Name it with "
@@ -117,6 +140,13 @@ def _prepare(
 
 def _remarks(study: Study) -> Iterator[Note]:
     evaluation, ratings = study.evaluation, study.ratings
+    if any(len(evaluation.orders(judge)) > 1 for judge in evaluation.judges):
+        ratings = ratings.without_notes(CONTRADICTIONS_AS_TIES)
+        yield Note(
+            ORDERS_AVERAGED,
+            "No human called a tie, and a human is asked once. So where a judge's verdict changes "
+            "with the order, each order counts for half.",
+        )
     yield from ratings.reading.notes
     yield from scale_notes(ratings, evaluation.weights.variant is not None)
     yield from account_notes(study)

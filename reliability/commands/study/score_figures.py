@@ -8,6 +8,7 @@ from reliability.commands.study.options import StudyEvaluation, StudyOptions
 from reliability.core.arrays import Array, Matrix
 from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.ratings import Ratings
+from reliability.core.scale import Scale
 from reliability.counts.matrices import entries
 from reliability.counts.votes import less_one
 from reliability.estimators.judge.correlation import (
@@ -27,37 +28,49 @@ def require_systems(ratings: Ratings, options: StudyOptions) -> None:
     """Refuse `system` where there are no scores to average, or an item has none."""
     if options.system is None:
         return
-    if not ratings.scale.holds_scores:
+    if _points(ratings.scale) is None:
         raise ReliabilityError(
-            f"{option_name('system')} correlates the systems' mean scores, but the labels "
-            f"{listing(ratings.scale.labels, 4)} are not read as scores. If they are, add "
-            f"{option_name('level', 'interval')}. For pass rates, use `reliability rank`."
+            f"{option_name('system')} correlates the systems' mean scores or pass rates, but the "
+            f"labels {listing(ratings.scale.labels, 4)} are neither. Name the passing one with "
+            f"{option_name('positive')}, or give scores {option_name('level', 'interval')}."
         )
     ratings.units([ratings.column_name("system", options.system)])
 
 
 def add_closeness(figures: Figures, evaluation: StudyEvaluation) -> None:
     """Each judge against the humans' mean, or gold. The pooled items also get a held-out human."""
-    if not evaluation.scale.holds_scores:
+    of_each_system = evaluation.options.system and (figures.unit, figures.group) == ("item", None)
+    if not (evaluation.scale.holds_scores or of_each_system):
         return
     versus = REFERENCE if evaluation.against_gold else HUMANS
     for judge in evaluation.judges:
         pairs = judge_scores(evaluation, judge)
-        for name, statistic in _statistics(evaluation, pairs):
+        for name, statistic in (
+            _statistics(evaluation, pairs) if evaluation.scale.holds_scores else ()
+        ):
             figures.add(name, statistic.estimate(), evaluation.name(judge), versus)
-        if evaluation.options.system is not None and figures.group is None:
-            means = _system_means(evaluation, pairs, evaluation.options.system)
+        if of_each_system:
+            means = _system_means(evaluation, pairs, str(evaluation.options.system))
             for name, estimate in of_systems(*means, evaluation.options.confidence).items():
                 figures.add(name, estimate, evaluation.name(judge), versus, SYSTEMS)
-    if figures.group is None and evaluation.definitions:
+    if figures.group is None and evaluation.definitions and evaluation.scale.holds_scores:
         _add_held_out(figures, evaluation, versus)
 
 
 def judge_scores(evaluation: StudyEvaluation, judge: int) -> ScorePairs:
     """The humans' mean, or gold, and the judge's score. An answer that is no score is left out."""
     votes = evaluation.votes if evaluation.against_gold else evaluation.votes_of(evaluation.humans)
-    points = evaluation.scale.points()
+    points = _points(evaluation.scale)
+    assert points is not None
     return ScorePairs.of_scores(_means(votes, points), _scores(evaluation.answers(judge), points))
+
+
+def _points(scale: Scale) -> Array | None:
+    """Each label's score, or else 1 for a pass. None if the labels have no mean."""
+    if scale.holds_scores:
+        return scale.points()
+    passing = 1 if scale.positive is None and len(scale) == 2 else scale.positive
+    return None if passing is None else 1.0 * (np.arange(len(scale)) == passing)
 
 
 def _statistics(

@@ -6,8 +6,6 @@ judge's three. The floor then falls further than the judge's kappa does.
 
 from dataclasses import replace
 
-import numpy as np
-
 from reliability.commands.study.options import StudyEvaluation
 from reliability.core.limits import NAMED_RATERS
 from reliability.counts.matrices import row_shares
@@ -68,13 +66,6 @@ def _gap_in_complete_panel(
 
 def suspects(gaps: dict[int, ResampledStatistic], confidence: float) -> list[int]:
     """The humans whose gap lies wholly below -`SHORTFALL`, with Holm's correction over them."""
-    p = [1 - chance_at_most(gap, -SHORTFALL) for gap in gaps.values()]
+    p = [1 - gap.at_most(-SHORTFALL) for gap in gaps.values()]
     shown = adjust_p_values(p, "holm") < (1 - confidence) / 2
     return [human for human, suspect in zip(gaps, shown, strict=True) if suspect]
-
-
-def chance_at_most(statistic: ResampledStatistic, limit: float) -> float:
-    """The confidence that a figure is at most `limit`. NaN if the figure has no interval."""
-    if np.isnan(statistic.estimate().low):
-        return np.nan
-    return float(statistic.below(np.array([limit]))[0])

@@ -1,6 +1,6 @@
 """Studies the judges on each variable of a sheet, and holds one pick to them all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from reliability.commands.study.checks import cross_check_caveats
+from reliability.commands.study.decide import Assessment
 from reliability.commands.study.result import (
     Decision,
     JudgeOnVariable,
@@ -18,34 +19,33 @@ from reliability.commands.study.result import (
     TestOutcome,
     VerdictRow,
 )
-from reliability.commands.study.run import run_study
+from reliability.commands.study.run import run_study, studied
+from reliability.commands.study.sheet_verdicts import NOT_SCORED, sheet_verdicts
 from reliability.commands.study.standing import CONFIRMED
 from reliability.commands.study.topics import Topics
 from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import AUTO, Ratings
 from reliability.core.variables import Sheet
-from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
-from reliability.pipeline.findings import INCONCLUSIVE
+from reliability.pipeline.figures import HUMANS, REFERENCE, Figure, Figures, FigureTable
+from reliability.pipeline.outcome import Outcome, best_first, best_of
 from reliability.pipeline.saved_design import open_design
 from reliability.pipeline.variables import Parts, variable_group
 
-NOT_SCORED_NOTE = NoteKind("not_scored", "No item has both the judge's answer and a reference.")
 FAILS_ON_VARIABLE = NoteKind("not_admitted_on_variable", "A variable does not admit the judge.")
 EVERY_VARIABLE = NoteKind("every_variable", "Every variable admits the judge.")
 UNCONFIRMED_ON_VARIABLE = NoteKind(
     "unconfirmed_on_variable", "A variable does not confirm the judge."
 )
 
-NOT_SCORED = Note(NOT_SCORED_NOTE, "no item has both its answer and a reference")
-
 
 def study_variables(sheet: Sheet, options: Topics) -> StudyFindings:
-    """Study each variable on its own scale. The check passes if the pick passes on every one.
+    """Study each variable on its own scale, and join the verdicts.
 
-    Criteria on one scale keep the verdict of their pooled study, unless one shows the pick to be
-    worse. Where they add up to a response's score, or a design drew them as items, they are a
-    rubric and that study is all.
+    A named gate must admit the pick on every one, and the default is in `sheet_verdicts`. Criteria
+    on one scale keep the verdict of their pooled study, unless one shows a judge to be worse. Where
+    they add up to a response's score, or a design drew them as items, they are a rubric and that
+    study is all.
     """
     pooled, joint = sheet.pooled, _for_one_scale(sheet, options)
     if pooled and (joint or pooled.response or options.score or options.points or options.design):
@@ -56,26 +56,33 @@ def study_variables(sheet: Sheet, options: Topics) -> StudyFindings:
             f"{option_name('label')} or {option_name('criterion')}."
         )
     names = {ratings: name for name, ratings in sheet.variables.items()}
+    assessments: dict[str, Assessment | None] = dict.fromkeys(sheet.variables)
 
     def run(ratings: Ratings) -> StudyFindings:
-        return run_study(ratings, _of_variable(options, names.get(ratings)))
+        name = names[ratings]
+        findings, assessments[name] = studied(ratings, _of_variable(options, name), criteria={})
+        return findings
 
-    parts = Parts.of(sheet, run, possible=_can_be_scored)
-    return _joined(_SheetStudy(parts, options))
+    def run_pooled(ratings: Ratings) -> StudyFindings:
+        criteria = {name: part for name, part in sheet.variables.items() if _can_be_scored(part)}
+        return studied(ratings, options, criteria=criteria)[0]
+
+    parts = Parts.of(sheet, run, possible=_can_be_scored, run_pooled=run_pooled)
+    return _joined(_SheetStudy(parts, assessments, options))
 
 
 def _joined(study: "_SheetStudy") -> StudyFindings:
     parts, sheet, options = study.parts, study.parts.sheet, study.options
-    pick, results = study.pick, parts.results
+    pick, results, verdicts = study.pick, parts.results, study.verdicts
     fields = study.seen_by_the_pick().common_fields()
-    fields["figure_table"] = parts.common_fields()["figure_table"]
+    figures = *parts.common_fields()["figure_table"], *study.figures.rows
     rows = [study.row(name) for name in sheet.variables]
-    verdicts = [study.verdict(judge) for judge in study.judges]
     suspects = (r.suspect_humans for r in (parts.pooled, *results.values()) if r is not None)
     fields |= {
         "caveats": (*study.pick_caveats(), *fields["caveats"]),
         "exports": {**fields["exports"], "variables": _flat(rows)},
-        "exit_status": study.exit_status(),
+        "figure_table": FigureTable(figures),
+        "found": study.outcome(),
         "verdicts": verdicts,
         "standing": next((row["standing"] for row in verdicts if row["judge"] == pick), None),
         "suspect_humans": list(dict.fromkeys(name for names in suspects for name in names)),
@@ -109,8 +116,8 @@ def _joined(study: "_SheetStudy") -> StudyFindings:
     )
 
 
-def _of_variable(options: Topics, name: str | None) -> Topics:
-    if options.design is None or name is None:
+def _of_variable(options: Topics, name: str) -> Topics:
+    if options.design is None:
         return options
     return replace(options, design=open_design(options.design).of_variable(name))
 
@@ -133,7 +140,9 @@ def _for_one_scale(sheet: Sheet, options: Topics) -> list[str]:
 @dataclass(frozen=True, eq=False)
 class _SheetStudy:
     parts: Parts[StudyFindings]
+    assessments: Mapping[str, Assessment | None]
     options: Topics
+    figures: Figures = field(default_factory=Figures)
     _alone: dict[tuple[str, str], StudyFindings] = field(default_factory=dict)
 
     @property
@@ -147,14 +156,23 @@ class _SheetStudy:
 
     @cached_property
     def admitted(self) -> list[str]:
-        """Those admitted on every variable: the most often picked first, then by lowest kappa."""
+        """Those admitted with the best outcome: the most often picked first, then by kappa."""
 
         def merit(judge: str) -> tuple[float, float]:
             kappas = (_kappa(result, judge) for result in self.parts.results.values())
             return self.times_picked(judge), min(k.estimate or 0 if k else 0 for k in kappas)
 
-        everywhere = [judge for judge in self.judges if not self.not_admitted_on(judge)]
-        return sorted(everywhere, key=merit, reverse=True)
+        rows = [row for row in self.verdicts if row["admitted"]]
+        best = best_of(row["outcome"] for row in rows)
+        return sorted((r["judge"] for r in rows if r["outcome"] == best), key=merit, reverse=True)
+
+    @cached_property
+    def verdicts(self) -> list[VerdictRow]:
+        if not self.options.on_evidence:
+            return [self._under_named_gate(judge) for judge in self.judges]
+        if self.parts.pooled is not None:
+            return self.parts.pooled.verdicts
+        return sheet_verdicts(self.figures, self.assessments, self.judges, self.options)
 
     @property
     def pick(self) -> str | None:
@@ -175,6 +193,8 @@ class _SheetStudy:
     def counts_against(self, name: str, judge: str) -> bool:
         """A pooled verdict yields only to evidence: good judges miss small criteria by luck."""
         row = self.on(name, judge)
+        if self.options.on_evidence:
+            return any(name in own["vetoed_on"] for own in self.verdicts if own["judge"] == judge)
         if self.parts.pooled is None:
             return not (row and row["admitted"])
         if row is None or row["admitted"]:
@@ -204,21 +224,16 @@ class _SheetStudy:
             return None
         if name in self.not_admitted_on(self.pick):
             return False if self.counts_against(name, self.pick) else None
-        return (result := self.alone(name, self.pick)) is not None and result.exit_status == 0
+        if (result := self.alone(name, self.pick)) is None or result.obstacles:
+            return False
+        return result.outcome == "pass" or None
 
-    def exit_status(self) -> int:
+    def outcome(self) -> Outcome:
         if self.pick is not None and False in map(self.holds_on, self.variables):
-            return INCONCLUSIVE
+            return "undecided"
         if self.parts.pooled is not None:
-            return self.parts.pooled.exit_status
-        if self.pick is not None:
-            return 0
-        return INCONCLUSIVE if any(map(self._is_undecided, self.judges)) else 1
-
-    def _is_undecided(self, judge: str) -> bool:
-        """Whether no variable rules the judge out."""
-        results = (self.alone(name, judge) for name in self.not_admitted_on(judge))
-        return all(result is None or result.exit_status != 1 for result in results)
+            return self.parts.pooled.found or "undecided"
+        return best_of(row["outcome"] for row in self.verdicts)
 
     def seen_by_the_pick(self) -> Parts[StudyFindings]:
         """The parts, with the caveats that concern the sheet's pick in place of their own."""
@@ -237,17 +252,16 @@ class _SheetStudy:
                 reason = NOT_SCORED if row is None else row["reason"]
                 yield Note(FAILS_ON_VARIABLE, f"In {name}, {self.pick} is not admitted: {reason}.")
 
-    def verdict(self, judge: str) -> VerdictRow:
+    def _under_named_gate(self, judge: str) -> VerdictRow:
         """A judge's verdict on the sheet. Any variable can take its confirmation away."""
         rows = {name: self.on(name, judge) for name in self.variables}
+        against = [name for name in rows if self.counts_against(name, judge)]
         if self.parts.pooled is None:
-            whole = _joint(
-                judge, [row for row in rows.values() if row], self.not_admitted_on(judge)
-            )
+            whole = _joint(judge, [row for row in rows.values() if row], against)
             unconfirmed = [n for n, r in rows.items() if not r or r["standing"] != "confirmed"]
         else:
             whole = next(row for row in self.parts.pooled.verdicts if row["judge"] == judge)
-            unconfirmed = [name for name in rows if self.counts_against(name, judge)]
+            whole, unconfirmed = whole | {"vetoed_on": against}, against
         if whole["standing"] != "confirmed" or not unconfirmed:
             return whole
         return whole | {
@@ -278,6 +292,7 @@ class _SheetStudy:
         return {
             **_rater_row(judge, _kappa(result, judge) if result else None),
             "admitted": row is not None and row["admitted"],
+            "outcome": "undecided" if row is None else row["outcome"],
             "standing": None if row is None else row["standing"],
             "reason": str(NOT_SCORED) if row is None else row["reason"],
             "reason_code": NOT_SCORED.code if row is None else row["reason_code"],
@@ -288,6 +303,7 @@ def _joint(judge: str, rows: Sequence[VerdictRow], failed: Sequence[str]) -> Ver
     """The worst of a judge's verdicts on the variables."""
     floors = [row["clears_floor"] for row in rows if row["clears_floor"] is not None]
     levels: tuple[TestOutcome | None, ...] = ("fail", "inconclusive", None, "pass")
+    unscored: Outcome = "undecided" if failed else "pass"
     return VerdictRow(
         judge=judge,
         clears_floor=all(floors) if floors else None,
@@ -297,6 +313,9 @@ def _joint(judge: str, rows: Sequence[VerdictRow], failed: Sequence[str]) -> Ver
         if failed
         else "it is admitted on every variable",
         reason_code=FAILS_ON_VARIABLE if failed else EVERY_VARIABLE,
+        outcome=max([*(row["outcome"] for row in rows), unscored], key=best_first),
+        vetoed_on=[*failed],
+        weak_on=[],
         answered=min((row["answered"] for row in rows), default=0.0),
         standing=None if failed else "confirmed",
         standing_reason=None if failed else "it is confirmed on every variable",

@@ -12,6 +12,7 @@ import numpy as np
 from reliability.core.arrays import Array
 from reliability.core.estimate import Estimate
 from reliability.core.scale import Scale
+from reliability.core.tags import TagScale
 from reliability.core.weights import weights_for
 from reliability.counts.pairs import Pairs, PairTotals, pair_contributions
 from reliability.estimators.agreement.cohen import exact_agreement
@@ -24,6 +25,7 @@ Key = tuple[str, str | None]
 
 AVERAGES = ("macro", "weighted")
 _AVERAGED = ("precision", "recall", "f1")
+PASS_OR_NOT = Scale(("other", "pass"), positive=1)
 NO_ITEMS = "no item has a label from both sides"
 
 
@@ -48,12 +50,13 @@ def classifier(sample: Sample, pairs: Pairs, scale: Scale) -> dict[Key, Estimate
     -------
     dict of Key to Estimate
         A key is a statistic and its variant: a class, "macro", "weighted" or None. The plain
-        precision, recall, specificity and F1 are those of the passing label.
+        figures, apart from accuracy, set the passing label against all the others.
 
     Notes
     -----
     A class's figure is undefined if its denominator is 0, and then stays out of the averages. The
-    weighted average weighs classes by the reference's counts. Balanced accuracy is macro recall.
+    weighted average weighs classes by the reference's counts. Without a passing label,
+    balanced accuracy is macro recall.
 
     References
     ----------
@@ -61,6 +64,8 @@ def classifier(sample: Sample, pairs: Pairs, scale: Scale) -> dict[Key, Estimate
     """
     figures: dict[Key, Estimate] = {("accuracy", None): exact_agreement(sample, pairs)}
     figures |= _summaries(sample, pairs, scale)
+    for label, recall in recalls(sample, pairs, Scale(scale.labels)).items():
+        figures["recall", class_variant(label)] = recall
     for code, label in enumerate(scale.labels):
         for name, estimate in _class_rates(sample, pairs, scale, code):
             figures[name, class_variant(label)] = estimate
@@ -70,7 +75,27 @@ def classifier(sample: Sample, pairs: Pairs, scale: Scale) -> dict[Key, Estimate
             figures[name, None] = figures[name, passing]
         for name, estimate in error_rates(sample, pairs, scale).items():
             figures[name, None] = estimate
+        if len(scale) > 2:
+            of_two = _summaries(sample, pass_or_not(pairs, scale), PASS_OR_NOT)
+            figures |= {(name, None): of_two[name, None] for name in ("balanced_accuracy", "mcc")}
     return figures
+
+
+def recalls(sample: Sample, pairs: Pairs, scale: Scale) -> dict[str, Estimate]:
+    """Estimate the recall of each class, or of each tag if the labels are sets of tags."""
+    rows, found = len(sample.weight), {}
+    for code, name in enumerate(scale.tags if isinstance(scale, TagScale) else scale.labels):
+        has = scale.has_tag(code) if isinstance(scale, TagScale) else np.arange(len(scale)) == code
+        true, said = has[pairs.first] > 0, np.append(has, 0)[pairs.second] > 0
+        hits, trials = pairs.per_row(rows, true & said), pairs.per_row(rows, true)
+        found[name] = sample.rate(hits, trials, f"the reference never gave {name}")
+    return found
+
+
+def pass_or_not(pairs: Pairs, scale: Scale) -> Pairs:
+    """A table on `PASS_OR_NOT`, in which all the labels that do not pass are one."""
+    codes = np.append(np.arange(len(scale)) == scale.positive, len(PASS_OR_NOT))
+    return replace(pairs, first=codes[pairs.first], second=codes[pairs.second])
 
 
 def errors(pairs: Pairs, rows: int, scale: Scale) -> tuple[Array, Array]:
@@ -103,14 +128,13 @@ def error_rates(sample: Sample, pairs: Pairs, scale: Scale) -> dict[str, Estimat
 def _class_rates(
     sample: Sample, pairs: Pairs, scale: Scale, code: int
 ) -> Iterator[tuple[str, Estimate]]:
-    """Yield one class's precision, recall and specificity."""
+    """Yield one class's precision and specificity."""
     rows, label = len(sample.weight), scale.labels[code]
     true, said = pairs.first == code, pairs.second == code
     hits = pairs.per_row(rows, true & said)
     rejected = pairs.per_row(rows, ~true & ~said & (pairs.second < len(scale)))
     for name, top, bottom, why in (
         ("precision", hits, said, f"the rater never gave {label}"),
-        ("recall", hits, true, f"the reference never gave {label}"),
         ("specificity", rejected, ~true, f"the reference gave only {label}"),
     ):
         yield name, sample.rate(top, pairs.per_row(rows, bottom), why, by_verdict=bottom is said)

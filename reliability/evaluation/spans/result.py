@@ -27,7 +27,10 @@ class SpanRaterRow(TypedDict):
 
 
 class SpanVerdictRow(TypedDict):
-    """A judge against the humans' own F1. `answered` is its share of their documents."""
+    """A judge against the humans' own F1. `answered` is its share of their documents.
+
+    `vetoed_on` names the labels that keep it from passing.
+    """
 
     judge: str
     answered: float
@@ -35,6 +38,7 @@ class SpanVerdictRow(TypedDict):
     admitted: bool
     reason: str
     reason_code: str
+    vetoed_on: list[str]
 
 
 class SpanRow(TypedDict):
@@ -88,7 +92,6 @@ class SpanComparison(SpanFindings):
 
 class SpanStudy(SpanFindings):
     command = "study"
-    decides = True
 
 
 class SpanAudit(SpanFindings):

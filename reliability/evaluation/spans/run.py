@@ -25,7 +25,8 @@ from reliability.evaluation.spans.scores import InPlace, SpanPanel
 from reliability.evaluation.spans.verdicts import annotator_p_values, judge_verdicts
 from reliability.ingest.panel_choice import OUTSIDE_PANEL, chosen_raters
 from reliability.pipeline.figures import HUMANS, JUDGES, REFERENCE, Figures
-from reliability.pipeline.findings import INCONCLUSIVE, SHEET
+from reliability.pipeline.findings import SHEET
+from reliability.pipeline.outcome import Outcome, best_of
 from reliability.pipeline.protocol import Protocol, RaterAccount, interval_notes, protocol
 
 LENGTHS_UNKNOWN = NoteKind("lengths_unknown", "Alpha leaves out documents of unknown length.")
@@ -67,7 +68,7 @@ def run_spans(
         figure_table=figures.table(),
         caveats=tuple(_caveats(panel, judges if kind is SpanStudy else [], options)),
         remarks=(*ratings.reading.notes, *_left_out(panel)),
-        exit_status=_exit_status(verdicts) if kind.decides else 0,
+        found=_outcome(verdicts) if kind is SpanStudy else None,
         exports={SHEET: deferred(lambda: disagreements.sheet(passages()))},
         panel=[ratings.raters[rater] for rater in panel.raters],
         panel_name=panel.name,
@@ -114,9 +115,9 @@ def _pick(verdicts: Sequence[SpanVerdictRow], scores: Sequence[InPlace | None]) 
     return max(gaps, key=gaps.__getitem__, default=None)
 
 
-def _exit_status(verdicts: Sequence[SpanVerdictRow]) -> int:
-    outcomes = {verdict["outcome"] for verdict in verdicts}
-    return 0 if "pass" in outcomes else INCONCLUSIVE if "inconclusive" in outcomes else 1
+def _outcome(verdicts: Sequence[SpanVerdictRow]) -> Outcome:
+    each = (row["outcome"] for row in verdicts)
+    return best_of("undecided" if own == "inconclusive" else own for own in each)
 
 
 def _rater_rows(

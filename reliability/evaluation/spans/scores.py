@@ -89,15 +89,25 @@ class SpanPanel:
         for statistic, marked in (("span_precision", versus.own), ("span_recall", theirs)):
             share = span_f1(sample, Tally(matches, marked), versus.partners / 2)
             self._add(figures, statistic, share, name)
+        gaps = self.label_gaps(rater)
         for code, label in enumerate(ratings.scale.labels):
+            within = figures.within(group=Group("label", label))
             f1 = span_f1(sample, self.tallies.versus(rater, code).tally, versus.partners)
-            self._add(figures.within(group=Group("label", label)), "span_f1", f1, name)
+            self._add(within, "span_f1", f1, name)
+            if label in gaps:
+                self._add(within, "span_f1_gap", {"exact": gaps[label]}, name)
         for group, documents in ratings.groups():
             if (kept := np.isin(versus.documents, documents)).any():
                 part = self._sample(versus.documents[kept])
                 f1 = span_f1(part, versus.tally.of(kept), versus.partners[kept])
                 self._add(figures.within(group=group), "span_f1", f1, name)
         return in_place
+
+    def label_gaps(self, rater: int) -> dict[str, ResampledStatistic]:
+        """A rater's gap in exact F1 on each label that the panel gave."""
+        labels = enumerate(self.spans.ratings.scale.labels)
+        each = {label: self.in_place(self.tallies.versus(rater, code)) for code, label in labels}
+        return {label: own.gap["exact"] for label, own in each.items() if own is not None}
 
     def in_place(self, versus: Versus) -> InPlace | None:
         """None unless, in a document with two partners, one of them marked something."""

@@ -19,6 +19,7 @@ from reliability.evaluation.judge_evaluation import (
 from reliability.evaluation.spans.options import SpanOptions
 from reliability.evaluation.spans.result import SpanVerdictRow
 from reliability.evaluation.spans.scores import InPlace, SpanPanel
+from reliability.evaluation.vetoes import Vetoes
 from reliability.inference.multiple import adjust_p_values
 from reliability.inference.options import FEW_CLUSTERS
 
@@ -72,10 +73,10 @@ def judge_verdicts(
 ) -> list[SpanVerdictRow]:
     """A judge passes if its gap is shown to be above -margin in all three variants.
 
-    The judges' p-values are corrected by Holm's method. A pass must survive counting the
-    documents that it left out as ones in which it marked nothing, and leaving out the `suspects`.
-    If the humans' table lists only spans, it must also survive counting its spans in other
-    documents as wrong.
+    No label may veto it, and the judges' p-values are corrected by Holm's method. A pass must
+    survive counting the documents that it left out as ones in which it marked nothing, and leaving
+    out the `suspects`. If the humans' table lists only spans, it must also survive counting its
+    spans in other documents as wrong.
     """
     names = humans.spans.ratings.raters
     sound = replace(humans, raters=[rater for rater in humans.raters if rater not in suspects])
@@ -87,6 +88,11 @@ def judge_verdicts(
     for (judge, in_place), p in zip(scores.items(), corrected, strict=True):
         answered = len(humans.tallies.answers(judge)) / documents
         found = _obstacle(humans, in_place, answered, options)
+        vetoes = Vetoes()
+        if found is None and len(humans.spans.ratings.scale) > 1:
+            vetoes = Vetoes.of(humans.label_gaps(judge), options.margin, options.confidence)
+            if (veto := vetoes.reason()) is not None:
+                found = _Outcome("fail" if vetoes.failed else "inconclusive", veto)
         if found is None and p > level:
             found = _undecided(
                 HUMAN_LEVEL_UNDECIDED,
@@ -132,6 +138,7 @@ def judge_verdicts(
                 admitted=outcome == "pass",
                 reason=str(reason),
                 reason_code=reason.code,
+                vetoed_on=vetoes.blocking,
             )
         )
     return rows
@@ -157,7 +164,7 @@ def _obstacle(
     alpha = humans.alpha
     if in_place.floor["overlap"].value < WEAK_FLOOR or (alpha and alpha.value < WEAK_FLOOR):
         said = "the humans barely agree, so matching them proves nothing"
-        return _Outcome("fail", Note(WEAK_HUMANS, said))
+        return _undecided(WEAK_HUMANS, said)
     if answered < options.min_answered:
         return _undecided(
             TOO_FEW_ANSWERS, f"it did only {int(100 * answered)}% of the humans' documents"

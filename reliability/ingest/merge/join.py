@@ -25,6 +25,7 @@ NO_SHARED_ITEM = NoteKind(
     "A file's ids match no other file's.",
     doubt="a file shares no item with the rest",
     blocks=True,
+    misread=True,
 )
 UNMATCHED_ITEMS = NoteKind("unmatched_items", "Some items are in only one file.")
 

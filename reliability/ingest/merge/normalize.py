@@ -48,6 +48,7 @@ FAILURE_CODE = NoteKind(
     "failure_code",
     "A number such as -1 was read as a label.",
     doubt="a number may be a code for no answer",
+    misread=True,
 )
 JUDGE_WIDENS_SCALE = NoteKind("judge_widens_scale", "A judge scored outside the humans' range.")
 SCORES_WITHOUT_THRESHOLD = NoteKind(

@@ -54,10 +54,12 @@ def with_orders_joined(ratings: Ratings) -> Ratings:
     by_order = replace(answers, details=Details(shown_first=first, chose_first=chose_first))
     declared = "labels" in ratings.reading.settings or ratings.scale.ordered
     orders = np.add.reduceat(shown[order].astype(int), starts)
+    people = [rater for rater, role in enumerate(ratings.roles) if role not in ("judge", None)]
     return replace(
         ratings,
         cells=verdicts,
         by_order=by_order.where(shown),
+        forced_choice=not np.any(verdicts.of_raters(people).code == tie),
         scale=replace(ratings.scale, declared=declared),
     ).with_notes(*_notes(ratings, verdicts.rater, orders, contradicted))
 

@@ -22,6 +22,7 @@ LOOKS_LIKE_SETS = NoteKind(
     "looks_like_sets",
     "Labels with separators were read whole.",
     doubt="the labels look like sets of tags",
+    misread=True,
 )
 MAYBE_RANKED = NoteKind(
     "maybe_ranked", "Lists in varying order were read as sets.", doubt="the sets may be rankings"

@@ -17,17 +17,20 @@ OWN_WORD = NoteKind(
     "One rater seems to spell a label differently.",
     doubt="one rater uses a word of their own",
     blocks=True,
+    misread=True,
 )
 NO_SHARED_LABEL = NoteKind(
     "no_shared_label",
     "Some raters can never agree, as they were read.",
     doubt="some raters share no label",
     blocks=True,
+    misread=True,
 )
 JUDGE_SHARES_NO_LABEL = NoteKind(
     "judge_shares_no_label",
     "A judge can never agree, as it was read.",
     doubt="a judge shares no label with the rest",
+    misread=True,
 )
 
 # A rater with fewer labels shows no vocabulary. A label is in common use from this share.

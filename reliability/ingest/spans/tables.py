@@ -34,6 +34,7 @@ OFFSETS_MISMATCH = NoteKind(
     "Offsets and recorded words differ.",
     doubt="some spans' offsets do not give their words",
     blocks=True,
+    misread=True,
 )
 
 # Where the row at some position of a frame stands in its source.

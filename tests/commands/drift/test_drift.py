@@ -134,7 +134,7 @@ def test_a_judge_that_skips_its_hard_items_is_not_stable():
 def test_a_rerun_on_some_items_is_compared_on_those():
     some = rel.read(GOOD.gather_every(2).drop("H"), judges="J")
     result = rel.drift(rel.read(GOOD, humans="H", judges="J"), some)
-    assert (result.verdict, figure(result, "old_kappa", "J")["n"]) == ("stable", 400)
+    assert (result.verdict, figure(result, "old_kappa", "J")["n"]) == ("inconclusive", 400)
 
 
 def test_files_without_ids_are_not_paired_by_row(write, cli):

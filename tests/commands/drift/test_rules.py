@@ -149,12 +149,12 @@ def test_flips_and_gaps_are_counted_on_the_items_that_can_have_them():
     assert shares == approx([2 / 97, 7 / 97])
 
 
-def test_an_item_that_a_rerun_left_out_is_not_unanswered():
+def test_an_item_that_a_rerun_left_out_is_unanswered():
     old, new = falls(0, 50)
     result = rel.drift(
         rel.read(old, humans="H", judges="J"), rel.read(new.drop("H")[::2], judges="J")
     )
-    assert value(result, "new_unanswered_share", "J") == 0
+    assert value(result, "new_unanswered_share", "J") == 0.5
 
 
 def test_labels_that_are_not_pass_and_fail_have_no_pass_rates():
@@ -464,3 +464,24 @@ def test_a_large_fall_that_may_be_noise_is_not_put_down_to_the_mix():
 def test_a_rate_from_a_single_cluster_shows_no_regression():
     sides = (rel.read(t.with_columns(q=0), humans="H", judges="J", cluster="q") for t in swaps(90))
     assert rel.drift(*sides, interval="bootstrap", draws=100).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("right", "code"), [(1050, "weak_baseline"), (1250, "agreement_held")])
+def test_a_baseline_too_weak_to_fall_by_the_margin_is_never_stable(right, code):
+    wrong = 2000 - right  # kappa is 0.05 or 0.25
+    same = rerun({"000": right, "111": right, "011": wrong, "100": wrong})
+    assert drifted(*same).verdicts[0]["reason_code"] == code
+
+
+@pytest.mark.parametrize(("start", "unanswered"), [(0, 200), (100_000, 0)])
+def test_only_a_run_on_the_baselines_items_owes_them_an_answer(start, unanswered):
+    old = side({"00": 200, "11": 200}).sample(fraction=1, shuffle=True, seed=0)
+    result = drifted(old, old.head(200).with_columns(pl.col("item") + start))
+    assert result.verdicts[0]["unanswered"] == [0, unanswered]
+    assert (result.verdict == "stable") == (not unanswered)
+
+
+def test_absent_rows_can_count_as_wrong():
+    old = side({"00": 200, "11": 200}).sample(fraction=1, shuffle=True, seed=0)
+    result = drifted(old, old.head(200), missing="wrong")
+    assert (result.verdict, result.verdicts[0]["counted_wrong"]) == ("regressed", [0, 200])

@@ -138,9 +138,9 @@ def test_where_all_is_labelled_only_more_prompts_can_settle_it():
     assert needs["growth"] > 1
 
 
-def test_without_humans_the_first_word_is_uncorrected(cli):
+def test_without_humans_the_ranking_is_undecided(cli):
     run = cli("rank", rel.dataset("leaderboard_simulated"), "--judges", "judge")
-    assert run.out.startswith("Uncorrected")
+    assert run.out.startswith("Undecided: uncorrected")
     result = rel.rank(rel.dataset("leaderboard_simulated"), judges="judge")
     assert (result.corrected, result.score, result.worth) == (False, "item", None)
     assert all(row["estimate"] == pytest.approx(row["judge_score"]) for row in result.systems)

@@ -77,7 +77,7 @@ def test_a_study_scores_each_variable_on_its_own_scale(cli, tmp_path):
     ],
 )
 def test_the_pick_is_admitted_everywhere_and_best_most_often(judges, pick, status):
-    result = rel.study(sheet(**judges), label="*", **GOLD)
+    result = rel.study(sheet(**judges), label="*", gate="floor", **GOLD)
     assert (result.pick, result.exit_status) == (pick, status)
 
 
@@ -90,12 +90,12 @@ def test_a_variable_that_the_judge_skipped_leaves_the_study_open():
     table = sheet(J=(4, 4)).with_columns(b=pl.when(rater="G").then("b"))
     result = rel.study(table, label="a,b", **GOLD)
     assert (result.pick, result.exit_status) == (None, 3)
-    assert "not admitted on b" in str(result).splitlines()[0]
+    assert "in doubt on b" in str(result).splitlines()[0]
 
 
 @pytest.mark.parametrize(("wrong", "holds"), [(4, True), (44, None), (90, False)])
 def test_a_criterion_overturns_a_pooled_pick_only_on_evidence(wrong, holds):
-    result = rel.study(as_criteria(sheet(J=(0, 0, wrong))), **GOLD)
+    result = rel.study(as_criteria(sheet(J=(0, 0, wrong))), gate="floor", **GOLD)
     assert (result.pick, result.variables[2]["pick_holds"]) == ("J", holds)
     assert result.variables[2]["judges"][0]["admitted"] == (holds is True)
     overturned = holds is False
@@ -107,7 +107,13 @@ def test_a_criterion_overturns_a_pooled_pick_only_on_evidence(wrong, holds):
 
 def test_a_criterion_on_which_the_pick_fails_the_human_level_test():
     table = sheet(J=(0, 0, 0, 0, 0, 60), H=[20] * 6)
-    result = rel.study(as_criteria(table), humans="G,H", judges="J")
+    default = rel.study(as_criteria(table), humans="G,H", judges="J")
+    assert (default.pick, default.outcome, default.verdicts[0]["vetoed_on"]) == (
+        None,
+        "fail",
+        ["f"],
+    )
+    result = rel.study(as_criteria(table), humans="G,H", judges="J", gate="floor")
     assert (result.pick, result.exit_status) == ("J", 3)
     assert [row["pick_holds"] for row in result.variables] == [True] * 5 + [False]
 

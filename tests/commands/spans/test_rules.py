@@ -74,14 +74,14 @@ def test_a_pass_needs_two_humans_and_ten_documents():
 
 def test_humans_who_barely_agree_set_no_bar():
     apart = [missing(1, 2, 3, 4), missing(0, 2, 3, 4)]
-    assert verdict(table(humans=apart, j=right)) == ("weak_floor", 1)
+    assert verdict(table(humans=apart, j=right)) == ("weak_floor", 3)
 
 
 def test_humans_who_agree_only_by_chance_set_no_bar():
     humans = [missing(0), missing(1)]
     assert verdict(table(humans=humans, j=right))[0] == "passes_human_level"
     dense = table(humans=humans, j=right).with_columns(end=pl.col("end") + 5, text_length=50)
-    assert verdict(dense) == ("weak_floor", 1)
+    assert verdict(dense) == ("weak_floor", 3)
 
 
 def test_a_judge_cannot_pass_by_leaving_documents_out():

@@ -71,7 +71,7 @@ def test_an_outage_gives_no_pick(cli):
 
 def test_four_items_confirm_nothing(cli):
     default = cli("study", CASES / "tiny.csv", *ONE_HUMAN, "--check")
-    assert default.status == 0 and default.out.startswith("Pick: judge (provisional")
+    assert default.status == 3 and default.out.startswith("Undecided: judge is only a provisional")
     assert (
         cli("study", CASES / "tiny.csv", *ONE_HUMAN, "--check", "--gate", "confirmed").status == 3
     )

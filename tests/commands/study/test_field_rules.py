@@ -29,13 +29,15 @@ def test_a_pick_is_confirmed_if_it_passes_the_human_level_test(beyond, standing)
     labels = three_humans(10, 12)
     margin = beyond - figure(studied(labels), "human_gap", "J1")["low"]
     result, strict = (
-        studied(labels, margin=margin),
+        studied(labels, margin=margin, gate="floor"),
         studied(labels, margin=margin, gate="confirmed"),
     )
     assert (result.standing, result.exit_status) == (standing, 0)
     assert result.verdicts[0]["standing_code"] == ("confirmed" if beyond > 0 else "not_shown")
     assert (strict.standing, strict.exit_status) == ((standing, 0) if beyond > 0 else (None, 3))
     assert str(result).startswith(f"Pick: J1 ({standing}")
+    default = studied(labels, margin=margin)
+    assert (default.pick, default.outcome) == ("J1", "pass" if beyond > 0 else "undecided")
 
 
 @pytest.mark.parametrize(("beyond", "code"), [(0.003, "confirmed"), (-0.003, "many_tried")])
@@ -63,9 +65,10 @@ def test_humans_who_barely_agree_confirm_nobody():
     assert (row["human_level"], row["standing"]) == ("pass", "provisional")
 
 
-def test_the_confirmed_gate_does_not_need_the_floor():
+def test_a_confirmed_judge_does_not_need_the_floor():
     labels = two_humans(200, 105, 1000)
-    assert (studied(labels).pick, studied(labels, gate="confirmed").pick) == (None, "J1")
+    picks = [studied(labels, gate=gate).pick for gate in ("floor", "confirmed", "evidence")]
+    assert picks == [None, "J1", "J1"]
 
 
 def missing_a_class(items, missed, **options):
@@ -161,7 +164,7 @@ def test_a_suspect_is_named_in_the_first_line():
 @pytest.mark.parametrize(("errors", "admitted"), [(22, True), (23, False)])
 def test_beside_two_sound_humans_the_gap_must_be_above_half_the_margin(errors, admitted):
     # Without H3 the gap is (20 - 2 * errors) / 500, and the judge is below the floor either way.
-    result = studied(careless(150, errors))
+    result = studied(careless(150, errors), gate="floor")
     assert value(result, "human_gap", "J1", variant="without_suspects") == approx(
         (20 - 2 * errors) / 500
     )
@@ -175,7 +178,7 @@ def test_beside_three_sound_humans_the_floor_holds(errors, admitted):
         f"{pattern[:3]}0{pattern[3:]}": n for pattern, n in three_humans(10, errors, 500).items()
     }
     labels["0000 0"] -= 150
-    result = studied(labels | {"0001 0": 150})
+    result = studied(labels | {"0001 0": 150}, gate="floor")
     assert (result.suspect_humans, result.verdicts[0]["admitted"]) == (["H4"], admitted)
 
 
@@ -250,7 +253,7 @@ def test_dropped_invalid_answers_count_as_unanswered():
 def test_the_verdict_must_hold_with_unanswered_items_as_guesses(errors, code):
     # Half of ten guesses are wrong, so kappa is 1 - 2 * (errors + 5) / 100.
     labels = {"0 1": errors, "0 .": 10, "0 0": 90 - errors}
-    result = studied(labels)
+    result = studied(labels, gate="floor")
     assert (result.verdicts[0]["reason_code"], result.exit_status) == (
         code,
         0 if errors == 15 else 3,
@@ -368,7 +371,8 @@ def test_an_engine_tests_within_criteria_too():
         for who in "HJ"
     ]
     table = pl.DataFrame(rows, ["item", "rater", "label", "criterion"], orient="row")
-    assert rel.study(table.lazy(), humans="H").verdicts[0]["reason_code"] == "base_rates_only"
+    result = rel.study(table.lazy(), humans="H", gate="floor")
+    assert result.verdicts[0]["reason_code"] == "base_rates_only"
 
 
 # Adjudication
@@ -529,7 +533,8 @@ def test_unordered_labels_give_groups_no_order():
 
 
 def test_a_near_miss_is_not_called_worse():
-    near, far = studied(two_humans(20, 11)), studied(two_humans(200, 130, 1000))
+    near = studied(two_humans(20, 11), gate="floor")
+    far = studied(two_humans(200, 130, 1000), gate="floor")
     assert str(near).startswith("No pick: no judge is shown to be as good") and "worse" not in str(
         near
     )

@@ -59,7 +59,7 @@ def test_the_swap_case(cli):
     assert figure(result, "cohen_kappa", "judge")["n"] == 100
     said = cli("study", SWAP, "--gold", "gold", "--judges", "judge", "--shown-first", "shown_first")
     assert "favours the answer shown first" in said.out.splitlines()[0]
-    assert "30 of 100 pairs. Each such pair counts as a tie" in said.words
+    assert "30 of 100 pairs. Its kappa and its gap are the means" in said.words
 
 
 def test_the_majority_of_two_runs_has_one_kappa():

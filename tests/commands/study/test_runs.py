@@ -4,11 +4,7 @@ import csv
 
 import numpy as np
 import pytest
-from helpers import (
-    markdown_rows,
-    study_of,
-    value,
-)
+from helpers import markdown_rows, study_of, value
 from pytest import approx
 
 import reliability as rel

@@ -84,7 +84,9 @@ def test_humans_who_barely_agree_admit_nobody():
 
 
 def test_one_human_gets_a_fixed_bar(cli):
-    result = cli("study", TOY, "--humans", "A", "--judges", "J*", "--format", "json").json
+    result = cli(
+        "study", TOY, "--humans", "A", "--judges", "J*", "--gate", "floor", "--format", "json"
+    ).json
     assert [(v["admitted"], v["clears_floor"], v["human_level"]) for v in result["verdicts"]] == [
         (True, None, None),
         (True, None, None),
@@ -197,7 +199,14 @@ def test_an_undefined_figure_does_not_stop_the_study():
 
 
 @pytest.mark.parametrize(
-    ("flags", "status"), [((), 0), (("--min-kappa", 0.9), 1), (("--gate", "human-level"), 3)]
+    ("flags", "status"),
+    [
+        ((), 3),
+        (("--gate", "floor"), 0),
+        (("--min-kappa", 0.9), 3),
+        (("--gate", "floor", "--min-kappa", 0.9), 1),
+        (("--gate", "human-level"), 3),
+    ],
 )
 def test_check_turns_the_verdict_into_the_exit_status(cli, flags, status):
     assert cli("study", TOY, *TOY_ROLES, "--check", *flags).status == status
@@ -209,7 +218,9 @@ def test_dropped_ties_do_not_make_two_humans_perfect(accuracy, admitted):
     rng = np.random.default_rng(0)
     truth = rng.integers(0, 2, 4000)
     humans, judge = noisy(rng, truth, 0.92, 2), noisy(rng, truth, accuracy, 1)
-    result = study_of(humans, judge, ties="drop", margin=0.5, scale={"responses": range(4000)})
+    result = study_of(
+        humans, judge, ties="drop", gate="floor", margin=0.5, scale={"responses": range(4000)}
+    )
     floor = cohen_kappa_score(*humans.T)
     both = cohen_kappa_score(humans.T.ravel(), np.tile(judge[:, 0], 2))
     assert (result.pick is not None) == admitted

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from reliability.commands.drift.result import DriftFindings, DriftRow, GroupChangeRow
+from reliability.commands.drift.result import OUTCOMES, DriftFindings, DriftRow, GroupChangeRow
 from reliability.commands.drift.verdicts import (
     AGREEMENT_FELL,
     AGREEMENT_HELD,
     AGREEMENT_ROSE,
     AGREEMENT_UNDECIDED,
-    EXIT_STATUS,
     MIX_MAY_EXPLAIN_NOTE,
 )
 from reliability.core.errors import listing, plural
@@ -28,6 +27,7 @@ from reliability.evaluation.report.common import (
 )
 from reliability.evaluation.report.words import point, ranged
 from reliability.pipeline.figures import HUMANS, REFERENCE, Figure
+from reliability.pipeline.outcome import best_first
 from reliability.render.charts.kinds import Forest
 from reliability.render.document import (
     Block,
@@ -58,6 +58,10 @@ _JUDGE_AGAIN = "run the judge again on the old items, and compare those."
 _REMEDIES = {
     "mix_changed": f"{_JUDGE_AGAIN} Two human labels per item on both sides would also do.",
     "mix_may_explain": _JUDGE_AGAIN,
+    "weights_not_saved": "run the study again with its design, save it as JSON, and compare that.",
+    "weak_baseline": (
+        "show that the judge is good with `reliability study`, and make that the baseline."
+    ),
     "votes_not_saved": "save that study again with this version, or give its label files instead.",
 }
 _NEXT_STEPS = {
@@ -70,10 +74,10 @@ _NEXT_STEPS = {
 def build(result: DriftFindings) -> Document:
     verdicts = sorted(
         result.verdicts,
-        key=lambda row: (list(EXIT_STATUS).index(row["verdict"]), not row["improved"]),
+        key=lambda row: (-best_first(OUTCOMES[row["verdict"]]), not row["improved"]),
     )
     margin, lead = result.protocol["settings"]["margin"], verdicts[0]
-    first_line, sentences = headline(verdicts), [*answer(result, lead, margin)]
+    first_line, sentences = headline(result, verdicts), [*answer(result, lead, margin)]
     rows = [as_range(row["judge"], deciding_change(result, row), True, -margin) for row in verdicts]
     groups = [row for row in result.groups if row["judge"] == lead["judge"]]
     rows += [
@@ -251,15 +255,19 @@ def flip_listing(result: DriftFindings) -> Listing:
 
 
 def outcome(row: DriftRow) -> str:
+    if row["verdict"] == "inconclusive":
+        return "undecided"
     return "improved" if row["improved"] else row["verdict"]
 
 
-def headline(verdicts: Sequence[DriftRow]) -> str:
+def headline(result: DriftFindings, verdicts: Sequence[DriftRow]) -> str:
     """The first judge's outcome with its reason, and the judges that share it.
 
     The verdicts are sorted, with the worst first and the improved before the merely stable.
     """
     lead = verdicts[0]
+    if result.obstacles:
+        return f"Undecided: {lead['judge']}, whose labels may not be what they seem"
     alike = [row for row in verdicts if outcome(row) == outcome(lead)]
     title = outcome(lead).capitalize()
     qualified = [row for row in alike if _is_qualified(row)]

@@ -15,6 +15,8 @@ from reliability.evaluation.report.common import (
 )
 from reliability.evaluation.report.scores import ScoreWords
 from reliability.evaluation.score_checks import JUDGE_GAPS, SETS_DIFFER
+from reliability.inference.options import FEW_CLUSTERS
+from reliability.pipeline.protocol import FEW_CLUSTERS_NOTE
 from reliability.render.charts.kinds import Forest, Range
 from reliability.render.document import Block, Chart, Document, Paragraph, Section, TextTable
 
@@ -203,7 +205,9 @@ def headline(result: RankFindings) -> str:
     if unscored and result.leader is not None:
         doubts.insert(0, f"too few labels to rank {listing(unscored, 3)}")
     text = _finding(result) + (f" ({'; '.join(doubts)})" if doubts else "")
-    return text if result.corrected else f"Uncorrected, by the judge alone: {text}"
+    if not result.corrected:
+        return f"Undecided: uncorrected, by the judge alone, {text}"
+    return text if result.outcome == "pass" else f"Undecided: {text}"
 
 
 def answer(result: RankFindings) -> list[str]:
@@ -221,7 +225,8 @@ def _finding(result: RankFindings) -> str:
         of = f" of {top['system']}" if result.protocol["settings"]["system"] else ""
         score = style.level(top["estimate"], top["low"], top["high"])
         if result.corrected:
-            return f"The humans' {style.name}{of} would be {score}"
+            the = "The" if result.outcome == "pass" else "the"
+            return f"{the} humans' {style.name}{of} would be {score}"
         return f"the {style.name}{of} is {score}"
     if result.winner is not None:
         if len(scored) == 2:
@@ -309,6 +314,10 @@ def _next_step(result: RankFindings) -> Iterator[str]:
         yield "Next: check how the humans' sample was drawn, before you act on these scores."
     elif unscored:
         yield f"Next: have humans label a random sample of {listing(unscored, 3)}."
+    elif any(note.code == FEW_CLUSTERS_NOTE for note in result.obstacles):
+        yield f"Next: have humans label {FEW_CLUSTERS} or more random prompts for every system."
+    elif result.outcome != "pass":
+        yield "Next: settle the warning below that the first line names, and rank again."
     elif (needs := result.to_settle) is not None:
         both = f"{needs['first']} and {needs['second']}"
         if (more := needs["more_labels"]) is not None:
@@ -326,7 +335,7 @@ def _next_step(result: RankFindings) -> Iterator[str]:
                 "Next: add prompts, since human labels on these ones are unlikely to settle it. To "
                 f"part {both} takes about {needs['growth']:.2g} times the prompts and the labels."
             )
-    elif result.winner is not None and not headline_phrases(result.caveats, "rank"):
+    elif result.winner is not None:
         yield f"Next: report {result.winner} as first. Its lead needs no more labels."
     else:
         yield "Next: report the scores with their ranges, and with any warning below."

@@ -1,7 +1,8 @@
 """The report of a study."""
 
 from reliability.commands.study.report import charts, tables
-from reliability.commands.study.report.answer import answer, headline
+from reliability.commands.study.report.answer import answer
+from reliability.commands.study.report.outcome import headline
 from reliability.commands.study.report.protocol import methods, protocol
 from reliability.commands.study.report.tables import disagreement_listing
 from reliability.commands.study.report.view import StudyView

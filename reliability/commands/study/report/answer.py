@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator
 
-from reliability.commands.study.checks import may_be_misread
-from reliability.commands.study.decide import ANSWERS_TOO_FEW, RESTS_ON_SKIPPING
 from reliability.commands.study.figures import WITHOUT_SUSPECTS
-from reliability.commands.study.gates import NEAR_MISS
 from reliability.commands.study.report import closeness
-from reliability.commands.study.report.bias import bias_steps
 from reliability.commands.study.report.juries import cheapest_sentences
+from reliability.commands.study.report.outcome import next_steps, standing
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import StudyFindings
-from reliability.commands.study.standing import WEAK_CLASS
-from reliability.commands.study.thresholds import FAR_THRESHOLD
-from reliability.core.errors import listing, plural
-from reliability.core.notes import headline_phrases
+from reliability.core.errors import listing, plural, quote
+from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.design import HOLDOUT, TUNING
 from reliability.evaluation.judge_evaluation import WEAK_HUMANS
 from reliability.evaluation.report import words
@@ -40,59 +35,51 @@ _ROUNDING = 0.0015
 _LUCK = 0.02
 
 
-def headline(result: StudyFindings, *more: str, why_none: str | None = None) -> str:
-    """The pick and its standing, or why there is none; then whatever qualifies that."""
-    qualifiers = [] if result.standing is None else [str(result.standing)]
-    if result.suspect_humans:
-        qualifiers.append(f"suspect human: {listing(result.suspect_humans, 3)}")
-    qualifiers += headline_phrases(result.caveats, "study")
-    qualifiers += [*StudyView(result).of_topics("qualifiers"), *more]
-    decided = f"Pick: {result.pick}" if result.pick else f"No pick: {why_none or _why_none(result)}"
-    return f"{decided} ({'; '.join(qualifiers)})" if qualifiers else decided
-
-
-def _why_none(result: StudyFindings) -> str:
-    codes = {verdict["reason_code"] for verdict in result.verdicts}
-    if WEAK_HUMANS in codes and may_be_misread(result.caveats):
-        return "the humans barely agree on the labels as they were read"
-    if WEAK_HUMANS in codes:
-        return "the humans barely agree, so the rubric is the first problem"
-    if codes & {ANSWERS_TOO_FEW, RESTS_ON_SKIPPING}:
-        return "inconclusive, as items were left unanswered"
-    if result.exit_status == 3:
-        return "the evidence is inconclusive"
-    if NEAR_MISS in codes:
-        return "no judge is shown to be as good as the humans"
-    return "no judge is admitted"
-
-
 def answer(result: StudyFindings) -> list[str]:
     view, pick = StudyView(result), result.pick
     judge = pick or view.judges[0]
-    reason = next(v["reason"] for v in result.verdicts if v["judge"] == judge)
-    if pick is None:
-        who = (
-            f"{judge} comes closest, but"
-            if len(view.judges) > 1
-            else f"{judge} is not admitted, as"
-        )
-        why = f"Why: {who} {reason}."
+    verdict = view.verdict(judge)
+    if pick is not None:
+        why = " ".join([f"Why: {verdict['reason']}.", *_choice(view, pick), *_lead(view)])
+    elif len(view.judges) > 1:
+        why = f"Why: {judge} comes closest, but {verdict['reason']}."
     else:
-        why = " ".join([f"Why: {reason}.", *_choice(view, pick), *_lead(view)])
+        why = f"Why: {verdict['reason']}."
     # Next to humans who barely agree, any judge has a good gap.
     weak = any(verdict["reason_code"] == WEAK_HUMANS for verdict in result.verdicts)
     gap = [] if weak else [*filter(None, [" ".join(human_gap(view, judge))])]
-    steps = closeness.next_step(view, judge) or " ".join(next_steps(view, judge))
     return [
+        *_rates(view, judge),
         " ".join(_agreement(view, judge)),
         why,
         *view.of_topics("paragraphs", judge),
         "How sure: " + " ".join(certainty(view, judge)),
         *gap,
-        *_standing(view),
+        *standing(view),
         *study_design(result, judge),
-        "Next: " + " ".join([steps, *view.of_topics("steps", judge)]),
+        "Next: " + " ".join([*next_steps(view, judge), *view.of_topics("steps", judge)]),
     ]
+
+
+def _rates(view: StudyView, judge: str) -> Iterator[str]:
+    """How often the judge finds each of two classes, where no floor says more than that."""
+    if view.definition and not view.result.protocol["settings"]["min_recall"]:
+        return
+    whose = "gold" if view.result.protocol["reference"]["kind"] == "gold" else "the human"
+    whose = "the humans" if whose != "gold" and len(view.humans) > 1 else whose
+    if view.pass_fail:
+        found, refused = view.get("recall", judge), view.get("specificity", judge)
+        if found and refused and found.estimate is not None and refused.estimate is not None:
+            yield (
+                f"TPR {ranged(found, share=True)} and TNR {ranged(refused, share=True)}: {judge} "
+                f"fails {words.percent(1 - found.estimate)} of the {plural(found.n, 'item')} that "
+                f"{whose} passed, and passes {words.percent(1 - refused.estimate)} of the "
+                f"{words.count(refused.n)} that {whose} failed."
+            )
+    elif len(view.labels) == 2:
+        each = {k: view.get("recall", judge, variant=class_variant(k)) for k in view.labels}
+        rates = [f"{ranged(recall, share=True)} for {quote(k)}" for k, recall in each.items()]
+        yield f"The recall (TPR) of {judge} is {words.joined(rates)}."
 
 
 def _agreement(view: StudyView, judge: str) -> Iterator[str]:
@@ -126,22 +113,13 @@ def _agreement(view: StudyView, judge: str) -> Iterator[str]:
         yield "The human floor is the humans' own kappa."
 
 
-def _standing(view: StudyView) -> Iterator[str]:
-    for verdict in view.result.verdicts:
-        if verdict["judge"] != view.result.pick:
-            continue
-        text = f"{str(verdict['standing']).capitalize()}: {verdict['standing_reason']}."
-        if verdict["standing"] == "provisional":
-            text += " --gate confirmed would not admit it."
-        yield text
-
-
 def _choice(view: StudyView, pick: str) -> Iterator[str]:
     result, decision = view.result, view.result.decision
     admitted = len(decision["scores"])
+    among = "confirmed" if result.on_evidence and result.standing == "confirmed" else "admitted"
     if admitted == 1:
         if len(view.judges) > 1:
-            yield "No other judge is admitted."
+            yield f"No other judge is {among}."
         return
     if aside := decision["set_aside"]:
         who = words.joined(aside) if len(aside) <= 3 else plural(len(aside), "judge")
@@ -159,7 +137,7 @@ def _choice(view: StudyView, pick: str) -> Iterator[str]:
         and len(view.labels) == 2
         and not any(unusable[judge] for judge in decision["scores"])
     )
-    field = f"Of the {admitted - len(aside)} {'remaining' if aside else 'admitted'} judges"
+    field = f"Of the {admitted - len(aside)} {'remaining' if aside else among} judges"
     if decision["rule"] == "cheapest":
         yield f"{field} it is the cheapest, at {words.price(result.prices[pick])}."
         yield from cheapest_sentences(view, pick)
@@ -269,48 +247,6 @@ def _not_the_difference(
             f"The gap is not {words.point(kappa)} less {words.point(floor)}, because "
             f"{words.joined(causes)}."
         )
-
-
-def next_steps(view: StudyView, judge: str) -> Iterator[str]:
-    result = view.result
-    verdict = next(row for row in result.verdicts if row["judge"] == judge)
-    if verdict["reason_code"] == WEAK_HUMANS:
-        yield (
-            "check how the labels were read, with `reliability preview`."
-            if may_be_misread(result.caveats)
-            else "make the rubric clearer, and have the humans label again."
-        )
-        return
-    if verdict["reason_code"] in (ANSWERS_TOO_FEW, RESTS_ON_SKIPPING):
-        yield f"run {judge} again on the items that it left unanswered."
-        return
-    if result.pick is None and any(note.code == FAR_THRESHOLD for note in result.caveats):
-        yield "run the study again with --threshold auto."
-        return
-    if result.pick and (steps := list(bias_steps(result, judge))):
-        yield from steps
-        return
-    if result.standing == "confirmed":
-        first = "weigh the caveats, then " if result.caveats else ""
-        yield f"{first}use {judge} on items like these, and check it again when it changes."
-        return
-    if result.pick is None and result.exit_status != 3:
-        yield f"keep humans on this task, and read where {judge} disagrees with them."
-    elif verdict["standing_code"] == WEAK_CLASS:
-        yield f"have humans check the labels that {judge} misses, before relying on it."
-    elif view.definition is None:
-        yield f"have two humans label the same items, before relying on {judge}."
-    else:
-        yield f"have the humans label more items, before relying on {judge}."
-    for forecast in (row for row in result.to_settle if row["judge"] == judge):
-        if forecast["more_items"] is None:
-            yield "These data give no size of study that is likely to settle the test."
-            continue
-        more = plural(forecast["more_items"], "more item")
-        if forecast["more_clusters"]:
-            questions = plural(forecast["more_clusters"], "more question")
-            more = f"{questions} ({forecast['more_items']:,} items)"
-        yield f"If the gap is as estimated, roughly {more} would likely settle the test."
 
 
 def study_design(result: StudyFindings, judge: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reliability.commands.study.preferences import BALANCED
+from reliability.commands.study.preferences import BALANCED, ORDERS_AVERAGED
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import BiasRow, OrderRow, StudyFindings
 from reliability.core.errors import listing, plural, quote
@@ -100,9 +100,12 @@ def _order_sentences(result: StudyFindings, row: OrderRow) -> Iterator[str]:
     if row["contradictions"]:
         yield (
             f"Its verdict changed with the order on {row['contradictions']:,} of "
-            f"{plural(row['both_orders'], 'pair')}. Each such pair counts as a tie, which is a "
-            "miss unless the reference is a tie too."
+            f"{plural(row['both_orders'], 'pair')}."
         )
+        if any(note.code == ORDERS_AVERAGED for note in result.remarks):
+            yield "Its kappa and its gap are the means over the two orders."
+        else:
+            yield "Each such pair counts as a tie, a miss unless the reference is a tie too."
 
 
 def _bias_sentences(result: StudyFindings, row: BiasRow) -> Iterator[str]:

@@ -63,12 +63,12 @@ def paragraphs(view: StudyView, judge: str) -> Iterator[str]:
     if (tau := _get(view, "kendall_tau", judge, SYSTEMS)) is None:
         return
     if tau.estimate is None:
-        yield f"Systems: their means have no correlation, as {tau.undefined}."
+        yield f"Systems: their {_averages(view)} have no correlation, as {tau.undefined}."
     else:
         yield (
-            f"Systems: on the order of the {tau.n:,} systems' means, {judge} agrees with "
-            f"{'gold' if _against_gold(view) else 'the humans'} at Kendall's tau {ranged(tau)}, "
-            "where 1 is the same order."
+            f"Systems: on the order of the {tau.n:,} systems' {_averages(view)}, {judge} agrees "
+            f"with {'gold' if _against_gold(view) else 'the humans'} at Kendall's tau "
+            f"{ranged(tau)}, where 1 is the same order."
         )
 
 
@@ -91,10 +91,9 @@ def sections(view: StudyView) -> list[Section]:
 
 
 def _blocks(view: StudyView) -> Iterator[Block]:
-    """The section's tables and charts. It has none unless the labels are scores."""
-    if _get(view, BIAS, view.judges[0]) is None:
-        return
-    yield _closeness(view)
+    """The section's tables and charts. Labels that are no scores have only the systems'."""
+    if _get(view, BIAS, view.judges[0]) is not None:
+        yield _closeness(view)
     if view.result.diagnoses:
         yield _recalibration(view)
     if systems := _get(view, "pearson", view.judges[0], SYSTEMS):
@@ -103,11 +102,16 @@ def _blocks(view: StudyView) -> Iterator[Block]:
             for judge in view.judges
         ]
         note = (
-            f"Correlations of the means of {plural(systems.n, 'system')}. The intervals take "
-            "them as a sample of such systems. `reliability rank` says which is better."
+            f"Correlations of the {_averages(view)} of {plural(systems.n, 'system')}. The "
+            "intervals take them as a sample of such systems. `reliability rank` says which is "
+            "better."
         )
         yield TextTable(["judge", *(f"systems' {title}" for title in _TITLES.values())], rows, note)
     yield from _plots(view, view.judges[0])
+
+
+def _averages(view: StudyView) -> str:
+    return "pass rates" if _get(view, BIAS, view.judges[0]) is None else "means"
 
 
 def _against_gold(view: StudyView) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reliability.commands.study.options import DEFAULT_MIN_KAPPA
 from reliability.commands.study.report.view import FLOOR_PANELS, StudyView
 from reliability.commands.study.result import StudyFindings
-from reliability.core.errors import listing, plural
+from reliability.core.errors import listing, plural, quote
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import interval_method, scale_text
 from reliability.evaluation.report.words import point, ranged
@@ -79,11 +79,19 @@ def methods(view: StudyView) -> str:
         if view.definition == "gold"
         else "humans against theirs with each other"
     )
-    if settings["gate"] == "confirmed" and view.definition:
+    recalls = [bar for bar in result.bars if bar["judge"] == lead and bar["label"] is not None]
+    if required := [f"{b['bar']:g} on {quote(b['label'])}" for b in recalls if b["required"]]:
+        tests.append(f"a recall of at least {listing(required, 4)}")
+    if others := [bar["bar"] for bar in recalls if not bar["required"]]:
+        tests.append(f"no recall shown to be below {others[0]:g}")
+    shown = settings["gate"] in ("evidence", "confirmed")
+    if shown and view.definition:
         tests.append(f"a pass in {gap}, with Holm's correction over the judges")
         tests.append("no class recalled clearly worse than by the humans")
-    elif settings["gate"] == "confirmed":
-        tests.append("a lower confidence limit above that, with Holm's correction over the judges")
+    elif shown:
+        tests.append(
+            "lower confidence limits above those bars, with Holm's correction over the judges"
+        )
     elif settings["gate"] == "human-level":
         tests.append(f"a pass in {gap}")
     elif view.definition:
@@ -97,11 +105,16 @@ def methods(view: StudyView) -> str:
         if result.pick
         else "No judge was admitted."
     )
+    if result.on_evidence:
+        outcome = (
+            "A judge was ruled out if an interval lay wholly on the wrong side of its limit. "
+            f"{outcome} Outcome: {result.outcome}."
+        )
     derived = "".join(f"{text} " for text in view.of_topics("methods"))
     return (
         f"{origin}We evaluated {plural(len(view.judges), 'judge')} on {_design(view)}, using "
         f"Cohen's kappa ({_weighting(view)}). The reference was {_reference(result)}. "
-        f"{derived}{_unusable(result)} {_baseline(view)} Admission required {words.joined(tests)}. "
+        f"{derived}{_unusable(result)} {_baseline(view)} A pass required {words.joined(tests)}. "
         f"{outcome} {_result(view, lead)}. {interval_method(result)}"
     )
 

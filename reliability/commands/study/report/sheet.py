@@ -1,19 +1,28 @@
 """The report of a study on a coding sheet: each judge and human on each variable."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reliability.commands.study.report import build as build_pooled
-from reliability.commands.study.report.answer import headline
-from reliability.commands.study.result import JudgeOnVariable, StudiedVariable, StudyFindings
+from reliability.commands.study.report.outcome import headline, next_steps, standing
+from reliability.commands.study.report.view import StudyView
+from reliability.commands.study.result import (
+    JudgeOnVariable,
+    StudiedVariable,
+    StudyFindings,
+    VerdictRow,
+)
+from reliability.commands.study.sheet_verdicts import MEAN_OF_VARIABLES
 from reliability.core.errors import listing, plural
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import interval_method, interval_note, meaning
 from reliability.evaluation.report.variables import drill_down, is_pooled, last_sections, named
-from reliability.pipeline.findings import INCONCLUSIVE
+from reliability.pipeline.figures import REFERENCE, Figure
+from reliability.pipeline.variables import variable_group
 from reliability.render.document import VARIABLES, Block, Bullets, Document, Section, TextTable
 
 _ROWS, _HUMANS = 200, 10
+_NOT_ADMITTED = {"fail": "ruled out", "undecided": "undecided", None: "not admitted"}
 
 
 def build(result: StudyFindings) -> Document:
@@ -21,10 +30,12 @@ def build(result: StudyFindings) -> Document:
     lead = result.pick or _closest(result, rows)
     sections = [
         Section(VARIABLES, [_judges(result, rows, lead)]),
-        Section(f"Where {lead} is not admitted", [*_reasons(rows, lead)]),
+        Section(f"Where {lead} falls short", [*_reasons(result, lead)]),
         Section("Each human on each variable", [*_humans(rows)]),
     ]
-    first = _headline(result, rows, lead)
+    vetoed = StudyView(result).verdict(lead)["vetoed_on"]
+    doubtful = [name for name in _held_back(rows) if name not in vetoed]
+    first = headline(result, *[f"in doubt on {named(doubtful)}"] * bool(doubtful), lead=lead)
     answer = [*_per_variable(result, rows, lead)]
     if not is_pooled(result):
         answer += [_next_step(result, rows, lead)]
@@ -32,7 +43,7 @@ def build(result: StudyFindings) -> Document:
         return Document("Judge study", first, answer, result.caveats, sections)
     pooled = build_pooled(result)
     *opening, next_step = pooled.answer
-    if _held_back(rows) or (result.pick is None and _admitted_on(rows, lead)):
+    if _held_back(rows) or vetoed:
         next_step = _next_step(result, rows, lead)
     answer += [f"With the variables pooled: {opening[0]}", *opening[1:], next_step]
     return replace(pooled, headline=first, answer=answer, sections=[*sections, *pooled.sections])
@@ -51,23 +62,12 @@ def _held_back(rows: Sequence[StudiedVariable]) -> list[str]:
 
 
 def _closest(result: StudyFindings, rows: Sequence[StudiedVariable]) -> str:
-    def merit(judge: str) -> tuple[int, float]:
-        return len(_admitted_on(rows, judge)), min(_on(r, judge)["kappa"] or 0 for r in rows)
+    def merit(verdict: VerdictRow) -> tuple[bool, int, float]:
+        judge = verdict["judge"]
+        lowest = min(_on(row, judge)["kappa"] or 0 for row in rows)
+        return verdict["outcome"] != "fail", len(_admitted_on(rows, judge)), lowest
 
-    return max((verdict["judge"] for verdict in result.verdicts), key=merit)
-
-
-def _headline(result: StudyFindings, rows: Sequence[StudiedVariable], lead: str) -> str:
-    failed = _admitted_on(rows, lead, admitted=False)
-    if result.pick is None and not is_pooled(result):
-        why = "the evidence is inconclusive" if result.exit_status == INCONCLUSIVE else None
-        why = why or "no judge is admitted on every variable"
-        return headline(result, f"{lead} is not admitted on {named(failed)}", why_none=why)
-    failed = [name for name in _held_back(rows) if name in failed]
-    more = [f"not admitted on {named(failed)}"] if failed else []
-    if doubtful := [name for name in _held_back(rows) if name not in failed]:
-        more.append(f"in doubt on {named(doubtful)}")
-    return headline(result, *more)
+    return max(result.verdicts, key=merit)["judge"]
 
 
 def _per_variable(
@@ -75,6 +75,9 @@ def _per_variable(
 ) -> Iterator[str]:
     admitted, failed = _admitted_on(rows, lead), _admitted_on(rows, lead, admitted=False)
     total = plural(len(rows), "variable")
+    if result.on_evidence and not is_pooled(result):
+        yield from _on_average(result, lead, total)
+        return
     text = f"{lead} is admitted on {len(admitted):,} of {total}, each studied by itself"
     yield text + (f": {listing(admitted)}." if admitted and failed else ".")
     picks = [
@@ -90,23 +93,38 @@ def _per_variable(
         return
     yield f"{meaning('Kappa')} The human floor is the humans' own kappa."
     if len(scores := result.decision["scores"]) > 1:
+        yield _choice(scores, lead, "that are admitted on all")
+    yield from standing(StudyView(result))
+
+
+def _on_average(result: StudyFindings, lead: str, total: str) -> Iterator[str]:
+    view = StudyView(result)
+    if gap := view.get("human_gap", lead, variant=MEAN_OF_VARIABLES):
         yield (
-            f"Of the {len(scores)} judges that are admitted on every variable, it is the best on "
-            f"most ({scores[lead]:g}). A tie goes to the judge whose lowest kappa is highest."
+            f"On average over {total}, the kappa of {lead} less a human's is "
+            f"{words.ranged(gap, sign=True)}. That human gap must be shown to be above "
+            f"{-result.protocol['settings']['margin']:g}, and no variable may stand out as poor. "
+            + meaning("Kappa")
         )
-    for verdict in result.verdicts:
-        if verdict["judge"] == result.pick:
-            yield f"{str(verdict['standing']).capitalize()}: {verdict['standing_reason']}."
+    else:
+        yield f"{lead} must meet a fixed bar on each of {total}. {meaning('Kappa')}"
+    if len(scores := result.decision["scores"]) > 1:
+        yield _choice(scores, lead, "that come this far")
+    yield from standing(view) if result.pick else [f"Why: {view.verdict(lead)['reason']}."]
+
+
+def _choice(scores: Mapping[str, float | None], pick: str, which: str) -> str:
+    return (
+        f"Of the {len(scores)} judges {which}, it is the best on most variables "
+        f"({scores[pick]:g}). A tie goes to the judge whose lowest kappa is highest."
+    )
 
 
 def _next_step(result: StudyFindings, rows: Sequence[StudiedVariable], lead: str) -> str:
-    if failed := _held_back(rows) or _admitted_on(rows, lead, admitted=False):
-        step = f"do not rely on {lead} for {named(failed)}, and read why below"
-    elif result.standing == "confirmed":
-        step = f"use {lead} on items like these, and check it again when it changes"
-    else:
-        step = f"have the humans label more items, before relying on {lead}"
-    return f"Next: {step}. {drill_down(result)}"
+    step = " ".join(next_steps(StudyView(result), lead))
+    if failed := _held_back(rows):
+        step = f"do not rely on {lead} for {named(failed)}, and read why below."
+    return f"Next: {step} {drill_down(result)}"
 
 
 def _judges(result: StudyFindings, rows: Sequence[StudiedVariable], lead: str) -> TextTable:
@@ -118,21 +136,40 @@ def _judges(result: StudyFindings, rows: Sequence[StudiedVariable], lead: str) -
             entry["rater"],
             words.interval(entry["kappa"], entry["low"], entry["high"]),
             words.number(row["floor"]),
-            entry["standing"] or "not admitted",
+            words.ranged(_gap(result, row, entry["rater"]), sign=True),
+            entry["standing"] or _NOT_ADMITTED[entry["outcome"] if result.on_evidence else None],
             words.count(row["n"]),
             row["level"],
         ]
         for row, entry in pairs[:_ROWS]
     ]
     note = f"{interval_note(result)} {words.more_rows(len(pairs), _ROWS, 'rows')}"
-    header = ["variable", "judge", "kappa", "human floor", "verdict", "items", "level"]
-    return TextTable(header, cells, note.strip(), left=(0, 1, 4, 6))
+    header = [
+        "variable",
+        "judge",
+        "kappa",
+        "human floor",
+        "human gap",
+        "on its own",
+        "items",
+        "level",
+    ]
+    return TextTable(header, cells, note.strip(), left=(0, 1, 5, 7)).without_empty_columns()
 
 
-def _reasons(rows: Sequence[StudiedVariable], judge: str) -> Iterator[Block]:
-    verdicts = ((row["variable"], _on(row, judge)) for row in rows)
+def _gap(result: StudyFindings, row: StudiedVariable, judge: str) -> Figure | None:
+    return result.find("human_gap", judge, REFERENCE, group=variable_group(row["variable"]))
+
+
+def _reasons(result: StudyFindings, judge: str) -> Iterator[Block]:
+    """Under the default gate, to miss the floor on a variable by luck is no shortfall."""
+    verdict = StudyView(result).verdict(judge)
+    short = *verdict["vetoed_on"], *verdict["weak_on"]
+    entries = ((row["variable"], _on(row, judge)) for row in result.variables or [])
     if lines := [
-        f"{name}: {entry['reason']}." for name, entry in verdicts if not entry["admitted"]
+        f"{name}: {entry['reason']}."
+        for name, entry in entries
+        if not entry["admitted"] and (name in short or not result.on_evidence)
     ]:
         yield Bullets(lines)
 
@@ -157,9 +194,18 @@ def _humans(rows: Sequence[StudiedVariable]) -> Iterator[Block]:
 
 
 def _methods(result: StudyFindings, rows: Sequence[StudiedVariable]) -> str:
+    rule = (
+        f"A judge had to pass the gate ({result.protocol['settings']['gate']}) on every variable."
+    )
+    if result.on_evidence:
+        rule = (
+            "A judge had to pass a non-inferiority test of its mean human gap over the variables "
+            f"(margin {result.protocol['settings']['margin']:g}), and to meet any fixed bar on "
+            "each. No variable's gap could be both beyond that margin and significantly below 0, "
+            "with Holm's correction."
+        )
     return (
         f"We scored {plural(len(result.verdicts), 'judge')} with Cohen's kappa on each of "
         f"{plural(len(rows), 'variable')} separately, each on its own scale and against its own "
-        f"reference. A judge had to pass the gate ({result.protocol['settings']['gate']}) on every "
-        f"variable. {interval_method(result)}"
+        f"reference. {rule} {interval_method(result)}"
     )

@@ -29,12 +29,13 @@ from reliability.render.document import (
 
 def judges(view: StudyView) -> TextTable:
     verdicts, rows = view.verdicts(), []
+    by_outcome = view.result.on_evidence and view.unit == "item"
     for judge in view.judges:
         kappa, verdict = view.kappa(judge), verdicts[judge]
         rows.append(
             [
                 judge,
-                words.yes_no(verdict["admitted"]),
+                view.verdict(judge)["outcome"] if by_outcome else words.yes_no(verdict["admitted"]),
                 ranged(kappa),
                 point(view.get("percent_agreement", judge), share=True),
                 point(view.floor(judge)),
@@ -43,8 +44,8 @@ def judges(view: StudyView) -> TextTable:
                 words.count(kappa.n if kappa else 0),
             ]
         )
-    header = ["judge", "admit", "kappa", "agree", "floor", "human gap", "human-level"]
-    header.append(f"{view.unit}s")
+    header = ["judge", "outcome" if by_outcome else "admit", "kappa", "agree", "floor"]
+    header += ["human gap", "human-level", f"{view.unit}s"]
     weighted = f" Kappas have {view.weights} weights." if view.weights else ""
     note = interval_note(view.result) + weighted if view.unit == "item" else ""
     return TextTable(header, rows, note, left=(0,)).without_empty_columns()

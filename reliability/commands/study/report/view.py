@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from math import inf, isnan
 from typing import Any
 
-from reliability.commands.study.result import InGroup, OtherVerdictRow, StudyFindings
+from reliability.commands.study.result import InGroup, OtherVerdictRow, StudyFindings, VerdictRow
 from reliability.commands.study.score_figures import BIAS
 from reliability.commands.study.topics import TOPICS
 from reliability.core.ratings import Group
@@ -50,16 +50,21 @@ class StudyView:
 
     @property
     def judges(self) -> list[str]:
-        """The pick first, then by kappa."""
+        """The pick first, then those that are not ruled out, each by kappa."""
 
-        def rank(name: str) -> tuple[bool, float]:
-            kappa = StudyView(self.result).kappa(name)
+        def rank(verdict: VerdictRow) -> tuple[bool, bool, float]:
+            kappa = StudyView(self.result).kappa(verdict["judge"])
             return (
-                name != self.result.pick,
+                verdict["judge"] != self.result.pick,
+                verdict["outcome"] == "fail",
                 2 if kappa is None or kappa.estimate is None else -kappa.estimate,
             )
 
-        return sorted((verdict["judge"] for verdict in self.result.verdicts), key=rank)
+        return [verdict["judge"] for verdict in sorted(self.result.verdicts, key=rank)]
+
+    def verdict(self, judge: str) -> VerdictRow:
+        """A judge's verdict on the pooled items."""
+        return next(row for row in self.result.verdicts if row["judge"] == judge)
 
     @cached_property
     def humans(self) -> list[str]:

@@ -10,6 +10,7 @@ from reliability.evaluation.report import words
 from reliability.evaluation.report.common import interval_meaning, meaning
 from reliability.evaluation.spans.result import SpanFindings
 from reliability.evaluation.spans.verdicts import LARGE_GAP, MATCHED_BY, UNCONFIRMED_SPANS
+from reliability.evaluation.vetoes import DOUBT_ON_PART
 from reliability.pipeline.figures import REFERENCE, Figure
 
 KIND_WORDS = {
@@ -66,16 +67,23 @@ def by_variant(
 
 
 def _study_headline(result: SpanFindings) -> str:
-    if result.pick is not None:
-        return f"{result.pick} marks spans about as well as the humans do"
+    if result.outcome == "pass":
+        return f"Pick: {result.pick} marks spans about as well as the humans do"
     codes = {verdict["reason_code"] for verdict in result.verdicts}
+    vetoed = [
+        f"{row['judge']} {'falls' if row['outcome'] == 'fail' else 'may fall'} short on "
+        + listing(row["vetoed_on"], 4)
+        for row in result.verdicts
+        if row["vetoed_on"]
+    ]
+    named = f" ({'; '.join(vetoed[:2])})" if vetoed else ""
+    if result.outcome == "fail":
+        return f"No pick: no judge marks spans as well as the humans do{named}"
     if codes == {NO_FLOOR}:
-        return "Inconclusive: without two humans' spans, there is no bar to hold a judge to"
-    if any(verdict["outcome"] == "inconclusive" for verdict in result.verdicts):
-        return "Inconclusive: no judge is shown to mark spans as well as the humans do"
+        return "Undecided: without two humans' spans, there is no bar to hold a judge to"
     if WEAK_HUMANS in codes:
-        return "No judge is admitted: the humans barely agree on the spans"
-    return "No judge marks spans as well as the humans do"
+        return "Undecided: the humans barely agree on the spans"
+    return f"Undecided: no judge is shown to mark spans as well as the humans do{named}"
 
 
 def _audit_headline(result: SpanFindings) -> str:
@@ -141,7 +149,7 @@ def _annotators(result: SpanFindings) -> Iterator[str]:
 
 def _judges(result: SpanFindings) -> Iterator[str]:
     verdicts = sorted(result.verdicts, key=lambda v: (v["judge"] != result.pick, not v["admitted"]))
-    states = {"pass": "passes", "fail": "is not admitted", "inconclusive": "is undecided"}
+    states = {"pass": "passes", "fail": "is ruled out", "inconclusive": "is undecided"}
     for verdict in verdicts[:_NAMED]:
         judge, said = verdict["judge"], ""
         for versus in dict.fromkeys((result.panel_name, REFERENCE)):
@@ -154,14 +162,21 @@ def _judges(result: SpanFindings) -> Iterator[str]:
 def _next_step(result: SpanFindings) -> str:
     where = "(--output report.html shows them in their text)"
     if result.command == "study":
-        if result.pick is not None:
-            return f"read where {result.pick} differs from the humans {where}, before relying on it"
-        if any(verdict["reason_code"] == UNCONFIRMED_SPANS for verdict in result.verdicts):
+        if result.outcome == "pass":
+            return (
+                f"use {result.pick} on texts like these, once you have read its differences {where}"
+            )
+        if result.outcome == "fail":
+            return f"keep humans on this task, and read the disagreements {where}"
+        codes = {row["reason_code"]: row for row in result.verdicts}
+        if UNCONFIRMED_SPANS in codes:
             return (
                 "add a blank row wherever a human marked nothing, or take the documents that no "
                 "human saw out of the judge's rows"
             )
-        if any(verdict["outcome"] == "inconclusive" for verdict in result.verdicts):
+        if row := codes.get(DOUBT_ON_PART):
+            return f"improve {row['judge']} on {listing(row['vetoed_on'], 4)}, and study it again"
+        if WEAK_HUMANS not in codes:
             return "have the judge and at least two humans mark more of the same documents"
     elif result.suspect_humans:
         return f"go through the disagreements with {listing(result.suspect_humans, 3)} {where}"
