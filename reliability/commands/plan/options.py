@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from reliability.commands.plan.result import Assumptions
-from reliability.core.errors import ReliabilityError, option_name
+from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.options import Bounds, Options, option
-from reliability.evaluation.options import WeightOptions
+from reliability.evaluation.options import DEFAULT_MIN_RECALL, WeightOptions
 from reliability.inference.options import ConfidenceOptions
 
 # The Legal Research Bench study's design.
 ASSUMED = Assumptions(
     pass_rate=0.68, kappa=0.7, rubric_length=7.58, responses=3, panel=3, clustering="moderate"
 )
+USUAL_RECALL = 0.9
 
 
 def _assumption(doc: str, usual: object, within: Bounds | None = None) -> Any:
@@ -59,9 +60,26 @@ class AssumptionOptions(Options):
 class PlanOptions(ConfidenceOptions, WeightOptions, AssumptionOptions):
     """What the study is to achieve."""
 
+    statistic: Literal["recall"] | None = option(
+        None,
+        "With recall, plan for one human's pass/fail labels to show a judge's TPR and TNR. It "
+        "assumes independent items of which half pass, unless a pilot or an assumption says "
+        "otherwise. By default, plan for the human-level test.",
+    )
+    recall: float | None = option(
+        None,
+        f"Without a pilot: the judge's true recall of each class. By default, {USUAL_RECALL}.",
+        within=Bounds(0, 1),
+    )
+    min_recall: float | None = option(
+        None,
+        f"The bar that each recall is to be shown above. By default, {DEFAULT_MIN_RECALL}.",
+        within=Bounds(0, 1),
+    )
     width: float | None = option(
         None,
-        "Plan for an interval on kappa of this whole width, instead of for power.",
+        "Plan for an interval on kappa, or on each recall, of this whole width, instead of for "
+        "power.",
         within=Bounds(0, 2),
     )
     margin: float = option(0.10, "The margin of the human-level test.", within=Bounds(0, 1))
@@ -71,3 +89,12 @@ class PlanOptions(ConfidenceOptions, WeightOptions, AssumptionOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         Bounds(-self.margin, 1).require("gap", self.gap)
+        of_recall = {"recall": self.recall, "min_recall": self.min_recall}
+        of_kappa = {"kappa": self.kappa, "panel": self.panel, "gap": self.gap or None}
+        idle = of_kappa if self.statistic else of_recall
+        if given := [option_name(name) for name, value in idle.items() if value is not None]:
+            recall = option_name("statistic", "recall")
+            remedy = (
+                f"with {recall}. Leave it out" if self.statistic else f"without {recall}. Add that"
+            )
+            raise ReliabilityError(f"{listing(given)} plays no part {remedy}.")

@@ -1,7 +1,7 @@
 """The report of a plan."""
 
 from reliability.commands.plan.result import PlanFindings
-from reliability.core.errors import plural
+from reliability.core.errors import plural, quote
 from reliability.evaluation.report import words
 from reliability.evaluation.report.common import closing, confidence, meaning
 from reliability.render.charts.kinds import Lines, Series
@@ -20,6 +20,8 @@ def build(result: PlanFindings) -> Document:
     headline = (
         f"Plan for {plural(result.questions, unit)}: {items}{plural(result.labels, 'human label')}"
     )
+    if result.classes:
+        return _for_recall(result, headline)
     judge = f"whose human gap is {settings['gap']:+g}" if settings["gap"] else "as good as a human"
     if result.goal == "margin":
         goal = (
@@ -61,6 +63,45 @@ def build(result: PlanFindings) -> Document:
     return Document("Study plan", headline, opening, result.caveats, sections)
 
 
+def _for_recall(result: PlanFindings, headline: str) -> Document:
+    power = result.protocol["settings"]["power"]
+    goal = f"That pins a judge's TPR and TNR down to ranges about {result.target:g} wide"
+    if result.goal == "min_recall":
+        goal = (
+            f"That gives a judge a chance of about {power:.0%} or more to be shown above "
+            f"{result.target:g} in both TPR and TNR"
+        )
+    goal += f" ({confidence(result)} intervals), which are its recalls of the two classes."
+    source = f"a pilot of {result.pilot['judge']}" if result.pilot else "assumed figures"
+    each = [f"{row['recall']:.0%} for {quote(row['label'])}" for row in result.classes]
+    basis = f"Based on {source}: a recall of {words.joined(each)}."
+    wanted = [
+        f"{row['items']:,} whose true label is {quote(row['label'])}" for row in result.classes
+    ]
+    step = (
+        f"Next: have a human label {plural(result.items, 'item')}, with at least "
+        f"{words.joined(wanted)}. Run the judge on the same items, and give both to `reliability "
+        "study`."
+    )
+    rows = [
+        [
+            row["label"],
+            words.percent(row["share"]),
+            words.percent(row["recall"]),
+            f"{row['items']:,}",
+        ]
+        for row in result.classes
+    ]
+    methods = (
+        f"We planned for {plural(result.items, 'item')}. {goal} {basis} The sizes come from "
+        "Wilson's interval and the binomial distribution, times the design effect of any "
+        "clusters."
+    )
+    table = TextTable(["class", "share of items", "recall", "items needed"], rows)
+    sections = [Section("Sizes", [table, _chart(result)]), *closing(result, methods)]
+    return Document("Study plan", headline, [goal, basis, step], result.caveats, sections)
+
+
 def _basis(result: PlanFindings) -> str:
     if pilot := result.pilot:
         return (
@@ -78,8 +119,8 @@ def _basis(result: PlanFindings) -> str:
 
 
 def _chart(result: PlanFindings) -> Chart:
-    powered = result.goal == "margin"
-    name = "chance of passing" if powered else "width of kappa's interval"
+    powered, figure = result.goal != "width", "the wider" if result.classes else "kappa's"
+    name = "chance of passing" if powered else f"width of {figure} interval"
     series = Series(
         name,
         [step["questions"] for step in result.curve],

@@ -1,6 +1,6 @@
 """What a plan returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, TypedDict
 
 from reliability.pipeline.findings import Findings
@@ -8,7 +8,7 @@ from reliability.pipeline.result import Result
 
 
 class SizeRow(TypedDict):
-    """The size that reaches one goal: a `margin` with the power asked for, or a `width`."""
+    """The size that reaches one goal: a `margin` or `min_recall` with some power, or a `width`."""
 
     goal: str
     target: float
@@ -18,11 +18,20 @@ class SizeRow(TypedDict):
 
 
 class PlanPoint(TypedDict):
-    """The width of kappa's interval, and the power, at one size."""
+    """The width of the interval, and the power, at one size."""
 
     questions: int
     width: float
     power: float | None
+
+
+class ClassSizeRow(TypedDict):
+    """The `items` of one class that its `recall` needs, and that class's `share` of all items."""
+
+    label: str
+    recall: float
+    share: float
+    items: int
 
 
 class Assumptions(TypedDict):
@@ -60,6 +69,7 @@ class PlanFindings(Findings):
     assumed: Assumptions | None
     pilot: Pilot | None
     unit: str
+    classes: list[ClassSizeRow] = field(default_factory=list)
 
 
 class PlanResult(Result, PlanFindings):
@@ -67,10 +77,10 @@ class PlanResult(Result, PlanFindings):
 
     Attributes
     ----------
-    goal : {"margin", "width"}
+    goal : {"margin", "min_recall", "width"}
         What was planned for.
     target : float
-        That margin or width.
+        That margin, bar or width.
     questions, items, labels : int
         The size that reaches it. `labels` counts the humans' labels.
     plans : list of SizeRow
@@ -83,6 +93,8 @@ class PlanResult(Result, PlanFindings):
         What the pilot showed.
     unit : {"question", "item"}
         What `questions` counts: items, if the pilot has no clusters.
+    classes : list of ClassSizeRow
+        In a plan for recall, how many of the items each class needs.
 
     Examples
     --------

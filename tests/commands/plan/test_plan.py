@@ -83,3 +83,45 @@ def test_labels_are_items_times_humans():
     )
     for plan in (rel.plan(pilot), rel.plan(pass_rate=0.68, kappa=0.7, rubric_length=7.58)):
         assert [size["labels"] for size in plan.plans] == [3 * size["items"] for size in plan.plans]
+
+
+def chance_to_be_shown(trials, recall, bar):
+    """By SciPy's Wilson interval, at the critical value of Student's t."""
+    level = 2 * stats.norm.cdf(stats.t.ppf(0.975, trials - 1)) - 1
+    hits = np.arange(trials + 1)
+    shown = [stats.binomtest(k, trials).proportion_ci(level, "wilson").low > bar for k in hits]
+    return stats.binom.pmf(hits, trials, recall) @ shown
+
+
+@pytest.mark.parametrize(("recall", "bar"), [(0.9, 0.7), (0.97, 0.9)])
+def test_a_plan_for_recall_gives_both_classes_the_power(recall, bar):
+    result = rel.plan(statistic="recall", recall=recall, min_recall=bar)
+    each = result.classes[0]["items"]
+    assert result.items == 2 * each
+    assert chance_to_be_shown(each, recall, bar) ** 2 >= 0.8
+    assert chance_to_be_shown(each - 1, recall, bar) ** 2 < 0.8
+
+
+def test_the_rarer_class_sets_the_size_and_clusters_raise_it():
+    even, skewed = (rel.plan(statistic="recall", pass_rate=rate) for rate in (0.5, 0.9))
+    assert skewed.items == approx(5 * even.items, abs=1)
+    assert rel.plan(statistic="recall", rubric_length=8).items > 1.05 * even.items
+
+
+def test_a_plan_for_the_width_of_a_recall_follows_the_textbook():
+    result = rel.plan(two_way_ratings((8000, 2000, 500, 9500)), statistic="recall", width=0.05)
+    expected = [p * (1 - p) * (1.96 / 0.025) ** 2 for p in (0.8, 0.95)]
+    assert [row["items"] for row in result.classes] == approx(expected, rel=0.06)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"min_recall": 0.8}, "plays no part without"),
+        ({"statistic": "recall", "panel": 2}, "plays no part with"),
+        ({"statistic": "recall", "min_recall": 0.95}, "No study of a feasible size"),
+    ],
+)
+def test_a_plan_for_recall_refuses_what_it_cannot_use(options, said):
+    with pytest.raises(rel.ReliabilityError, match=said):
+        rel.plan(**options)
