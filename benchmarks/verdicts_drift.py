@@ -24,7 +24,7 @@ def side(generator, items, humans, judge, start=0, grouped=False):
     if grouped:
         table["topic"], columns["by"] = group_of(items), "topic"
     scale = {"labels": range(generator.labels), "positive": generator.labels - 1}
-    return rel.read(table, humans="H*", judges="J", **columns, **scale)
+    return rel.read(table, humans="H*" if humans.size else None, judges="J", **columns, **scale)
 
 
 def group_of(items):
