@@ -145,10 +145,10 @@ def codes_page():
             return f"Check the input: {kind.doubt}"
         return (kind.headline or "") + (f" (in `{kind.only_in}`)" if kind.only_in else "")
 
-    rows = [
-        [code([kind]), kind.meaning, first_line(kind), "no pass" if kind.blocks else ""]
-        for kind in note_kinds()
-    ]
+    def effect(kind):
+        return ", ".join(["no pass"] * kind.blocks + ["no fail"] * kind.misread)
+
+    rows = [[code([kind]), kind.meaning, first_line(kind), effect(kind)] for kind in note_kinds()]
     return f"{CODES_OPENING}\n\n{table(['code', 'meaning', 'first line', '`--check`'], rows)}\n"
 
 
