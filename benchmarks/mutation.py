@@ -1,98 +1,167 @@
-"""Breaks each rule behind a verdict, flag or pick, and reports the breaks that no test notices.
+"""Breaks each rule behind a verdict, flag, pick, rank or draw, and lists what no test notices.
 
-    python benchmarks/mutation.py [MODULE.py ...]
+    python benchmarks/mutation.py [COMMAND | MODULE.py ...]
 
-The tests are collected once. Each mutant then replaces its module in memory, so no file changes.
-Exits with 1 if a mutant survives that is not in EQUIVALENT.
+The modules are those of each package in `reliability/commands` and `reliability/evaluation`, apart
+from wording, options and results. A package's tests are in the folder of its name in
+`tests/commands`, and in whatever there is named for no package.
+
+A rule is a function that `decides`, whatever that uses in its package, and the rest of a module in
+which most functions are rules. Each of its conditions is forced each way, each part of a mask
+is dropped, `min` and `any` become `max` and `all`, p-values go uncorrected, and its thresholds are
+moved. Any other function is mutated only where it `weighs` a figure. What only words a message or
+refuses an input is left alone.
+
+One traced run finds the tests in which each mutant could make a difference. Only those are run,
+quickest first. Mutants are swapped in memory, so no file changes. One that hangs counts as killed.
+The status is 1 if a mutant survives that `mutation.toml` does not explain.
 """
 
+import argparse
 import ast
+import gc
+import re
+import resource
+import signal
 import sys
-from collections import Counter
+import time
+import tomllib
+from collections import Counter, defaultdict
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
 from importlib import import_module
-from inspect import isclass, isfunction
+from math import inf
 from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 
 import pytest
 
+from reliability.core.notes import NoteKind
+
 ROOT = Path(__file__).resolve().parents[1]
-ANALYSES, SUITE = ROOT / "reliability/commands", ROOT / "tests/commands"
-OURS = ("reliability", "tests")
-# Each module under reliability/commands, and its tests under tests/commands.
-TESTS = {
-    **dict.fromkeys(["study/gates.py", "study/pick.py", "study/decide.py"], "study/test_*rules.py"),
-    **dict.fromkeys(
-        [
-            "study/standing.py",
-            "study/suspects.py",
-            "study/base_rates.py",
-            "study/reference_checks.py",
-        ],
-        "study/test_field_rules.py",
-    ),
-    "study/group_order.py": "study/test_[fg]*.py",
-    **dict.fromkeys(
-        ["drift/verdicts.py", "drift/change.py", "drift/basis.py"], "drift/test_rules.py"
-    ),
-    **dict.fromkeys(["audit/flags.py", "audit/verdicts.py"], "audit/test_rules.py"),
-    **dict.fromkeys(["compare/advice.py", "compare/differences.py"], "compare/test_rules.py"),
-}
-WORDING = {
-    "evidence",
-    "state",
-    "what",
-    "why",
-    "text",
-    "claim",
-    "tried",
-    "form",
-    "more",
-    "ties",
-}  # variables that hold only a message's words
-# Mutants that change no result, by function and change, with the reason.
-EQUIVALENT = {
-    ("to_settle", "drop resampled is None"): "an inconclusive test has a gap",
-    ("weak_floor", "d in evaluation.definitions -> True"): "an absent floor is NaN, or gold's",
-    ("_against_floor", "definition not in evaluation.definitions -> False"): "it is NaN anyway",
-    ("choose", "drop j != best"): "the best judge is not worse than itself",
-    ("under_each_floor", "drop self.evaluation.definition"): "with no floors, any name finds none",
-    ("unanswered", "drop due"): "`share` looks only at the rows that are due",
-    ("flags", "drop q <= fdr"): "a p within the Benjamini-Hochberg cutoff implies it",
-    ("decide", "doubts -> True"): "it only saves time",
-    ("decide", "labels.rater in involved -> True"): "it only saves memory",
-    ("_doubtful_colleagues", "drop weight.data > 0"): "a colleague on an item has some weight",
-}
+SUITE = ROOT / "tests/commands"
+NO_RULES = {"report", "options", "result"}
+EQUIVALENT = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+UNREACHED = " (no test gets there)"
+# A mutant that takes memory without end gets a MemoryError.
+MOST_BYTES = 6 * 2**30
 
-PAIRS = [(ast.Lt, ast.Gt), (ast.LtE, ast.GtE), (ast.Eq, ast.NotEq), (ast.Is, ast.IsNot)]
-PAIRS += [(ast.In, ast.NotIn), (ast.And, ast.Or), (ast.BitAnd, ast.BitOr)]
-PAIRS += [("min", "max"), ("minimum", "maximum"), ("any", "all"), ("logical_and", "logical_or")]
+PAIRS = [(ast.Lt, ast.GtE), (ast.Gt, ast.LtE), (ast.Eq, ast.NotEq), (ast.Is, ast.IsNot)]
+PAIRS += [(ast.In, ast.NotIn), ("any", "all"), ("logical_and", "logical_or"), ("min", "max")]
+PAIRS += [("minimum", "maximum"), ("argmin", "argmax"), ("nanargmin", "nanargmax")]
 OPPOSITE = dict(PAIRS) | {second: first for first, second in PAIRS}
+DECISION = re.compile("verdict|outcome|decision|flag|pick|status", re.IGNORECASE)
+EVIDENCE = re.compile("adjust_p|p_adjusted|holm|^rng$|exit_status|winner")
+ORDER = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
-def files(name):
-    return list(SUITE.glob(TESTS[name]))
+def is_number(node):
+    return isinstance(node, ast.Constant) and type(node.value) in (int, float)
+
+
+def name_of(node):
+    return getattr(node, "id", None) or getattr(node, "attr", None) or getattr(node, "arg", None)
+
+
+def names_in(node):
+    return {name for part in ast.walk(node) if (name := name_of(part))}
+
+
+def weighs(node):
+    """Whether it holds a figure to a limit. A plain count, as in `len(rows) > 1`, is no figure."""
+    if not (isinstance(node, ast.Compare) and any(isinstance(op, ORDER) for op in node.ops)):
+        return False
+    sides = node.left, *node.comparators
+    counts = any(is_number(side) and type(side.value) is int for side in sides)
+    return not counts or bool(names_in(node) & {"low", "high", "value"})
+
+
+def decides(function):
+    """Whether it gives a verdict, a reason, an exit status or a note for the first line.
+
+    So does whatever handles corrected p-values, picks the best by a key, or draws at random.
+    """
+    things = [function.module.space.get(name) for name in function.names]
+    calls = [node for node in function.nodes if isinstance(node, ast.Call)]
+    return (
+        any(DECISION.search(name) for name in (function.name, *function.returns))
+        or (function.returns >= {"Note"} and "Iterator" not in function.returns)
+        or any(isinstance(t, NoteKind) and (t.blocks or t.headline or t.doubt) for t in things)
+        or any(EVIDENCE.search(name) for name in function.names)
+        or any(
+            name_of(call.func) in ("min", "max") and "key" in map(name_of, call.keywords)
+            for call in calls
+        )
+    )
+
+
+def is_words(node):
+    match node:
+        case ast.Constant(str(text)):
+            return " " in text
+        case ast.IfExp(_, one, other) | ast.BinOp(one, ast.Add(), other):
+            return is_words(one) or is_words(other)
+    return isinstance(node, ast.JoinedStr)
+
+
+def left_alone(function):
+    """The nodes of a function that only word a message, refuse an input or name a type."""
+    alone, before = set(), None
+    nodes = list(ast.walk(function))
+    loads = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
+    while len(alone) != before:
+        before, used = len(alone), {name.id for name in loads if name not in alone}
+        for node in nodes:
+            match node:
+                case ast.Assign([ast.Name(name)]) | ast.AugAssign(ast.Name(name)):
+                    parts = [] if name in used else [node]
+                case ast.If(test, body, orelse):
+                    parts = [node] if alone.issuperset(body + orelse) else []
+                    parts += [test] if isinstance(body[-1], ast.Raise) else []
+                case ast.Call(ast.Name("Note"), [_, text, *_]):
+                    parts = [text]
+                case ast.arg(annotation=hint) | ast.AnnAssign(annotation=hint) if hint:
+                    parts = [hint]
+                case ast.FunctionDef(returns=hint) if hint:
+                    parts = [hint]
+                case _:
+                    idle = is_words(node) or isinstance(node, ast.Raise | ast.Assert)
+                    parts = [node] if idle else []
+            alone.update(inner for part in parts for inner in ast.walk(part))
+    return alone
 
 
 def edited(node, **fields):
     return type(node)(**dict(ast.iter_fields(node)) | fields)
 
 
-def replacements(node, field, constant):
-    """What may stand in for a node, which is held in its parent's `field`."""
-    if field in ("test", "ifs"):
-        yield from (ast.Constant(True), ast.Constant(False))
-        if not isinstance(node, ast.Compare | ast.UnaryOp):
-            yield ast.UnaryOp(ast.Not(), node)
+def forced(test, values=(True, False)):
+    """A condition's mutants. Forcing each part of `a and b` to be true stands for the whole."""
+    match test:
+        case ast.UnaryOp(ast.Not(), operand):
+            yield from forced(operand, [not value for value in values])
+            return
+        case ast.BoolOp(op, parts):
+            if (neutral := isinstance(op, ast.And)) in values:
+                for part in parts:
+                    yield from forced(part, [neutral])
+            nested = any(isinstance(part, ast.BoolOp) for part in parts)
+            values = [value for value in values if value != neutral and not nested]
+    yield from ((test, value) for value in values)
+
+
+def replacements(node):
+    """What may stand in for an expression that is no condition."""
     match node:
         case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
             yield operand
-        case ast.BoolOp(op, values):
-            yield edited(node, op=OPPOSITE[type(op)]())
+        case ast.BoolOp(_, values):
             for i in range(len(values)):
-                yield edited(node, values=values[:i] + values[i + 1 :])
-        case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as op, right):
-            if not isinstance(right, ast.Dict):
-                yield from (edited(node, op=OPPOSITE[type(op)]()), left, right)
+                rest = values[:i] + values[i + 1 :]
+                yield edited(node, values=rest) if len(rest) > 1 else rest[0]
+        case ast.BinOp(left, ast.BitAnd() | ast.BitOr(), right) if not isinstance(right, ast.Dict):
+            yield from (left, right)
         case ast.Compare(ops=ops):
             yield edited(node, ops=[OPPOSITE[type(op)]() for op in ops])
         case ast.Name(name) if name in OPPOSITE:
@@ -100,71 +169,237 @@ def replacements(node, field, constant):
         case ast.Attribute(attr=name) if name in OPPOSITE:
             yield edited(node, attr=OPPOSITE[name])
         case ast.Call(ast.Name("adjust_p_values"), [raw, *_]):
-            yield ast.parse(f"np.nan_to_num({ast.unparse(raw)}, nan=1.0)", mode="eval").body
-        case ast.Constant(value) if constant and type(value) in (int, float):
-            if abs(value) < 1e-6:
-                moved = 0.0, 0.01
+            uncorrected = f"__import__('numpy').nan_to_num({ast.unparse(raw)}, nan=1.0)"
+            yield ast.parse(uncorrected, mode="eval").body
+
+
+def moved(number):
+    """A threshold lower and higher. A share stays below 1."""
+    values = number / 2, min(2 * number, (1 + number) / 2) if number < 1 else 2 * number
+    values = (0.0, 0.01) if abs(number) < 1e-6 else values
+    return {type(number)(round(value, 6)) for value in values} - {number}
+
+
+@dataclass(eq=False)
+class Mutant:
+    """`new` stands in for `old`, which lies in a function or is the value of a constant."""
+
+    owner: str
+    old: ast.expr
+    new: ast.expr
+    is_condition: bool = False
+    is_constant: bool = False
+    name: str = ""
+    tests: set = field(default_factory=set)
+
+    def described(self):
+        old, new = ast.unparse(self.old), ast.unparse(self.new)
+        if self.is_condition or self.is_constant:
+            return f"{self.owner}: {old} -> {new}"
+        if isinstance(self.old, ast.Call):
+            return f"{self.owner}: no correction"
+        gone = set(ast.iter_child_nodes(self.old)) - set(ast.walk(self.new))
+        if isinstance(self.old, ast.BoolOp | ast.BinOp):
+            (part,) = (part for part in gone if isinstance(part, ast.expr))
+            return f"{self.owner}: drop {ast.unparse(part)}"
+        return f"{self.owner}: {old} -> {new}"
+
+
+class Function:
+    """A function or a lambda that lies in no other, without the nodes that are left alone."""
+
+    def __init__(self, module, node):
+        self.module, self.name = module, getattr(node, "name", "lambda")
+        alone = left_alone(node)
+        self.nodes = [part for part in ast.walk(node) if part not in alone]
+        self.names = set(map(name_of, self.nodes)) - {None}
+        self.returns = names_in(node.returns) if getattr(node, "returns", None) else set()
+
+    def uses(self, other):
+        """Going by names. What assembles a whole result uses everything, so it is not followed."""
+        near = other.module is self.module or other.module.name in self.module.imports
+        assembles = any(name.endswith("Result") for name in self.returns)
+        return near and other.name in self.names and not assembles
+
+    def mutants(self, is_rule):
+        """Those of every expression in a rule, and elsewhere those of whatever `weighs`."""
+        kept, conditions = set(self.nodes), set()
+        if not is_rule:
+            kept = set(filter(weighs, kept))
+        for node in self.nodes:
+            for test in [node.test] if hasattr(node, "test") else getattr(node, "ifs", []):
+                conditions.add(test)
+                for part, value in forced(test):
+                    if part in kept:
+                        yield Mutant(self.name, part, ast.Constant(value), is_condition=True)
+            if node in conditions and isinstance(node, ast.BoolOp | ast.UnaryOp):
+                conditions.update(ast.iter_child_nodes(node))
+            elif node in kept and node not in conditions:
+                yield from (Mutant(self.name, node, new) for new in replacements(node))
+
+
+def outer_codes(code):
+    """The code of each function that lies in no other."""
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType) and "<locals>" not in inner.co_qualname:
+            yield inner
+            yield from outer_codes(inner)
+
+
+def rewritten(node, changes):
+    """A copy of a tree, in which each node in `changes` has been passed through its function."""
+    if isinstance(node, list):
+        return [rewritten(part, changes) for part in node]
+    if not isinstance(node, ast.AST):
+        return node
+    fields = {key: rewritten(held, changes) for key, held in ast.iter_fields(node)}
+    copy = ast.copy_location(type(node)(**fields), node)
+    return ast.copy_location(changes[node](copy), node) if node in changes else copy
+
+
+class Module:
+    """A module's mutants, and the means to put one in its place."""
+
+    def __init__(self, command, path):
+        self.command, self.path, self.tree = command, path, ast.parse(path.read_text("utf-8"))
+        self.name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        self.space = vars(import_module(self.name))
+        self.imports = {getattr(v, "__module__", None) for v in self.space.values()}
+        self.imports |= {v.__name__ for v in self.space.values() if isinstance(v, ModuleType)}
+        self.functions, self.mutants = list(self.functions_in(self.tree)), []
+
+    def functions_in(self, parent):
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, ast.FunctionDef | ast.Lambda):
+                yield Function(self, node)
             else:
-                moved = value / 2, min(2 * value, (1 + value) / 2) if value < 1 else 2 * value
-            yield from (ast.Constant(type(value)(round(new, 6))) for new in moved if new != value)
+                yield from self.functions_in(node)
+
+    def find_mutants(self, rules):
+        own = [function for function in self.functions if function in rules]
+        own = self.functions if 2 * len(own) > len(self.functions) else own
+        self.mutants = [m for f in self.functions for m in f.mutants(is_rule=f in own)]
+        used = [function.names for function in own] + [names_in(m.old) for m in self.mutants]
+        self.mutants += self.thresholds(set().union(*used))
+        self.mutants.sort(key=lambda mutant: (mutant.old.lineno, mutant.old.col_offset))
+        seen = Counter()
+        for mutant in self.mutants:
+            seen[name := mutant.described()] += 1
+            mutant.name = name if seen[name] == 1 else f"{name} #{seen[name]}"
+
+    def compiled(self, changes):
+        tree = ast.fix_missing_locations(rewritten(self.tree, changes))
+        return list(outer_codes(compile(tree, str(self.path), "exec")))
+
+    @cached_property
+    def live(self):
+        """Each of the module's function objects, whoever holds it, and its place in `compiled`."""
+        codes = self.compiled({})
+        functions = (f for f in gc.get_objects() if type(f) is FunctionType)
+        ours = (f for f in functions if f.__globals__ is self.space and f.__code__ in codes)
+        return [(f, f.__code__, codes.index(f.__code__)) for f in ours]
+
+    @contextmanager
+    def changed(self, changes):
+        codes = self.compiled(changes)
+        for function, _, place in self.live:
+            function.__code__ = codes[place]
+        yield
+        for function, code, _ in self.live:
+            function.__code__ = code
+
+    @contextmanager
+    def mutated(self, mutant):
+        if mutant.is_constant:
+            name, old = mutant.owner, self.space[mutant.owner]
+            spaces = (vars(m) for key, m in sys.modules.items() if key.startswith("reliability."))
+            holders = [space for space in spaces if space.get(name) is old]
+            for space in holders:
+                space[name] = mutant.new.value
+            yield
+            for space in holders:
+                space[name] = old
+            return
+
+        def put(old):
+            # A condition is still evaluated, since it may bind a name.
+            both = ast.Subscript(
+                ast.Tuple([old, mutant.new], ast.Load()), ast.Constant(1), ast.Load()
+            )
+            return both if mutant.is_condition else rewritten(mutant.new, {})
+
+        with self.changed({mutant.old: put}):
+            yield
+
+    def traced(self, reached):
+        """Adds to `reached` each mutant whose site is run, unless it is forced to what it was."""
+        sites = defaultdict(list)
+        for mutant in self.mutants:
+            nodes = [mutant.old]
+            if mutant.is_constant:
+                nodes = [n for f in self.functions for n in f.nodes if name_of(n) == mutant.owner]
+            for node in nodes:
+                sites[node].append(mutant)
+        at = list(sites.values())
+
+        def probe(site, value):
+            reached.update(m for m in at[site] if not m.is_condition or bool(value) != m.new.value)
+            return value
+
+        def probed(site, node):
+            return ast.Call(ast.Name("_probe", ast.Load()), [ast.Constant(site), node], [])
+
+        self.space["_probe"] = probe
+        return self.changed({node: partial(probed, site) for site, node in enumerate(sites)})
+
+    def thresholds(self, used):
+        for statement in self.tree.body:
+            if isinstance(statement, ast.Assign):
+                sides = statement.targets[0], statement.value
+                for name, value in zip(*(getattr(s, "elts", [s]) for s in sides), strict=False):
+                    if name_of(name) in used and is_number(value):
+                        for new in sorted(moved(value.value)):
+                            yield Mutant(name.id, value, ast.Constant(new), is_constant=True)
 
 
-def sites(parent, function=None):
-    """Each node that may be mutated, as (function, parent, field, node)."""
-    for field, held in ast.iter_fields(parent):
-        for node in held if isinstance(held, list) else [held]:
-            if not isinstance(node, ast.AST) or field in ("annotation", "returns"):
-                continue
-            is_function = isinstance(node, ast.FunctionDef)
-            names = {node.name} if is_function else set()
-            if isinstance(node, ast.Assign):
-                names = {target.id for target in node.targets if isinstance(target, ast.Name)}
-            if names & WORDING or isinstance(node, ast.JoinedStr | ast.Assert):
-                continue
-            yield function, parent, field, node
-            inside = node.name if is_function else function
-            yield from sites(node, inside)
+def commands():
+    """Each folder of rules, by the name of its command."""
+    folders = [*ROOT.glob("reliability/commands/*/"), *ROOT.glob("reliability/evaluation/*/")]
+    packages = (folder for folder in sorted(folders) if (folder / "__init__.py").exists())
+    return {folder.name: folder for folder in packages if folder.name not in NO_RULES}
 
 
-def mutants(name):
-    """Each mutant of a module, as (line, function, change, code)."""
-    path = ANALYSES / name
-    tree = ast.parse(path.read_text("utf-8"))
-    for function, parent, field, node in list(sites(tree)):
-        held = getattr(parent, field)
-        for new in replacements(node, field, constant=function is None):
-            many = isinstance(held, list)
-            setattr(parent, field, [new if n is node else n for n in held] if many else new)
-            code = compile(ast.unparse(tree), path, "exec")
-            setattr(parent, field, held)
-            yield node.lineno, function or "module", described(node, new), code
+def modules_of(command, folder):
+    paths = sorted(folder.rglob("*.py"))
+    modules = [
+        Module(command, path)
+        for path in paths
+        if NO_RULES.isdisjoint(path.relative_to(folder).with_suffix("").parts)
+    ]
+    functions = [function for module in modules for function in module.functions]
+    rules, new = set(), set(filter(decides, functions))
+    while new:
+        rules |= new
+        new = {other for other in functions if any(rule.uses(other) for rule in new)} - rules
+    for module in modules:
+        module.find_mutants(rules)
+    return modules
 
 
-def described(old, new):
-    parts = [part for part in ast.iter_child_nodes(old) if isinstance(part, ast.expr)]
-    gone = [part for part in parts if part not in ast.walk(new)]
-    if isinstance(old, ast.BoolOp | ast.BinOp) and len(gone) == 1:
-        return f"drop {ast.unparse(gone[0])}"
-    return f"{ast.unparse(old)} -> {ast.unparse(new)}"
+class Hang(BaseException):
+    """Raised in a test that has run for far longer than it did with no mutant."""
 
 
-def install(module, code):
-    """Runs code as a module, so that whoever holds its functions and classes gets the new ones."""
-    before, names = dict(vars(module)), vars(module)
-    exec(code, names)
-    for key, old in before.items():
-        if isfunction(old):
-            old.__code__, names[key] = names[key].__code__, old
-    classes = {id(old): names[key] for key, old in before.items() if isclass(old)}
-    for space in [vars(m) for key, m in sys.modules.items() if key.startswith(OURS)]:
-        space.update({key: classes[id(old)] for key, old in space.items() if id(old) in classes})
+def hang(*_):
+    raise Hang
 
 
 class Runner:
     """A pytest plugin that takes over the loop through the tests."""
 
-    def __init__(self, names):
-        self.names, self.failed, self.survivors = names, False, 0
+    def __init__(self, modules, patience):
+        self.modules, self.patience = modules, patience
+        self.failed, self.seconds, self.caches = False, {}, []
 
     def pytest_runtest_logreport(self, report):
         self.failed |= report.failed
@@ -172,54 +407,129 @@ class Runner:
     def pytest_report_teststatus(self):
         return "", "", ""
 
-    def first_failure(self, tests):
-        """The test that fails moves to the front, since it often kills the next mutant too."""
-        for test in tests:
-            self.failed = False
+    def fails(self, test):
+        for cache in self.caches:
+            cache.cache_clear()
+        self.failed = False
+        signal.setitimer(signal.ITIMER_REAL, 5 + 10 * self.seconds.get(test, 30), 1)
+        try:
             test.ihook.pytest_runtest_protocol(item=test, nextitem=None)
-            if self.failed:
-                tests.insert(0, tests.pop(tests.index(test)))
-                return test
+        except Hang:
+            self.failed = True
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        return self.failed
+
+    def trace(self, tests, modules):
+        reached = set()
+        with ExitStack() as stack:
+            for module in modules:
+                stack.enter_context(module.traced(reached))
+            for test in tests:
+                reached.clear()
+                start = time.process_time()
+                if self.fails(test):
+                    print(f"{test.nodeid} fails with no mutant, and is not used", flush=True)
+                    continue
+                self.seconds[test] = time.process_time() - start
+                for mutant in reached:
+                    mutant.tests.add(test)
+
+    def killer(self, module, mutant, kills, patience):
+        """The first test to fail. One that killed a mutant of the same function is tried first."""
+        tests = sorted(mutant.tests, key=lambda test: self.seconds[test] / (1 + 9 * kills[test]))
+        with module.mutated(mutant):
+            for test in tests:
+                if self.fails(test):
+                    return test
+                if (patience := patience - self.seconds[test]) < 0:
+                    break
         return None
+
+    def mutate(self, command, modules):
+        counts, kills = Counter(killed=0, explained=0, surviving=0), defaultdict(Counter)
+        for module, mutant in ((each, m) for each in modules for m in each.mutants):
+            explained = mutant.name in EQUIVALENT.get(command, ())
+            place = f"{module.path.relative_to(ROOT)}:{mutant.old.lineno} {mutant.name}"
+            own = kills[module, mutant.owner]
+            if test := self.killer(module, mutant, own, 1 if explained else self.patience):
+                own[test] += 1
+                if explained:
+                    print(f"{place} is explained, but {test.nodeid} kills it", flush=True)
+            elif not explained:
+                print(place + ("" if mutant.tests else UNREACHED), flush=True)
+            counts["killed" if test else "explained" if explained else "surviving"] += 1
+        # A mutant that left something behind would make a test kill all that follow it.
+        for test, count in sum(kills.values(), Counter()).items():
+            if count > 3 and self.fails(test):
+                pytest.exit(f"{test.nodeid} now fails with no mutant: its kills prove nothing", 2)
+        return counts
 
     def pytest_runtestloop(self, session):
         if session.testsfailed:
             pytest.exit("the tests cannot be collected", 2)
-        for name in self.names:
-            self.mutate(name, [test for test in session.items if test.path in files(name)])
-        pytest.exit(f"{self.survivors} survived", int(self.survivors > 0))
-
-    def mutate(self, name, tests):
-        dotted = "reliability.commands." + name.removesuffix(".py").replace("/", ".")
-        module, counts = import_module(dotted), Counter(killed=0, equivalent=0, survived=0)
-        for line, function, change, code in mutants(name):
-            install(module, code)
-            if self.first_failure(tests):
-                counts["killed"] += 1
-            elif (function, change) in EQUIVALENT:
-                counts["equivalent"] += 1
-            else:
-                counts["survived"] += 1
-                print(f"reliability/commands/{name}:{line} in {function}: {change}", flush=True)
-        install(module, compile((ANALYSES / name).read_text("utf-8"), ANALYSES / name, "exec"))
-        if failure := self.first_failure(tests):
-            pytest.exit(f"{failure.nodeid} fails with no mutation, so its kills prove nothing", 2)
-        self.survivors += counts["survived"]
-        tally = ", ".join(f"{n} {outcome}" for outcome, n in counts.items())
-        print(f"{name}: {counts.total()} mutants, {tally}", flush=True)
+        cached = (c for c in gc.get_objects() if type(c) is type(lru_cache(hang)))
+        self.caches = [c for c in cached if re.match("test|reliability.commands", c.__module__)]
+        tests, known, total = defaultdict(list), commands(), Counter()
+        # A kill must not rest on data that a checkout may lack.
+        for test in (test for test in session.items if "public_data" not in test.fixturenames):
+            test.repr_failure = lambda *_: ""
+            tests[test.path.parent.name if test.path.parent.name in known else None].append(test)
+        self.trace(tests[None], self.modules)
+        for command in dict.fromkeys(module.command for module in self.modules):
+            start, modules = time.process_time(), [m for m in self.modules if m.command == command]
+            self.trace(tests[command], modules)
+            gc.freeze()
+            total.update(counts := self.mutate(command, modules))
+            gc.unfreeze()
+            print(summary(command, counts, time.process_time() - start), flush=True)
+        pytest.exit(summary("all", total, time.process_time()), int(total["surviving"] > 0))
 
 
-def main(paths):
-    known = {ANALYSES / name: name for name in TESTS}
-    if unknown := [path for path in paths if Path(path).resolve() not in known]:
-        sys.exit(f"{unknown[0]} is not among the modules in TESTS.")
-    names = [known[Path(path).resolve()] for path in paths] or list(TESTS)
-    sys.dont_write_bytecode = True
-    quiet = ["-qq", "--tb=no", "--no-summary", "--assert=plain", "-p", "no:cacheprovider"]
-    return pytest.main(
-        quiet + sorted({str(path) for name in names for path in files(name)}), [Runner(names)]
+def summary(name, counts, seconds):
+    tally = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+    return f"{name}: {counts.total()} mutants, {tally}, in {seconds:.0f} s of one core"
+
+
+def chosen(parts):
+    """The modules that have mutants, of the commands and files that are named, or else of all."""
+    modules = []
+    for command, folder in commands().items():
+        paths = {Path(part).resolve() for part in parts}
+        if not parts or command in parts or any(folder in path.parents for path in paths):
+            found = modules_of(command, folder)
+            names = {mutant.name for module in found for mutant in module.mutants}
+            for stale in sorted(EQUIVALENT.get(command, {}).keys() - names):
+                print(f"mutation.toml explains a mutant that {command} lacks: {stale}")
+            modules += [m for m in found if not parts or command in parts or m.path in paths]
+    for part in parts:
+        if not any(part == m.command or Path(part).resolve() == m.path for m in modules):
+            sys.exit(f"{part} is no module of rules, and none of {', '.join(commands())}.")
+    return [module for module in modules if module.mutants]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", help="commands or modules; by default all")
+    parser.add_argument("--only", type=Path, help="a run's output: try just its survivors again")
+    parser.add_argument("--tests", nargs="+", help="the test files to use")
+    parser.add_argument(
+        "--patience", type=float, default=inf, help="the most seconds of tests for one mutant"
     )
+    arguments = parser.parse_args()
+    modules = chosen(arguments.parts)
+    if arguments.only:
+        lines = arguments.only.read_text("utf-8").splitlines()
+        listed = {line.partition(" ")[2].removesuffix(UNREACHED) for line in lines}
+        for module in modules:
+            module.mutants = [mutant for mutant in module.mutants if mutant.name in listed]
+    others = commands().keys() - {module.command for module in modules}
+    flags = ["-qq", "--tb=no", "--no-summary", "--assert=plain", "-p", "no:cacheprovider"]
+    flags += [f"--ignore={SUITE / command}" for command in others]
+    signal.signal(signal.SIGALRM, hang)
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+    runner = Runner(modules, arguments.patience)
+    return pytest.main([*flags, *(arguments.tests or [str(SUITE)])], [runner])
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())
