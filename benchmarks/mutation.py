@@ -3,7 +3,7 @@
     python benchmarks/mutation.py [COMMAND | MODULE.py ...]
 
 The modules are those of each package in `reliability/commands` and `reliability/evaluation`, apart
-from wording, options and results. A package's tests are in the folder of its name in
+from wording, options, results and reading. A package's tests are in the folder of its name in
 `tests/commands`, and in whatever there is named for no package.
 
 A rule is a function that `decides`, whatever that uses in its package, and the rest of a module in
@@ -35,6 +35,7 @@ from math import inf
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 
+import numpy as np
 import pytest
 
 from reliability.core.notes import NoteKind
@@ -51,7 +52,7 @@ PAIRS = [(ast.Lt, ast.GtE), (ast.Gt, ast.LtE), (ast.Eq, ast.NotEq), (ast.Is, ast
 PAIRS += [(ast.In, ast.NotIn), ("any", "all"), ("logical_and", "logical_or"), ("min", "max")]
 PAIRS += [("minimum", "maximum"), ("argmin", "argmax"), ("nanargmin", "nanargmax")]
 OPPOSITE = dict(PAIRS) | {second: first for first, second in PAIRS}
-DECISION = re.compile("verdict|outcome|decision|flag|pick|status", re.IGNORECASE)
+DECISION = re.compile("verdict|outcome|decision|flag|pick|winner|leader|status", re.IGNORECASE)
 EVIDENCE = re.compile("adjust_p|p_adjusted|holm|^rng$|exit_status|winner")
 ORDER = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
@@ -74,26 +75,48 @@ def weighs(node):
         return False
     sides = node.left, *node.comparators
     counts = any(is_number(side) and type(side.value) is int for side in sides)
+    counts |= any(isinstance(side, ast.Call) and name_of(side.func) == "len" for side in sides)
     return not counts or bool(names_in(node) & {"low", "high", "value"})
+
+
+def reaches_first_line(kind):
+    return isinstance(kind, NoteKind) and bool(kind.blocks or kind.headline or kind.doubt)
+
+
+def picks(node):
+    """Whether it takes the best of several things, by a key."""
+    by_key = isinstance(node, ast.Call) and "key" in map(name_of, node.keywords)
+    return by_key and name_of(node.func) in ("min", "max")
 
 
 def decides(function):
     """Whether it gives a verdict, a reason, an exit status or a note for the first line.
 
-    So does whatever handles corrected p-values, picks the best by a key, or draws at random.
+    So does whatever handles corrected p-values, `picks`, draws at random, or `weighs` to say
+    yes or no.
     """
     things = [function.module.space.get(name) for name in function.names]
-    calls = [node for node in function.nodes if isinstance(node, ast.Call)]
     return (
         any(DECISION.search(name) for name in (function.name, *function.returns))
-        or (function.returns >= {"Note"} and "Iterator" not in function.returns)
-        or any(isinstance(t, NoteKind) and (t.blocks or t.headline or t.doubt) for t in things)
+        or ("Note" in function.returns and function.returns.isdisjoint({"Iterator", "list"}))
+        or any(map(reaches_first_line, things))
         or any(EVIDENCE.search(name) for name in function.names)
-        or any(
-            name_of(call.func) in ("min", "max") and "key" in map(name_of, call.keywords)
-            for call in calls
-        )
+        or any(map(picks, function.nodes))
+        or (function.returns == {"bool"} and any(map(weighs, function.nodes)))
     )
+
+
+def behind_decisions(nodes):
+    """The parts of a function that give a result its decisions, and what is assigned for them."""
+    fields = (node for node in nodes if isinstance(node, ast.keyword))
+    roots = [node for node in fields if node.arg is None or DECISION.search(node.arg)]
+    kept, new = set(), [*roots, *filter(picks, nodes)]
+    while new:
+        kept.update(part for node in new for part in ast.walk(node))
+        names = {node.id for node in kept if isinstance(node, ast.Name)}
+        assigned = (node for node in nodes if isinstance(node, ast.Assign) and node not in kept)
+        new = [node for node in assigned if names & names_in(node.targets[0])]
+    return kept
 
 
 def is_words(node):
@@ -105,8 +128,11 @@ def is_words(node):
     return isinstance(node, ast.JoinedStr)
 
 
-def left_alone(function):
-    """The nodes of a function that only word a message, refuse an input or name a type."""
+def left_alone(function, minor=()):
+    """The nodes of a function that only word a message, refuse an input or name a type.
+
+    So are those that only yield a note of one of the `minor` kinds.
+    """
     alone, before = set(), None
     nodes = list(ast.walk(function))
     loads = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
@@ -115,10 +141,12 @@ def left_alone(function):
         for node in nodes:
             match node:
                 case ast.Assign([ast.Name(name)]) | ast.AugAssign(ast.Name(name)):
-                    parts = [] if name in used else [node]
+                    parts = [] if name in used and name != "noun" else [node]
                 case ast.If(test, body, orelse):
                     parts = [node] if alone.issuperset(body + orelse) else []
                     parts += [test] if isinstance(body[-1], ast.Raise) else []
+                case ast.Expr(ast.Yield(ast.Call(ast.Name("Note"), [ast.Name(kind), *_]))):
+                    parts = [node] if kind in minor else []
                 case ast.Call(ast.Name("Note"), [_, text, *_]):
                     parts = [text]
                 case ast.arg(annotation=hint) | ast.AnnAssign(annotation=hint) if hint:
@@ -212,20 +240,22 @@ class Function:
         self.module, self.name = module, getattr(node, "name", "lambda")
         alone = left_alone(node)
         self.nodes = [part for part in ast.walk(node) if part not in alone]
-        self.names = set(map(name_of, self.nodes)) - {None}
+        self.major = set(self.nodes) - left_alone(node, module.minor_notes)
+        self.names = set(map(name_of, self.major)) - {None}
+        self.gives_nothing = getattr(getattr(node, "returns", None), "value", True) is None
         self.returns = names_in(node.returns) if getattr(node, "returns", None) else set()
+        self.assembles = any(name.endswith(("Result", "Findings")) for name in self.returns)
 
     def uses(self, other):
         """Going by names. What assembles a whole result uses everything, so it is not followed."""
         near = other.module is self.module or other.module.name in self.module.imports
-        assembles = any(name.endswith("Result") for name in self.returns)
-        return near and other.name in self.names and not assembles
+        return near and other.name in self.names and not (self.assembles or other.gives_nothing)
 
     def mutants(self, is_rule):
         """Those of every expression in a rule, and elsewhere those of whatever `weighs`."""
-        kept, conditions = set(self.nodes), set()
-        if not is_rule:
-            kept = set(filter(weighs, kept))
+        kept, conditions = set(filter(weighs, self.nodes)), set()
+        if is_rule:
+            kept |= self.major & behind_decisions(self.nodes) if self.assembles else self.major
         for node in self.nodes:
             for test in [node.test] if hasattr(node, "test") else getattr(node, "ifs", []):
                 conditions.add(test)
@@ -257,6 +287,11 @@ def rewritten(node, changes):
     return ast.copy_location(changes[node](copy), node) if node in changes else copy
 
 
+def is_same(one, other):
+    masks = isinstance(one, np.ndarray) and isinstance(other, np.ndarray)
+    return one is other or (masks and one.dtype == other.dtype and np.array_equal(one, other))
+
+
 class Module:
     """A module's mutants, and the means to put one in its place."""
 
@@ -266,6 +301,8 @@ class Module:
         self.space = vars(import_module(self.name))
         self.imports = {getattr(v, "__module__", None) for v in self.space.values()}
         self.imports |= {v.__name__ for v in self.space.values() if isinstance(v, ModuleType)}
+        kinds = {name: kind for name, kind in self.space.items() if isinstance(kind, NoteKind)}
+        self.minor_notes = {name for name, kind in kinds.items() if not reaches_first_line(kind)}
         self.functions, self.mutants = list(self.functions_in(self.tree)), []
 
     def functions_in(self, parent):
@@ -277,7 +314,8 @@ class Module:
 
     def find_mutants(self, rules):
         own = [function for function in self.functions if function in rules]
-        own = self.functions if 2 * len(own) > len(self.functions) else own
+        if 2 * len(own) > len(self.functions):
+            own = [f for f in self.functions if f in own or not f.gives_nothing]
         self.mutants = [m for f in self.functions for m in f.mutants(is_rule=f in own)]
         used = [function.names for function in own] + [names_in(m.old) for m in self.mutants]
         self.mutants += self.thresholds(set().union(*used))
@@ -332,7 +370,7 @@ class Module:
             yield
 
     def traced(self, reached):
-        """Adds to `reached` each mutant whose site is run, unless it is forced to what it was."""
+        """Adds to `reached` each mutant whose site is run, unless it would give the same value."""
         sites = defaultdict(list)
         for mutant in self.mutants:
             nodes = [mutant.old]
@@ -340,10 +378,20 @@ class Module:
                 nodes = [n for f in self.functions for n in f.nodes if name_of(n) == mutant.owner]
             for node in nodes:
                 sites[node].append(mutant)
-        at = list(sites.values())
+            if mutant.new in ast.iter_child_nodes(mutant.old):
+                sites.setdefault(mutant.new, [])
+        at, values = list(sites.items()), {}
 
         def probe(site, value):
-            reached.update(m for m in at[site] if not m.is_condition or bool(value) != m.new.value)
+            node, mutants = at[site]
+            for mutant in mutants:
+                if mutant.is_condition:
+                    same = bool(value) == mutant.new.value
+                else:
+                    same = mutant.new in values and is_same(values.pop(mutant.new), value)
+                if not same:
+                    reached.add(mutant)
+            values[node] = value
             return value
 
         def probed(site, node):
@@ -399,7 +447,7 @@ class Runner:
 
     def __init__(self, modules, patience):
         self.modules, self.patience = modules, patience
-        self.failed, self.seconds, self.caches = False, {}, []
+        self.failed, self.seconds, self.caches, self.killers = False, {}, [], {}
 
     def pytest_runtest_logreport(self, report):
         self.failed |= report.failed
@@ -435,8 +483,14 @@ class Runner:
                     mutant.tests.add(test)
 
     def killer(self, module, mutant, kills, patience):
-        """The first test to fail. One that killed a mutant of the same function is tried first."""
-        tests = sorted(mutant.tests, key=lambda test: self.seconds[test] / (1 + 9 * kills[test]))
+        """The first test to fail. They go by their time, over a guess at their chance of a kill."""
+
+        def cost(test):
+            if test.nodeid == self.killers.get(mutant.name):
+                return 0
+            return self.seconds[test] / (1 + 9 * kills[test]) / (1 + 4 * ("rules" in test.path.stem))
+
+        tests = sorted(mutant.tests, key=cost)
         with module.mutated(mutant):
             for test in tests:
                 if self.fails(test):
@@ -453,6 +507,7 @@ class Runner:
             own = kills[module, mutant.owner]
             if test := self.killer(module, mutant, own, 1 if explained else self.patience):
                 own[test] += 1
+                self.killers[mutant.name] = test.nodeid
                 if explained:
                     print(f"{place} is explained, but {test.nodeid} kills it", flush=True)
             elif not explained:
@@ -475,12 +530,15 @@ class Runner:
             test.repr_failure = lambda *_: ""
             tests[test.path.parent.name if test.path.parent.name in known else None].append(test)
         self.trace(tests[None], self.modules)
+        cache = session.config.cache
         for command in dict.fromkeys(module.command for module in self.modules):
             start, modules = time.process_time(), [m for m in self.modules if m.command == command]
             self.trace(tests[command], modules)
+            self.killers = cache.get(f"mutation/{command}", {})
             gc.freeze()
             total.update(counts := self.mutate(command, modules))
             gc.unfreeze()
+            cache.set(f"mutation/{command}", self.killers)
             print(summary(command, counts, time.process_time() - start), flush=True)
         pytest.exit(summary("all", total, time.process_time()), int(total["surviving"] > 0))
 
@@ -523,7 +581,7 @@ def main():
         for module in modules:
             module.mutants = [mutant for mutant in module.mutants if mutant.name in listed]
     others = commands().keys() - {module.command for module in modules}
-    flags = ["-qq", "--tb=no", "--no-summary", "--assert=plain", "-p", "no:cacheprovider"]
+    flags = ["-qq", "--tb=no", "--no-summary", "--assert=plain"]
     flags += [f"--ignore={SUITE / command}" for command in others]
     signal.signal(signal.SIGALRM, hang)
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))

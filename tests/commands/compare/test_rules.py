@@ -1,6 +1,7 @@
 """The advice of docs/statistics.md, and the tests between groups of docs/methods.md."""
 
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from statsmodels.stats.multitest import multipletests
 
 import reliability as rel
+from reliability.commands.compare.variables import status
 
 
 def labels(raters, items=30, seed=0, accuracy=0.8):
@@ -135,3 +137,84 @@ def test_a_comparison_is_paired_if_any_item_is_on_both_sides(shared, paired):
     matrix[15 + shared :, :2] = matrix[:15, 2:] = np.nan
     tests = rel.compare(matrix, raters="rater1,rater2", versus="rater3,rater4").differences
     assert {test["paired"] for test in tests} == {paired}
+
+
+def two_raters(cells):
+    """A matrix from counts of the two raters' labels = 00, 01, 10, 11."""
+    return np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], cells, axis=0)
+
+
+@pytest.mark.parametrize(("cells", "named"), [((62, 10, 10, 18), False), ((66, 10, 10, 14), True)])
+def test_the_paradox_is_named_if_even_shares_would_lift_kappa_by_a_tenth(cells, named):
+    """Brennan and Prediger's figure is 0.6, and Scott's pi 0.504 or 0.452."""
+    assert rel.compare(two_raters(cells)).explanation["prevalence_paradox"] == named
+
+
+@pytest.mark.parametrize(
+    ("cells", "named"),
+    [
+        ((400, 140, 60, 400), False),  # the shares differ by 0.08
+        ((400, 160, 40, 400), True),  # by 0.12, which lifts kappa by 0.006
+        ((820, 110, 30, 40), False),  # by 0.08, which lifts it by 0.020 less a hair
+        ((840, 115, 25, 20), True),  # by 0.09, which lifts it by 0.035
+    ],
+)
+def test_rater_bias_is_named_if_it_is_large_or_moves_kappa(cells, named):
+    explanation = rel.compare(two_raters(cells)).explanation
+    assert explanation["rater_bias"] == named
+
+
+def says(cells, words):
+    return words in " ".join(rel.compare(two_raters(cells)).explanation["statements"])
+
+
+def test_only_a_cause_that_moves_kappa_is_said_to():
+    assert says((840, 115, 25, 20), "That lifts Cohen's")
+    assert not says((400, 160, 40, 400), "That lifts Cohen's")
+    assert says((40, 10, 10, 40), "moves the coefficients little")
+
+
+@pytest.mark.parametrize(("size", "matrices"), [(20, 1), (21, 0)])
+def test_up_to_twenty_labels_get_a_confusion_matrix(size, matrices):
+    matrix = np.column_stack([np.arange(2 * size) % size] * 2)
+    assert len(rel.compare(matrix, level="nominal").confusion) == matrices
+
+
+@pytest.mark.parametrize(("size", "drawn"), [(30, True), (31, False)])
+def test_up_to_thirty_labels_get_a_prevalence_curve(size, drawn):
+    matrix = np.column_stack([np.arange(2 * size) % size] * 2)
+    assert (rel.compare(matrix, level="nominal").prevalence_curve is not None) == drawn
+
+
+@pytest.mark.parametrize(
+    ("roles", "basis"),
+    [
+        ({"judges": "a", "humans": "b", "raters": "a,b"}, "the labels of b"),
+        ({"humans": "a,b", "gold": "c"}, "the gold labels"),
+        ({"humans": "a,b,c"}, "the panel's consensus"),
+    ],
+)
+def test_the_curve_takes_its_classes_from_the_best_reference(roles, basis):
+    table = pl.DataFrame(labels(3), list("abc")).with_row_index("item")
+    assert rel.compare(table, **roles).prevalence_curve["basis"] == basis
+
+
+def test_the_curve_varies_the_passing_label_or_else_the_rarest():
+    common_passes = rel.compare(two_raters((5, 2, 2, 30)))
+    assert common_passes.prevalence_curve["label"] == "1"
+    unused = rel.compare(two_raters((30, 2, 2, 5)), labels=[0, 1, 2], positive=2, level="nominal")
+    assert unused.prevalence_curve["label"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("estimate", "low", "expected"),
+    [
+        (0.795, 0.7, "needs_work"),
+        (0.1 + 0.7, 0.1 + 0.7, "reliable"),  # a float short of 0.8
+        (0.9, 0.795, "uncertain"),
+        (0.9, None, "uncertain"),
+    ],
+)
+def test_a_variable_is_reliable_if_its_whole_interval_meets_the_bar(estimate, low, expected):
+    assert status(SimpleNamespace(estimate=estimate, low=low), 0.8) == expected
+    assert status(None, 0.8) == "undefined"

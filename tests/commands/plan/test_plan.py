@@ -125,3 +125,38 @@ def test_a_plan_for_the_width_of_a_recall_follows_the_textbook():
 def test_a_plan_for_recall_refuses_what_it_cannot_use(options, said):
     with pytest.raises(rel.ReliabilityError, match=said):
         rel.plan(**options)
+
+
+def pilot(humans=2, shared=200):
+    """The second judge is the better. Only `shared` items have more than one human."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 2, 200)
+    people = noisy(rng, truth, 0.9, humans)
+    people[shared:, 1:] = np.nan
+    judges = np.column_stack([noisy(rng, truth, accuracy, 1) for accuracy in (0.7, 0.9)])
+    return rel.combine(rel.HumanAdapter(people), rel.JudgeAdapter(judges))
+
+
+def test_the_plan_is_for_the_best_judge():
+    labels = pilot()
+    assert rel.plan(labels).pilot["judge"] == labels.raters[-1]
+
+
+@pytest.mark.parametrize(
+    ("humans", "shared", "width", "goal"),
+    [
+        (2, 200, None, ("margin", 0.1)),
+        (2, 200, 0.3, ("width", 0.3)),
+        (2, 2, None, ("width", 0.2)),
+        (1, 200, None, ("width", 0.2)),
+    ],
+)
+def test_the_goal_is_the_human_level_test_if_the_pilot_can_size_it(humans, shared, width, goal):
+    plan = rel.plan(pilot(humans, shared), width=width, margin=0.1)
+    assert (plan.goal, plan.target) == goal
+
+
+@pytest.mark.parametrize(("width", "rough"), [(0.2, False), (1.5, True)])
+def test_a_plan_for_under_ten_questions_is_called_rough(width, rough):
+    plan = rel.plan(pilot(), width=width)
+    assert (plan.questions < 10) == ("few_clusters" in {n.code for n in plan.caveats}) == rough
