@@ -488,7 +488,8 @@ class Runner:
         def cost(test):
             if test.nodeid == self.killers.get(mutant.name):
                 return 0
-            return self.seconds[test] / (1 + 9 * kills[test]) / (1 + 4 * ("rules" in test.path.stem))
+            chance = (1 + 9 * kills[test]) * (1 + 4 * ("rules" in test.path.stem))
+            return self.seconds[test] / chance
 
         tests = sorted(mutant.tests, key=cost)
         with module.mutated(mutant):

@@ -12,8 +12,8 @@ import reliability as rel
 from reliability.commands.audit import camps, signals
 from reliability.commands.audit.alike import alike_annotators
 from reliability.commands.audit.annotator_labels import AnnotatorLabels
-from reliability.commands.audit.durations import Pace, paces
 from reliability.commands.audit.conclusions import with_examples
+from reliability.commands.audit.durations import Pace, paces
 from reliability.commands.audit.shared_mistakes import shared_mistakes
 from reliability.core.cells import Details, Sparse
 from reliability.core.scale import Scale
@@ -71,7 +71,9 @@ def test_the_peers_agreement_is_corrected_for_the_chance_of_each_kind_of_skill()
 def test_a_near_miss_counts_in_part_on_a_graded_scale():
     truth = np.arange(100) % 5
     near, far = np.array([1, 0, 1, 4, 3])[truth], np.array([2, 3, 4, 0, 1])[truth]
-    assert measured(near, truth, FIVE).skill.value > 0.3 > 0 > measured(far, truth, FIVE).skill.value
+    assert (
+        measured(near, truth, FIVE).skill.value > 0.3 > 0 > measured(far, truth, FIVE).skill.value
+    )
     assert measured(np.minimum(truth + 1, 4), truth, FIVE).leniency.value == approx(0.8 / 4)
     others = np.eye(5)[truth] + np.eye(5)[near]
     own = AnnotatorLabels(0, truth, others)
@@ -256,13 +258,23 @@ def copied(together, apart=0, panel=4, gold=None):
 
 @pytest.mark.parametrize(
     ("case", "pairs"),
-    [((8,), 2), ((7,), 0), ((15, 6), 2), ((15, 7), 0), ((8, 0, 3), 0), ((8, 0, 100), 2), ((8, 0, 101), 0)],
+    [
+        ((8,), 2),
+        ((7,), 0),
+        ((15, 6), 2),
+        ((15, 7), 0),
+        ((8, 0, 3), 0),
+        ((8, 0, 100), 2),
+        ((8, 0, 101), 0),
+    ],
 )
 def test_a_suspect_pair_shares_eight_mistakes_and_seven_tenths_of_its_own(case, pairs):
     assert len(copied(*case)) == pairs
 
 
-@pytest.mark.parametrize(("refuted", "upheld", "wrong"), [(4, 2, True), (3, 0, False), (5, 3, False)])
+@pytest.mark.parametrize(
+    ("refuted", "upheld", "wrong"), [(4, 2, True), (3, 0, False), (5, 3, False)]
+)
 def test_gold_convicts_with_four_mistakes_and_twice_those_it_upholds(refuted, upheld, wrong):
     gold = np.repeat([0, 1, -1], [refuted, upheld, 100 - refuted - upheld])
     assert copied(10, gold=gold)[0].wrong_on_gold == wrong
@@ -298,7 +310,8 @@ def test_annotators_who_are_alike_have_one_voice(within, minority):
 
 
 @pytest.mark.parametrize(
-    ("relative", "items", "fast"), [(0.33, 10, True), (0.34, 10, False), (0.33, 9, False), (None, 10, False)]
+    ("relative", "items", "fast"),
+    [(0.33, 10, True), (0.34, 10, False), (0.33, 9, False), (None, 10, False)],
 )
 def test_far_faster_is_a_third_of_the_time_on_ten_items(relative, items, fast):
     assert Pace(1, relative, items).fast == fast
@@ -306,7 +319,9 @@ def test_far_faster_is_a_third_of_the_time_on_ten_items(relative, items, fast):
 
 def test_a_pace_is_set_against_the_median_of_the_others():
     labels = sparse(np.zeros((1, 3), int), duration=np.array([[1.0, 4, 12]]))
-    assert [pace.relative for _, pace in sorted(paces(labels).items())] == approx([1 / 8, 4 / 6.5, 4.8])
+    assert [pace.relative for _, pace in sorted(paces(labels).items())] == approx(
+        [1 / 8, 4 / 6.5, 4.8]
+    )
 
 
 def examples(reason, code, truth, scale=TWO, **fields):

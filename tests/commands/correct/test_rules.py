@@ -95,4 +95,7 @@ def test_a_tie_drops_no_item_of_the_judged_set_that_has_the_same_position():
     table = two_way(GOOD).drop("item").with_columns(H2=pl.col("H").shift(5, fill_value=1))
     calibration = rel.read(table, humans="H*", judges="J")
     judged = rel.read(table["J"].to_frame(), judges="J")
-    assert rel.correct(calibration, judged=judged, ties="drop").sets == {"calibration": 90, "judged": 100}
+    assert rel.correct(calibration, judged=judged, ties="drop").sets == {
+        "calibration": 90,
+        "judged": 100,
+    }

@@ -15,7 +15,9 @@ from reliability.commands.preview.profiles import profile
 
 
 def profiles(decimal_comma=False, **columns):
-    texts = {name: [None if v is None else str(v) for v in values] for name, values in columns.items()}
+    texts = {
+        name: [None if v is None else str(v) for v in values] for name, values in columns.items()
+    }
     frame = pl.DataFrame(texts, dict.fromkeys(texts, pl.String))
     table = SimpleNamespace(frame=frame, decimal_comma=decimal_comma)
     return [profile(table, name) for name in columns]
@@ -43,7 +45,10 @@ def words(count, start=0):
         ([1, 2] * 9 + ["a"] * 4, "numbers"),
         ([1, 2] * 8 + ["a"] * 5, "categories"),
         ([1, 2] + [None] * 9, "numbers"),
-        ([f"A sentence that is long enough to be the text of passage {i}." for i in range(30)], "free text"),
+        (
+            [f"A sentence that is long enough to be the text of passage {i}." for i in range(30)],
+            "free text",
+        ),
         (words(8), "ids"),
         (words(7), "categories"),
         (words(9) + words(1), "categories"),
@@ -172,7 +177,9 @@ def test_one_raters_label_is_named_so_or_else_has_the_fewest_values():
     assert best(**columns)[:3] == (("k",), None, ("b",))
     assert best(**columns, label=ROWS % 7 + 50).labels == ("label",)
     assert best(True, **columns).labels == ("a", "b")
-    assert [guess[:3] for guess in guesses(profiles(k=IDS), one_of_several=True)] == [(("k",), None, ())]
+    assert [guess[:3] for guess in guesses(profiles(k=IDS), one_of_several=True)] == [
+        (("k",), None, ())
+    ]
     assert guesses(profiles(a=COLOURS[FIRST])) == []
 
 
@@ -185,7 +192,9 @@ LONG = {"k": ITEM, "u": RATER, "v": COLOURS[LABEL]}
 def test_a_long_guess_is_as_strong_as_alpha(level):
     """Its other terms are 0.1 for fewer raters than items, and 0.01 for an item column."""
     values = np.where((ROWS < 2) | (ROWS == 9), np.nan, LABEL)
-    labels = [None if np.isnan(v) else v if level == "interval" else COLOURS[int(v)] for v in values]
+    labels = [
+        None if np.isnan(v) else v if level == "interval" else COLOURS[int(v)] for v in values
+    ]
     expected = alpha(values.reshape(20, 3).T, level_of_measurement=level) + 0.11
     assert best(**LONG | {"v": labels}) == (("k",), "u", ("v",), (), approx(expected))
 
@@ -208,7 +217,9 @@ def test_a_fitting_name_counts_for_a_half(names, gain):
 def test_a_name_like_a_raters_counts_against_any_column_of_the_item():
     parts = {"k": [f"d{i // 12}" for i in ROWS], "u": RATER, "v": LONG["v"]}
     other = [f"s{i // 3 % 4}" for i in ROWS]
-    assert best(**parts, m=other).strength == approx(best(**parts, user=other).strength + 0.5, abs=0.3)
+    assert best(**parts, m=other).strength == approx(
+        best(**parts, user=other).strength + 0.5, abs=0.3
+    )
 
 
 @pytest.mark.parametrize(("repeated", "rater"), [(12, "u"), (18, None)])

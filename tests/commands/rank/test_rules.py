@@ -20,7 +20,7 @@ def table(prompts=200, **systems):
     return pl.concat(parts, how="diagonal").with_row_index("item")
 
 
-def ranked(labels, **options):
+def ranked(labels, /, **options):
     return rel.rank(labels, **{"humans": "human", "judges": "j*", "cluster": "prompt"} | options)
 
 
@@ -172,7 +172,9 @@ def test_more_labels_are_advised_only_if_labelling_everything_would_do(wins, by_
     b = truth.copy()
     b[: 2 * wins : 2], b[1:5:2] = 1, 0
     labels = table(
-        400, a={"human": on(range(40), truth), "j": truth}, b={"human": on(range(40), b), "j": truth}
+        400,
+        a={"human": on(range(40), truth), "j": truth},
+        b={"human": on(range(40), b), "j": truth},
     )
     needs = ranked(labels).to_settle
     assert (needs["more_labels"] is not None, needs["growth"] is None) == (by_labels, by_labels)

@@ -5,7 +5,6 @@ import polars as pl
 import pytest
 
 import reliability as rel
-
 from reliability.commands.sample.population import allocate, assign, held_out
 
 
@@ -166,7 +165,9 @@ def test_under_ten_items_a_value_are_a_coincidence(items, refused):
     assert is_refused(["red", "blue"] * (items // 2), np.arange(items) % 2) == refused
 
 
-@pytest.mark.parametrize(("items", "shift", "refused"), [(100, 30, True), (100, 25, False), (12, 6, True), (8, 4, False)])
+@pytest.mark.parametrize(
+    ("items", "shift", "refused"), [(100, 30, True), (100, 25, False), (12, 6, True), (8, 4, False)]
+)
 def test_a_number_may_not_have_a_significant_auc_of_nine_tenths(items, shift, refused):
     """Of 100 items, the AUCs are 0.92 and 0.88. Of 12 and 8 they are 1, with z = 2.9 and 2.3."""
     verdicts = np.arange(items) % 2
@@ -179,7 +180,9 @@ def test_a_column_is_one_of_numbers_if_four_fifths_are(words, refused):
     assert is_refused(hint, np.arange(100) % 2) == refused
 
 
-@pytest.mark.parametrize(("items", "noise", "refused"), [(9, 0, True), (6, 0, False), (60, 18, False)])
+@pytest.mark.parametrize(
+    ("items", "noise", "refused"), [(9, 0, True), (6, 0, False), (60, 18, False)]
+)
 def test_a_number_may_not_follow_the_judges_scores(items, noise, refused):
     """A perfect order of n items has z = sqrt(n - 1). With the noise, rho is about 0.7."""
     scores = np.arange(items) + 0.5
@@ -211,7 +214,11 @@ def test_more_labels_need_more_evidence():
 
 def test_a_unit_with_several_verdicts_goes_by_their_share_even_beside_single_ones():
     verdicts = table(j1=[0, 1, 1] * 10, j2=[None, 1, 0] * 10)
-    assert [row["stratum"] for row in drawn(verdicts).strata] == ["0% pass", "50% pass", "100% pass"]
+    assert [row["stratum"] for row in drawn(verdicts).strata] == [
+        "0% pass",
+        "50% pass",
+        "100% pass",
+    ]
 
 
 def test_a_rater_without_a_role_is_no_judge_beside_a_named_one():

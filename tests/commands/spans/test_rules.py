@@ -192,7 +192,10 @@ def test_a_good_judge_passes_despite_a_few_gaps_and_a_careless_human():
     careless = [right, right, missing(0, 1, 2, 3)]
     result = study(table(humans=careless, j=right, j2=missing(0, 1, 2, 3, 4)))
     assert result.suspect_humans == ["h2"]
-    assert [v["reason_code"] for v in result.verdicts] == ["passes_human_level", "fails_human_level"]
+    assert [v["reason_code"] for v in result.verdicts] == [
+        "passes_human_level",
+        "fails_human_level",
+    ]
 
 
 def test_one_human_who_lists_only_spans_leaves_the_other_documents_unconfirmed():

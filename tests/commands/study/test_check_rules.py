@@ -1,11 +1,9 @@
-"""The checks that can qualify a pick, each on labels just either side of its rule. All simulated."""
-
-from types import SimpleNamespace
+"""The checks that can qualify a pick, on labels just either side of each rule. All simulated."""
 
 import numpy as np
 import polars as pl
 import pytest
-from helpers import two_way, value
+from helpers import two_way
 from pytest import approx
 from statsmodels.stats.multitest import multipletests
 
@@ -44,7 +42,9 @@ def test_an_unused_label_or_a_score_is_no_rare_class():
     labels = {"h": TRUTH, "j": TRUTH}
     assert "rare_class" not in codes(study(labels, labels=[0, 1, 2], level="nominal"))
     scores = np.append(TRUTH[1:], 2)
-    assert "rare_class" not in codes(study({"h": scores, "j": scores}, labels=[0, 1, 2], level="interval"))
+    assert "rare_class" not in codes(
+        study({"h": scores, "j": scores}, labels=[0, 1, 2], level="interval")
+    )
 
 
 @pytest.mark.parametrize(("invalid", "many"), [(4, False), (5, True)])
@@ -100,7 +100,11 @@ def test_bias_and_position_are_held_only_against_the_pick():
     assert found("unclear", "slight") == ["maybe_biased"]
     assert found("untested") == ["bias_untested"]
     assert found("untested", "not_found") == found("found", judge="k") == []
-    for outcome, expected in (("found", ["position_bias"]), ("untested", ["order_untested"]), ("slight", [])):
+    for outcome, expected in (
+        ("found", ["position_bias"]),
+        ("untested", ["order_untested"]),
+        ("slight", []),
+    ):
         rows = [{"rater": "j", "outcome": outcome, "favours": "first"}]
         assert [note.code for note in order_caveats(rows, "j")] == expected
         assert not list(order_caveats(rows, "k"))
@@ -118,7 +122,7 @@ def test_a_side_of_a_bias_test_needs_ten_items_in_three_clusters(items, clusters
 
 
 def pairs(ahead, behind, first=0, both=0, shown="xy"):
-    """The better one is first, second, or each in turn. On `first` pairs the judge picks the first."""
+    """The better one is first, second, or each in turn. On `first` pairs the judge says first."""
     rows = []
     for i in range(ahead + behind):
         place = shown[i % len(shown)]
@@ -178,7 +182,9 @@ def test_a_threshold_is_far_if_a_quarter_of_the_rarer_class_lies_between(between
     """There are 40 fails. Some items of one class are on the wrong side of 0.5, but in order."""
     human = (ITEMS >= 40) * 1
     scores = np.where(human, 0.9, 0.1)
-    scores[slice(40 - between, 40) if lenient else slice(40, 40 + between)] = 0.6 if lenient else 0.4
+    scores[slice(40 - between, 40) if lenient else slice(40, 40 + between)] = (
+        0.6 if lenient else 0.4
+    )
     assert study({"h": human, "j": scores}, threshold=0.5).thresholds[0]["far"] == far
 
 
@@ -186,7 +192,9 @@ def test_a_cross_check_that_differs_reaches_the_first_line(monkeypatch):
     labels = {"h": TRUTH, "j": wrong(6)}
     assert "cross_check_differs" not in codes(study(labels, cross_check=True))
     for other in (0.5, float("nan")):
-        monkeypatch.setattr("sklearn.metrics.cohen_kappa_score", lambda *_, other=other, **__: other)
+        monkeypatch.setattr(
+            "sklearn.metrics.cohen_kappa_score", lambda *_, other=other, **__: other
+        )
         assert "cross_check_differs" in codes(study(labels, cross_check=True))
 
 
@@ -198,7 +206,9 @@ def test_the_pick_must_be_admitted_on_the_held_out_part(errors, status):
     table = table.with_columns(h=pl.when(missed).then(1 - pl.col("H")).otherwise("H"), j="J")
     result = study(table.drop("H", "J"), design=design, min_kappa=0.5)
     assert (result.pick, result.exit_status) == ("j", status)
-    assert study(table.drop("H", "J"), design=design, min_kappa=0.9).pick == (None if errors else "j")
+    assert study(table.drop("H", "J"), design=design, min_kappa=0.9).pick == (
+        None if errors else "j"
+    )
 
 
 def test_the_alt_test_corrects_over_the_humans_and_needs_half_of_them():
@@ -207,13 +217,20 @@ def test_the_alt_test_corrects_over_the_humans_and_needs_half_of_them():
     for errors in (6, 16):
         (row,) = study(humans | {"j": wrong(errors, 60)}, alt_test=True, epsilon=0.05).alt_test
         p = [human["p"] for human in row["humans"]]
-        assert [human["beaten"] for human in row["humans"]] == multipletests(p, method="fdr_by")[0].tolist()
+        assert [human["beaten"] for human in row["humans"]] == multipletests(p, method="fdr_by")[
+            0
+        ].tolist()
         seen.append(row["passes"])
     assert seen == [True, False]
 
 
 @pytest.mark.parametrize(
-    ("errors", "helps"), [(((12, 0), (12, 20), (12, 40)), True), (((0, 0), (20, 0), (20, 0)), False), (((2, 0), (2, 0), (2, 40)), None)]
+    ("errors", "helps"),
+    [
+        (((12, 0), (12, 20), (12, 40)), True),
+        (((0, 0), (20, 0), (20, 0)), False),
+        (((2, 0), (2, 0), (2, 40)), None),
+    ],
 )
 def test_a_jury_helps_only_if_it_is_shown_to_beat_the_best_judge(errors, helps):
     judges = {f"j{i}": wrong(*each) for i, each in enumerate(errors)}

@@ -74,7 +74,9 @@ def test_one_judge_that_no_variable_rules_out_leaves_the_sheet_undecided():
     assert [row["answered"] for row in result.verdicts] == [1, 0]
 
 
-@pytest.mark.parametrize(("humans", "clears"), [([(6, 6)], None), ([(6, 6), (None, 6), (None, 6)], True)])
+@pytest.mark.parametrize(
+    ("humans", "clears"), [([(6, 6)], None), ([(6, 6), (None, 6), (None, 6)], True)]
+)
 def test_the_floor_is_cleared_on_the_variables_that_have_one(humans, clears):
     result = study({"j": (0, 0)}, humans)
     assert result.verdicts[0]["clears_floor"] is clears
@@ -107,7 +109,7 @@ def test_a_pooled_pick_yields_only_to_evidence_on_a_criterion(errors, options, h
     result = study({"j": (0, 0, errors)}, criteria=True, **options)
     assert summary(result) == ("j", 3 if holds is False else 0, [True, True, holds])
     assert result.standing == ("provisional" if holds is False else "confirmed")
-    assert ("fails_on_variable" in {note.code for note in result.caveats}) == (holds is False)
+    assert ("not_admitted_on_variable" in {n.code for n in result.caveats}) == (holds is False)
 
 
 def test_criteria_keep_the_pooled_verdict_on_each_judge():
