@@ -208,3 +208,32 @@ def test_without_shared_prompts_a_label_serves_one_system():
     needs = ranked(labels.with_columns(j=pl.col("item") // 2 % 2), cluster=None).to_settle
     z = stats.norm.ppf(0.975) + stats.norm.ppf(0.8)
     assert needs["more_labels"] == pytest.approx(2 * (0.49 * (z / 0.1) ** 2 - 100), rel=0.1)
+
+
+def test_four_human_scores_are_not_tested_for_being_a_random_sample():
+    rare = (EVERY < 4) * 1
+    few = {"human": on(range(4), rare), "j": rare}
+    assert codes(ranked(table(60, a=few, b=few))) == {"uncorrected"}
+
+
+def test_uncorrected_scores_do_not_need_a_human_score_in_every_stratum():
+    """The two humans tie on all but two of the items that the judge passed."""
+    tied = {"human": HALF, "human2": np.where(np.isin(EVERY, (1, 3)), HALF, 1 - HALF), "j": HALF}
+    labels = table(60, a=tied, b=tied)
+    design = rel.sample(labels["item", "system", "j"], judges="j", size=120)
+    result = ranked(labels, humans="human*", design=design, ties="drop", cluster=None)
+    assert not result.corrected and "unsampled_stratum" not in codes(result)
+
+
+def test_answers_in_both_orders_need_a_baseline_even_with_a_passing_label():
+    pairs = pl.DataFrame({"human": ["x", "y"] * 10, "j": ["x", "y"] * 10}).with_row_index("item")
+    orders = pl.concat(pairs.with_columns(first=pl.lit(first)) for first in "xy")
+    with pytest.raises(rel.ReliabilityError, match="verdicts on pairs"):
+        ranked(orders, cluster=None, shown_first="first", positive="x")
+
+
+def test_more_labels_are_never_advised_when_none_is_missing():
+    """b wins all five prompts, which is too few for one pair of three."""
+    lost, won = {"human": np.zeros(5)}, {"human": np.ones(5)}
+    needs = ranked(table(5, a=lost, b=won, c=lost), judges=None).to_settle
+    assert needs["more_labels"] is None and needs["growth"] > 1
