@@ -99,3 +99,30 @@ def test_a_tie_drops_no_item_of_the_judged_set_that_has_the_same_position():
         "calibration": 90,
         "judged": 100,
     }
+
+
+def test_under_a_design_the_sets_are_never_said_to_differ():
+    """Since the draw, the judge has come to fail every item that was not drawn."""
+    table = two_way((100, 0, 0, 100))
+    design = rel.sample(table.drop("H"), judges="J", size=60)
+    drawn = pl.col("item").cast(pl.String).is_in(design.items)
+    table = table.with_columns(pl.when(drawn).then("H"), pl.when(drawn).then("J").otherwise(0))
+    assert not rel.correct(table, humans="H", judges="J", design=design).sets_differ
+
+
+def test_each_part_of_a_design_corrects_the_judges_that_answered_in_it():
+    table = two_way((100, 0, 0, 100))
+    design = rel.sample(table.drop("H"), judges="J", size=80, holdout=0.5)
+    item = pl.col("item").cast(pl.String)
+    held_out = item.is_in(list(design.population["holdout"]))
+    table = table.with_columns(
+        pl.when(item.is_in(design.items)).then("H"), K=pl.when(~held_out).then("J")
+    )
+    result = rel.correct(table, humans="H", judges="J,K", design=design)
+    rates = {
+        (f["rater"], f["group"]): f["estimate"]
+        for f in result.figures
+        if f["statistic"] == "corrected_pass_rate" and f["group"]
+    }
+    assert rates["J", "part=tuning"] == rates["J", "part=holdout"] == pytest.approx(0.5)
+    assert rates.get(("K", "part=holdout")) is None
