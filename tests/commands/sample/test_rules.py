@@ -227,3 +227,66 @@ def test_a_rater_without_a_role_is_no_judge_beside_a_named_one():
         note.code for note in verdicts.reading.notes
     }
     assert sizes(drawn(verdicts, judges=None)) == [100, 100]
+
+
+TOPICS = HALVES.with_columns(
+    topic=pl.when(pl.col("item") < 40).then(pl.lit("a")).otherwise(pl.lit("b"))
+)
+
+
+def names(result):
+    return [row["stratum"] for row in result.strata]
+
+
+def test_each_group_has_a_stratum_for_each_verdict_if_the_size_allows():
+    assert sizes(drawn(TOPICS, 8, by="topic")) == [20, 20, 80, 80]
+    assert names(drawn(TOPICS, 4, by="topic")) == ["topic=a", "topic=b"]
+
+
+def test_criteria_are_no_groups_unless_they_are_asked_for():
+    verdicts = table(criterion=["tone", "facts"] * 20, j=np.arange(40) // 20)
+    assert sizes(drawn(verdicts, 20)) == [20, 20]
+    assert sizes(drawn(verdicts, 20, by="criterion")) == [10] * 4
+
+
+def test_the_design_records_the_options_that_were_given_and_no_others():
+    assert "raters" not in drawn(HALVES).protocol["settings"]
+    assert "raters" in drawn(HALVES, raters="j").protocol["settings"]
+    assert "judges" in drawn(rel.read(HALVES, judges="j"), judges=None).protocol["settings"]
+
+
+def test_a_rater_who_is_named_beside_the_judge_is_read():
+    verdicts = HALVES.with_columns(h=0)
+    assert "labels_unused" in codes(drawn(verdicts, raters="j,h"))
+
+
+@pytest.mark.parametrize("read_first", [False, True])
+def test_a_coding_sheet_is_drawn_by_item(read_first):
+    sheet = table(
+        rater=["j"] * 40, tone=["calm", "angry"] * 20, topic=["work"] * 30 + ["home"] * 10
+    )
+    options = {"label": ["tone", "topic"], "judges": "j"}
+    result = (
+        rel.sample(rel.read(sheet, **options), size=10)
+        if read_first
+        else drawn(sheet, 10, **options)
+    )
+    assert (sum(sizes(result)), len(result.items)) == (40, 10)
+
+
+def test_a_judge_with_no_valid_verdict_leaves_one_stratum():
+    assert sizes(drawn(table(j=["unsure"] * 20), 10, labels=["fail", "pass"])) == [20]
+
+
+def test_humans_are_not_taken_for_judges():
+    with pytest.raises(rel.ReliabilityError, match="no rater is known to be a judge"):
+        drawn(rel.read(HALVES, humans="j"), judges=None)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_number_that_never_varies_does_not_follow_the_scores():
+    assert not is_refused(np.ones(30), np.arange(30) + 0.5, level="interval")
+
+
+def test_groups_that_came_with_the_labels_make_no_strata():
+    assert sizes(drawn(rel.read(TOPICS, judges="j", by="topic"), judges=None)) == [100, 100]
