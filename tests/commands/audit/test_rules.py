@@ -378,6 +378,11 @@ def test_leaving_the_consensus_together_counts_only_against_guessers_or_on_gold(
     assert decide.excuses == ({} if expected else {"a": "no_gold"})
 
 
+def test_a_lean_does_not_make_shared_departures_a_fault(decide):
+    faults = {"a": {"leniency": mean(-0.4, se=0.4), "leniency_on_verdict": -0.4}}
+    assert decide({"abc": 100}, faults, pairs=[Pair(0, 1, 1e-9, 40, 45, 0.2, False)])[0] == ""
+
+
 def test_whoever_is_spared_has_the_excuse_of_their_strongest_effect(decide):
     faults = {"a": HARSH, "b": CONSTANT, "d": HARSH, "e": {"constant": effect(1, 0.2)}}
     faults["f"] = HARSH | {"constant": effect(1, 0.2)}

@@ -80,6 +80,10 @@ def test_a_near_miss_counts_in_part_on_a_graded_scale():
     assert signals.signals(own, own.shares, others, FIVE, lopsided=False).skill.peers.value > 0
 
 
+def test_a_graded_scale_runs_from_0_to_1():
+    assert signals.points_of(FIVE) == approx([0, 0.25, 0.5, 0.75, 1])
+
+
 def test_unordered_labels_have_no_leniency():
     truth = np.arange(60) % 3
     found = measured(truth, truth, THREE, time=np.arange(60.0))
@@ -106,7 +110,7 @@ def test_a_mean_difference_has_one_items_worth_of_variance_more():
     assert signals.paired_difference(gaps, 0 * gaps, None).se == approx(sqrt((0.25 + 0.1) / 9))
 
 
-@pytest.mark.parametrize("count", [3, 10])
+@pytest.mark.parametrize("count", [3, 10, 11])
 def test_the_binomial_tail_is_scipys(count):
     assert signals.at_most(count, 10, 0.4) == approx(stats.binom.cdf(count, 10, 0.4))
 
@@ -156,6 +160,7 @@ def test_a_swap_is_a_one_sided_test_of_the_correlation():
         (Scale(tuple("1239"), (1.0, 2.0, 3.0, 9.0), "interval"), {(0, 2): 9, (2, 0): 9}, ()),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_what_can_be_a_swap(scale, counts, codes):
     assert measured(*answers(counts), scale).swap.codes == codes
 
