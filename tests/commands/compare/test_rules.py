@@ -12,6 +12,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from statsmodels.stats.multitest import multipletests
 
 import reliability as rel
+from reliability.commands.compare import explain
 from reliability.commands.compare.variables import status
 
 
@@ -218,3 +219,22 @@ def test_the_curve_varies_the_passing_label_or_else_the_rarest():
 def test_a_variable_is_reliable_if_its_whole_interval_meets_the_bar(estimate, low, expected):
     assert status(SimpleNamespace(estimate=estimate, low=low), 0.8) == expected
     assert status(None, 0.8) == "undefined"
+
+
+def test_groups_whose_kappa_rises_with_their_agreement_need_no_explanation():
+    def group(observed):
+        """Chance agreement is a half."""
+        return (SimpleNamespace(observed=observed, chance=0.5, value=2 * observed - 1),) * 2
+
+    assert explain.between_groups({"a": group(0.7), "b": group(0.9)}) is None
+
+
+def test_counts_of_two_labels_an_item_have_no_first_rater():
+    counts = rel.from_counts([[2, 0], [1, 1], [0, 2], [2, 0]])
+    assert rel.compare(counts).prevalence_curve["basis"] == "the panel's consensus"
+
+
+@pytest.mark.parametrize(("weights", "doubted"), [(None, True), ("linear", False)])
+def test_numbers_without_a_level_are_doubted_unless_they_are_weighted(weights, doubted):
+    notes = rel.compare(labels(2), weights=weights).notes
+    assert ("numbers_unordered" in {note["code"] for note in notes}) == doubted
