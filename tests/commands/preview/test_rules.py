@@ -10,6 +10,7 @@ from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
 import reliability as rel
+from reliability.commands.preview import layouts
 from reliability.commands.preview.layouts import guesses
 from reliability.commands.preview.profiles import profile
 
@@ -279,3 +280,66 @@ def test_the_raters_are_named_only_if_other_columns_remain():
     wide = {"k": IDS, "p": COLOURS[FIRST], "q": COLOURS[SECOND]}
     assert proposed(wide) == {"item": ["k"]}
     assert proposed(wide | {"z": ROWS % 2}) == {"item": ["k"], "raters": ["p", "q"]}
+
+
+def test_whole_numbers_are_not_fractional():
+    assert not profiles(x=[1, 2, 3])[0].fractional
+
+
+def test_a_number_that_never_varies_is_no_rater():
+    assert best(k=IDS, p=[1] * 60, q=[1] * 60).raters == ()
+
+
+def test_a_rater_is_not_also_the_item():
+    assert best(p=words(6), q=words(6)).item == ()
+    assert [guess.labels for guess in guesses(profiles(p=words(6)))] == [()]
+
+
+def test_only_a_column_of_answers_is_a_variable():
+    assert best(**LONG, comment=LABEL % 2).labels == ("v",)
+
+
+def test_a_label_that_describes_the_item_is_kept_for_want_of_another():
+    assert best(k=ITEM, u=RATER, v=COLOURS[ROWS // 3 % 3]).labels == ("v",)
+
+
+def raters_tried(**columns):
+    *key, label = profiles(**columns)
+    return [guess.rater for guess in layouts._long_on(key, [label])]
+
+
+def test_an_item_that_nobody_else_labelled_makes_no_long_table():
+    assert raters_tried(**LONG) == ["k", "u"]
+    assert "u" not in raters_tried(**LONG | {"k": IDS})
+
+
+def test_what_only_describes_the_rater_is_no_label_even_alone():
+    assert raters_tried(k=ITEM, u=RATER, v=["x", "x", "y"] * 20) == ["k"]
+
+
+def test_a_word_for_a_repeat_counts_anywhere_in_a_name():
+    assert best(k=ITEM, run_number=RATER, v=LONG["v"]).rater is None
+
+
+def test_numbers_are_on_one_scale_by_their_range_and_need_share_no_value():
+    assert best(k=IDS, p=FIRST + 0.1, q=FIRST + 0.2).raters == ("p", "q")
+
+
+def test_a_word_among_numbers_counts_as_a_blank():
+    def strength(first):
+        return best(**LONG | {"v": [first, *LABEL[1:]]}).strength
+
+    assert strength("unsure") == approx(strength(None))
+
+
+def test_the_item_of_a_coders_sheet_is_no_variable():
+    assert best(True, k=words(6), a=["x", "y"] * 3).labels == ("a",)
+
+
+def test_a_column_with_one_value_is_no_part_of_a_key():
+    assert layouts._key_columns(profiles(a=["x"] * 60)) == []
+
+
+def test_labels_without_a_pair_or_a_difference_resemble_each_other_no_more_than_chance():
+    varied, constant = profiles(a=COLOURS[FIRST], b=["x"] * 60)
+    assert layouts._resemblance(ROWS, varied) == layouts._resemblance(ROWS // 2, constant) == 0
