@@ -10,9 +10,8 @@ from scipy import stats
 
 import reliability as rel
 from reliability.commands.audit import camps, signals
-from reliability.commands.audit.alike import alike_annotators
 from reliability.commands.audit.annotator_labels import AnnotatorLabels
-from reliability.commands.audit.conclusions import with_examples
+from reliability.commands.audit.conclusions import alike_annotators, with_examples
 from reliability.commands.audit.durations import Pace, paces
 from reliability.commands.audit.shared_mistakes import shared_mistakes
 from reliability.core.cells import Details, Sparse

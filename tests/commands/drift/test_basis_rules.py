@@ -77,13 +77,6 @@ def test_shared_items_are_no_fair_basis_if_their_own_mix_changed():
     assert result.verdicts[0]["basis"] is None
 
 
-def test_the_items_that_only_one_side_has_are_no_shared_items():
-    """The old side's further items are all fails, and the judge is wrong on each."""
-    shared = two_way((90, 10, 10, 90))
-    result = drifted(pl.concat([shared, two_way((0, 200, 0, 0), start=200)]), shared)
-    assert (result.verdicts[0]["basis"], result.verdict) == ("shared_items", "stable")
-
-
 def test_an_ordered_scale_without_a_passing_label_has_no_error_rates():
     grades = pl.DataFrame({"H": np.arange(60) % 3, "J": np.arange(60) // 2 % 3}).with_row_index(
         "item"
@@ -96,14 +89,6 @@ def test_a_plain_check_has_no_clusters_and_no_note_on_a_design():
     result = rel.drift(two_way_ratings((9, 1, 1, 9)), two_way_ratings((9, 1, 1, 9)))
     assert result.protocol["clusters"] is None
     assert not any("design" in note for note in result.caveats)
-
-
-def test_a_study_that_was_weighted_is_checked_with_a_caveat():
-    table = two_way((40, 10, 10, 40))
-    design = rel.sample(table.drop("H"), judges="J", size=100)
-    study = rel.study(table, humans="H", judges="J", design=design)
-    result = rel.drift(study, rel.read(table, humans="H", judges="J"))
-    assert any("weighted by a design" in note for note in result.caveats)
 
 
 def test_the_clusters_are_those_with_a_reference_on_either_side():

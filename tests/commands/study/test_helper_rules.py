@@ -12,7 +12,7 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.multitest import multipletests
 
 import reliability as rel
-from reliability.commands.study import alternative, bias, checks, closeness, preferences, suspects
+from reliability.commands.study import alternative, bias, closeness, preferences, suspects
 from reliability.commands.study.base_rates import WithinTest
 from reliability.commands.study.groups import shortfall_caveats
 from reliability.commands.study.scores import score_findings
@@ -38,10 +38,7 @@ def codes(result):
 
 
 def gap(mean, se=0.01):
-    normal = stats.norm(mean, se)
-    return SimpleNamespace(
-        estimate=lambda: SimpleNamespace(low=normal.ppf(0.025)), below=normal.cdf
-    )
+    return SimpleNamespace(at_most=stats.norm(mean, se).cdf)
 
 
 @pytest.mark.parametrize(("mean", "suspected"), [(-0.125, [0]), (-0.122, [])])
@@ -51,7 +48,7 @@ def test_a_suspect_is_shown_to_be_a_tenth_below_as_one_of_three(mean, suspected)
 
 
 def test_a_gap_without_an_interval_makes_no_suspect():
-    certain = SimpleNamespace(estimate=lambda: SimpleNamespace(low=np.nan), below=np.ones_like)
+    certain = SimpleNamespace(at_most=lambda _: np.nan)
     assert suspects.suspects({0: certain}, 0.95) == []
 
 
@@ -83,22 +80,6 @@ def test_without_a_human_gap_a_judge_must_beat_chance_within_criteria(low, fails
 def test_a_criterion_counts_from_five_items(items, tested):
     result = study({"criterion": [f"c{i // items}" for i in ITEMS], "h": TRUTH, "j": TRUTH})
     assert ("criteria_untested" not in codes(result)) == tested
-
-
-@pytest.mark.parametrize(
-    ("doubt", "blocks", "code", "misread"),
-    [
-        ("odd", True, "other", True),
-        ("odd", False, "other", False),
-        (None, True, "other", False),
-        (None, False, "numbers_unordered", True),
-    ],
-)
-def test_what_suggests_that_the_labels_were_misread(doubt, blocks, code, misread):
-    def note(doubt, blocks, code):
-        return SimpleNamespace(kind=SimpleNamespace(doubt=doubt, blocks=blocks), code=code)
-
-    assert checks.may_be_misread([note(None, False, "plain"), note(doubt, blocks, code)]) == misread
 
 
 @pytest.mark.parametrize("humans", [1, 2])

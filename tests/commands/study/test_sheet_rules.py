@@ -1,4 +1,4 @@
-"""How the verdicts on a sheet's variables are joined. All simulated."""
+"""How the verdicts on a sheet's variables are joined under the published gate. All simulated."""
 
 import numpy as np
 import polars as pl
@@ -33,7 +33,7 @@ def study(judges, humans=((6, 6, 6),) * 3, criteria=False, **options):
     if criteria:
         table = table.unpivot(names, index=["item", "rater"], variable_name="criterion")
     label = "value" if criteria else names
-    return rel.study(table, label=label, humans="h*", judges="j*", **options)
+    return rel.study(table, label=label, humans="h*", judges="j*", gate="floor", **options)
 
 
 def summary(result):
