@@ -5,7 +5,12 @@ from functools import partial
 from math import isnan
 
 from reliability.commands.study.bars import asked_recalls
-from reliability.commands.study.checks import CHECKS, FIRST_CHECKS, account_notes, criterion_notes
+from reliability.commands.study.caveats import (
+    CAVEATS,
+    FIRST_CAVEATS,
+    account_notes,
+    criterion_notes,
+)
 from reliability.commands.study.core import Study
 from reliability.commands.study.decide import ANSWERS_TOO_FEW, Assessment
 from reliability.commands.study.disagreements import (
@@ -62,14 +67,14 @@ def studied(
 def _findings(
     study: Study, options: Topics, text: str | None, prices: dict[str, float]
 ) -> StudyFindings:
-    """Turn to each topic, and run each check."""
+    """Turn to each topic, and gather the caveats."""
     ratings, evaluation, chosen = study.ratings, study.evaluation, study.chosen
     found = [topic.find(study) for topic in options.each()]
     protocol = _protocol(study, text)
     caveats = (
-        *(note for check in FIRST_CHECKS for note in check(study)),
+        *(note for source in FIRST_CAVEATS for note in source(study)),
         *(note for topic in found for note in topic.caveats),
-        *(note for check in CHECKS for note in check(study)),
+        *(note for source in CAVEATS for note in source(study)),
         *interval_notes(protocol["items"], protocol["clusters"], options),
     )
     assessment, held_out = study.assessment, held_out_items(chosen)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reliability.commands.study.checks import cross_check_caveats
+from reliability.commands.study.caveats import cross_check_caveats
 from reliability.commands.study.decide import Assessment
 from reliability.commands.study.result import (
     Decision,

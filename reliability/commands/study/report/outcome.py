@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reliability.commands.study.bars import BELOW_RECALL
-from reliability.commands.study.checks import may_be_misread
+from reliability.commands.study.caveats import may_be_misread
 from reliability.commands.study.decide import ANSWERS_TOO_FEW, BASE_RATES_ONLY, RESTS_ON_SKIPPING
 from reliability.commands.study.figures import WITHOUT_SUSPECTS
 from reliability.commands.study.gates import BELOW_BAR, KAPPA_UNDEFINED, NEAR_MISS

@@ -320,13 +320,13 @@ def cross_check_caveats(checks: Sequence[CrossCheckRow]) -> Iterator[Note]:
         )
 
 
-Check: TypeAlias = Callable[[Study], Iterable[Note]]
-# The checks whose notes qualify the answer. The topics' own notes come between the two lists.
-FIRST_CHECKS: Sequence[Check] = (
+Caveats: TypeAlias = Callable[[Study], Iterable[Note]]
+# The sources of the notes that qualify the answer. The topics' own come between the two lists.
+FIRST_CAVEATS: Sequence[Caveats] = (
     lambda study: cross_check_caveats(study.cross_checks),
     holdout_caveats,
 )
-CHECKS: Sequence[Check] = (
+CAVEATS: Sequence[Caveats] = (
     suspect_caveats,
     lambda study: reference_caveats(study.evaluation, selective=study.selective),
     group_caveats,
