@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
+from reliability.evaluation.alike import AlikeRow
 from reliability.evaluation.confusions import ConfusedLabels
 from reliability.evaluation.consistency import ConsistencyRow
 from reliability.evaluation.raters_needed import RatersNeeded
@@ -127,14 +128,6 @@ class AnnotatorRow(TypedDict):
     why: str
     seconds: float | None
     relative_time: float | None
-
-
-class AlikeRow(TypedDict):
-    """Annotators with near-identical answers. `items` is the fewest that a joined pair shares."""
-
-    raters: list[str]
-    agreement: float
-    items: int
 
 
 class PoolSummary(TypedDict):
