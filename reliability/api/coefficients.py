@@ -13,7 +13,8 @@ from reliability.api.arguments import (
     PairArguments,
     PanelArguments,
 )
-from reliability.api.single_estimate import coefficient, pair_in, panel_in, with_unused
+from reliability.api.single_estimate import coefficient, everyone_in, pair_in, panel_in, with_unused
+from reliability.checks.selective_rater import SELECTIVE_RATER
 from reliability.core.errors import ReliabilityError, require_choice
 from reliability.core.estimate import Estimate
 from reliability.core.ratings import Ratings
@@ -25,6 +26,8 @@ from reliability.estimators.agreement.set_alpha import alpha_with_function, set_
 from reliability.estimators.agreement.set_overlap import SetDistance
 from reliability.inference.sample import Sample
 from reliability.ingest.measurements import as_measurements
+from reliability.ingest.panel_choice import select_panel
+from reliability.pipeline.checks import OriginOptions, Subject, apply_checks
 from reliability.pipeline.keywords import takes
 from reliability.pipeline.protocol import NUMBERS_UNORDERED
 from reliability.readers.table import cell_text
@@ -277,7 +280,8 @@ def icc(arguments: IccArguments) -> Estimate:
     """The intraclass correlation: the share of the variance in scores that is due to the items.
 
     If at least half the items have every rater's score, only those count. Otherwise all scores do,
-    through variances fitted by REML, and k is the harmonic mean of the scores per item.
+    through variances fitted by REML, and k is the harmonic mean of the scores per item. A rater who
+    only breaks ties is left out, with a note.
 
     Returns
     -------
@@ -294,7 +298,10 @@ def icc(arguments: IccArguments) -> Estimate:
     >>> round(rel.icc([[1, 3], [2, 4], [4, 6], [5, 7], [8, 10]]).value, 4)
     0.7895
     """
-    ratings = panel_in(arguments.matrix, arguments, level="interval")
+    everyone = everyone_in(arguments.matrix, arguments, level="interval")
+    # The items that have a tie-breaker's score, and so would be the complete ones, are the worst.
+    checked = apply_checks([SELECTIVE_RATER], Subject("compare", everyone, OriginOptions()))
+    ratings = select_panel(checked.ratings)[0].with_notes(*(r.note for r in checked.results))
     return coefficient(arguments.form, ratings, arguments)
 
 

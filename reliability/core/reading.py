@@ -13,8 +13,14 @@ UNWEIGHTED = NoteKind(
     "A sample's figures lack its weights.",
     doubt="a study's sampling weights are not used here",
 )
-
-# The code of the note that says that a sample's figures lack its weights.
+HUMANS_SAW_JUDGE = NoteKind(
+    "humans_saw_judge",
+    "Humans started from the judge's answers.",
+    doubt="humans saw the judge's answers",
+    blocks=True,
+)
+# The column that an export gains for those items. It is blank for the others.
+SAW_JUDGE = "saw the judge"
 # `as` and `from` are Python keywords, so these two cannot be written as classes.
 Source = TypedDict(
     "Source",

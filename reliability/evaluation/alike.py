@@ -74,7 +74,7 @@ def alike_annotators(
     _, part = connected_components(coo_array((counts, (one, other)), (raters, raters)), False)
     return [
         AlikeRow(
-            raters=[names[i] for i in np.flatnonzero(part == number)],
+            raters=[names[i] for i in np.flatnonzero(part == number).tolist()],
             agreement=float(same[part[one] == number].sum() / counts[part[one] == number].sum()),
             items=int(counts[part[one] == number].min()),
         )

@@ -178,7 +178,7 @@ class Selection:
         """The items for which a part's labels stand, with no other human label, and their draw."""
         probability = self.probability_in(part)
         covered = np.flatnonzero(probability > 0)
-        ratings = _without_people(self.ratings, ~part).of_items(covered)
+        ratings = without_people(self.ratings, ~part).of_items(covered)
         notes = (*self.notes, *self.population_notes())
         return ratings.with_notes(*notes), Draw(self.stratum[covered], probability[covered])
 
@@ -303,12 +303,10 @@ def selection(ratings: Ratings, design: Any) -> Selection:
         item_ids(ratings).to_frame("item").join(design.frame, "item", "left", maintain_order="left")
     )
     stratum, unit, turn = known.select("stratum", "unit", "round").fill_null(-1).to_numpy().T
-    cells = ratings.cells.sparse()
-    seen = np.zeros(len(unit), dtype=bool)
-    seen[cells.item[np.isin(cells.rater, _people(ratings)) & (cells.code >= 0)]] = True
+    seen = seen_by_people(ratings)
     labelled, not_drawn = seen & (turn > 0), seen & (turn <= 0)
     _require_fit(ratings, design, labelled, not_drawn)
-    ratings = _without_people(ratings, not_drawn).without_notes(UNWEIGHTED)
+    ratings = without_people(ratings, not_drawn).without_notes(UNWEIGHTED)
     if (response := ratings.units(ratings.response)) is not None and _splits(unit, response):
         raise ReliabilityError(
             f"{option_name('response')}: {design.name} did not draw whole responses, so it gives "
@@ -338,7 +336,14 @@ def _people(ratings: Ratings) -> list[int]:
     return [i for role in _PEOPLE for i in ratings.with_role(role)]
 
 
-def _without_people(ratings: Ratings, items: Array) -> Ratings:
+def seen_by_people(ratings: Ratings) -> Array:
+    """Marks the items that have a usable label from anyone but a judge."""
+    cells, seen = ratings.cells.sparse(), np.zeros(ratings.cells.shape[0], dtype=bool)
+    seen[cells.item[np.isin(cells.rater, _people(ratings)) & (cells.code >= 0)]] = True
+    return seen
+
+
+def without_people(ratings: Ratings, items: Array) -> Ratings:
     """The ratings with no human's label on the items of a mask."""
     cells = ratings.cells.sparse()
     dropped = np.isin(cells.rater, _people(ratings)) & items[cells.item]

@@ -21,7 +21,7 @@ from reliability.counts.votes import as_held, consensus, leaders
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.judge.floor import GOLD, Floor, HumanBaseline, floors_for
 from reliability.estimators.judge.guesses import RandomAnswer
-from reliability.estimators.judge.human_gap import human_gap
+from reliability.estimators.judge.human_gap import allowing_for_unseen, human_gap
 from reliability.evaluation.options import EvaluationOptions
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic, mean_of
@@ -226,9 +226,8 @@ class JudgeEvaluation(Generic[OptionsT]):
             return None
         if judge not in self._gaps:
             humans = self.humans_on(self.answers(judge) >= 0)
-            self._gaps[judge] = mean_of(
-                [human_gap(humans, a, self.guess) for a in self.orders(judge)]
-            )
+            gap = mean_of([human_gap(humans, each, self.guess) for each in self.orders(judge)])
+            self._gaps[judge] = allowing_for_unseen(gap, humans, self.answers(judge))
         return self._gaps[judge]
 
     def protocol(self, settings: Mapping[str, Any]) -> Protocol:

@@ -6,7 +6,6 @@ from reliability.core.cells import MISSING
 from reliability.core.errors import ReliabilityError, listing, option_name, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import AUTO, Ratings
-from reliability.evaluation.adjudication import with_tie_breakers
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
 from reliability.ingest.merge.join import NO_SHARED_ITEM
 from reliability.pipeline.protocol import UNCUT_PROBABILITIES
@@ -31,10 +30,7 @@ def giving_probabilities(ratings: Ratings) -> list[str]:
 
 
 def require_roles(ratings: Ratings) -> Ratings:
-    """Refuse ratings without a judge and a reference, and note the raters who are neither.
-
-    A human who only breaks ties becomes an adjudicator.
-    """
+    """Refuse ratings without a judge and a reference, and note the raters who are neither."""
     require_judge_and_reference(ratings)
     if judges := giving_probabilities(ratings):
         text = (
@@ -53,7 +49,6 @@ def require_roles(ratings: Ratings) -> Ratings:
             f"Leave it out, or cut a judge's scores into pass and fail with "
             f"{option_name('threshold')}."
         )
-    ratings = with_tie_breakers(ratings)
     if idle := [ratings.raters[i] for i in ratings.with_role(None)]:
         return ratings.with_notes(
             Note(NO_ROLE, f"Left out of the study, having no role: {listing(idle)}.")

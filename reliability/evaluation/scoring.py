@@ -132,7 +132,7 @@ def unit_scores(
             "These labels were only counted, so scores need their clusters. Name them with "
             f"{option_name('cluster')}, or read the rows into memory."
         )
-    cells, values = ratings.cells.sparse(), _label_values(ratings.scale, options)
+    cells, values = ratings.cells.sparse(), label_values(ratings.scale, options)
     cells = cells.where(cells.code >= 0)
     humans, seen = _reference(ratings, cells, values, None if options.score == "mean" else ties)
     frequency = ratings.frequency_weights
@@ -163,7 +163,7 @@ def _people(ratings: Ratings) -> list[int]:
     return [i for i, role in enumerate(ratings.roles) if role not in ("judge", None)]
 
 
-def _label_values(scale: Scale, options: ScoreOptions) -> Array:
+def label_values(scale: Scale, options: ScoreOptions) -> Array:
     """What each label is worth."""
     if options.score == "mean" and not (scale.pass_fail and scale.values is None):
         return scale.points()

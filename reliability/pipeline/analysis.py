@@ -112,7 +112,7 @@ def read_as_spans(use: OnSpans, sources: Sequence[Any], arguments: ReadOptions) 
     idle = [
         option.name
         for option in declarations(type(arguments))
-        if option.name not in (*HONOURED, *use.keywords, "ratings", "anonymize")
+        if option.name not in (*HONOURED, *use.keywords, "ratings", "anonymize", "skip_check")
         and not _is_default(getattr(arguments, option.name), option.default)
     ]
     if idle:

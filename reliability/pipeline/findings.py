@@ -6,7 +6,9 @@ from typing import (
     TYPE_CHECKING,
     Any,
     ClassVar,
+    Literal,
     Self,
+    TypeAlias,
     TypedDict,
     get_args,
     get_origin,
@@ -35,7 +37,29 @@ SHEET, SETTLED, RULINGS, KEY = "adjudication", "settled", "rulings", "key"
 REPORT_ONLY = {"report_only": True}
 # A column that describes items has this before its name, so that it cannot clash with ours.
 GROUP = "group: "
+CheckStatus: TypeAlias = Literal["ok", "corrected", "doubt", "blocks", "skipped"]
+# The check that gathers the doubts about how the files were read.
+INPUT = "input"
 _TEXT = ("statistic", "unit", "rater", "versus", "group", "variant", "undefined")
+
+
+class CheckRow(TypedDict):
+    """One look at how the labels came to be, in a line of `text`.
+
+    Where it can leave the outcome undecided, `question` is what the data cannot tell, and `remedy`
+    is the step that settles it.
+    """
+
+    code: str
+    status: CheckStatus
+    text: str
+    question: str | None
+    remedy: str | None
+
+
+def overruled(code: str) -> str:
+    """The line of a check that the user skipped."""
+    return f"Overruled by {option_name('skip_check', code)}."
 
 
 class NoteRow(TypedDict):
@@ -56,6 +80,8 @@ class Findings:
         What qualifies the answer, and how the input was read.
     found : {"pass", "fail", "undecided"} or None
         What the figures show, before any note stands in the way. None if there is no verdict.
+    origin_checks : sequence of CheckRow
+        The rows of `checks`, apart from that on the input.
     exports : dict
         Tables for `to_frame` that are no field, or that say more than the field of that name.
     input_files : tuple of str
@@ -72,6 +98,7 @@ class Findings:
     caveats: tuple[Note, ...] = ()
     remarks: tuple[Note, ...] = ()
     found: Outcome | None = None
+    origin_checks: Sequence[CheckRow] = ()
     exports: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     input_files: tuple[str, ...] = ()
 
@@ -91,7 +118,28 @@ class Findings:
     @property
     def obstacles(self) -> list[Note]:
         """The notes that leave the outcome undecided, whatever the figures show."""
-        return obstacles_to_verdict(self.found, (*self.caveats, *self.remarks))
+        return obstacles_to_verdict(self.found, self._standing_notes)
+
+    @property
+    def _skips_input(self) -> bool:
+        return INPUT in (self.protocol["settings"].get("skip_check") or ())
+
+    @property
+    def _standing_notes(self) -> list[Note]:
+        notes = (*self.caveats, *self.remarks)
+        return [note for note in notes if not (note.kind.doubt and self._skips_input)]
+
+    @property
+    def checks(self) -> list[CheckRow]:
+        doubts = [note for note in self.caveats if note.kind.doubt]
+        status: CheckStatus = "doubt" if doubts else "ok"
+        if any(note.kind.blocks for note in doubts):
+            status = "blocks"
+        text = " ".join(doubts) or "Nothing suggests that the labels were misread."
+        if self._skips_input:
+            status, text = "skipped", overruled(INPUT)
+        row = CheckRow(code=INPUT, status=status, text=text, question=None, remedy=None)
+        return [row, *self.origin_checks]
 
     @property
     def outcome(self) -> Outcome | None:
@@ -143,12 +191,27 @@ class Findings:
         common = {entry.name for entry in fields(Findings)}
         own = [f.name for f in fields(self) if f.name not in common and f.metadata != REPORT_ONLY]
         outcome = ["outcome"] if self.found else []
-        names = ("schema", "command", *outcome, "protocol", "warnings", "notes", "figures", *own)
+        names = (
+            "schema",
+            "command",
+            *outcome,
+            "protocol",
+            "warnings",
+            "notes",
+            "checks",
+            "figures",
+            *own,
+        )
         return {name: getattr(self, name) for name in names}
 
     def to_frame(self, table: str = "figures") -> pl.DataFrame:
         """The figures, an export, or a field that is a list of rows."""
-        rows = {"notes": NoteRow, **row_types(type(self)), **row_types(Protocol, ["raters"])}
+        rows = {
+            "notes": NoteRow,
+            "checks": CheckRow,
+            **row_types(type(self)),
+            **row_types(Protocol, ["raters"]),
+        }
         require_choice("table", table, list({"figures": None, **self.exports, **rows}))
         if table == "figures":
             return figure_frame(list(self.figure_table))
@@ -168,7 +231,7 @@ class EstimateFindings(Findings):
 
     @property
     def obstacles(self) -> list[Note]:
-        return obstacles_to_estimate(self.command, (*self.caveats, *self.remarks))
+        return obstacles_to_estimate(self.command, self._standing_notes)
 
 
 def figure_frame(figures: Sequence[Figure]) -> pl.DataFrame:

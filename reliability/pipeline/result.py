@@ -39,6 +39,8 @@ class Result(Findings):
         What qualifies the answer, and then how the input was read.
     notes : list of NoteRow
         The same warnings, each with a code that stays the same between versions.
+    checks : list of CheckRow
+        Each look at how the labels came to be, with what it found, if only that all is well.
     outcome : {"pass", "fail", "undecided"} or None
         The verdict of `study`, `drift`, `correct` or `rank`. The other analyses give none.
     exit_status : int
@@ -60,7 +62,7 @@ class Result(Findings):
 
     def __init_subclass__(cls) -> None:
         """Each attribute of the findings is read through a copy."""
-        derived = "command", "figures", "warnings", "notes", "outcome", "obstacles"
+        derived = "command", "figures", "warnings", "notes", "checks", "outcome", "obstacles"
         for name in (*(entry.name for entry in fields(cls)), *derived):
             setattr(cls, name, property(partial(_read, name)))
 

@@ -17,6 +17,7 @@ from reliability.core.sheet import ITEM_KEY, SHEET_KEY, ItemKey
 from reliability.core.variables import Sheet, naming_variable
 from reliability.ingest.layout.extract import NO_RULINGS
 from reliability.ingest.panel_choice import chosen_raters
+from reliability.pipeline.checks import worst_of_each
 from reliability.pipeline.figures import Figure, FigureTable
 from reliability.pipeline.findings import GROUP, RULINGS, SHEET, Findings
 from reliability.pipeline.protocol import NUMBERS_UNORDERED, Protocol, RaterAccount
@@ -68,6 +69,7 @@ class Parts(Generic[R]):
     def common_fields(self) -> dict[str, Any]:
         """The fields of `Result` for the whole sheet."""
         caveats, remarks = (tuple(self._notes(kind)) for kind in ("caveats", "remarks"))
+        checked = self.results if self.pooled is None else {"": self.pooled}
         figures: dict[object, Figure] = {}
         for figure in self._figures():
             figures.setdefault(figure.key, figure)
@@ -76,6 +78,7 @@ class Parts(Generic[R]):
             "figure_table": FigureTable(figures.values()),
             "caveats": caveats,
             "remarks": (*self.sheet.reading.notes, *remarks),
+            "origin_checks": worst_of_each({n: r.origin_checks for n, r in checked.items()}),
             "exports": self._disputes() if self.pooled is None else self.pooled.exports,
         }
 

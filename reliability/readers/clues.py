@@ -32,6 +32,8 @@ USUAL_NAMES = {
 }
 ITEM_NAME = re.compile(r"item|task|question|doc|unit|example|sample|subject|prompt|^id$")
 RATER_NAME = re.compile(r"rater|annotator|worker|coder|reviewer|grader|judge|user|evaluator")
+# Columns that list what is compared. Their values are no sample, and so no clusters.
+FIXED_LIST = re.compile(r"system|model|criteri|writer")
 PART_NAME = re.compile(r"turn|step|part|system|criteri|aspect|dimension")
 REPEAT_NAME = re.compile(r"repeat|run|trial|epoch|round|attempt|time|date|duration|at")
 NO_VARIABLE_NAME = re.compile(r"status|^role$|second|(^|[ _.])(id|ms|order|position)$")

@@ -8,10 +8,11 @@ from reliability.core.options import Bounds, option
 from reliability.evaluation.options import PanelOptions, WeightOptions
 from reliability.evaluation.texts import TextOptions
 from reliability.inference.options import IntervalOptions
+from reliability.pipeline.checks import CheckOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(PanelOptions, TextOptions, IntervalOptions, WeightOptions):
+class AuditOptions(CheckOptions, PanelOptions, TextOptions, IntervalOptions, WeightOptions):
     """Who is tested, and how strictly."""
 
     fdr: float = option(

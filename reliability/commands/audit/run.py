@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from reliability.checks.registry import run_checks
 from reliability.commands.audit.annotators import annotator_rows, annotator_table
 from reliability.commands.audit.caveats import (
     audit_notes,
@@ -65,6 +66,11 @@ ANNOTATOR_ITEMS = "annotator_items"
 
 def run_audit(everyone: Ratings, options: AuditOptions) -> AuditFindings:
     """Describe the pool of `raters`, and test each annotator against the rest."""
+    checked = run_checks("audit", everyone, options)
+    return checked.recorded(_audited(checked.ratings, options))
+
+
+def _audited(everyone: Ratings, options: AuditOptions) -> AuditFindings:
     everyone, text = with_text(everyone, options)
     exact, name = select_panel(everyone, options.raters)
     banded = in_bands(everyone) if len(exact.scale) > limits.SCORE_VALUES else everyone

@@ -8,13 +8,14 @@ from reliability.core.options import Bounds, option
 from reliability.evaluation.options import PanelOptions, WeightOptions
 from reliability.evaluation.texts import TextOptions
 from reliability.inference.options import IntervalOptions
+from reliability.pipeline.checks import CheckOptions
 
 # By convention, the least that content analysis accepts for tentative conclusions.
 DEFAULT_BAR = 0.667
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareOptions(PanelOptions, TextOptions, IntervalOptions, WeightOptions):
+class CompareOptions(CheckOptions, PanelOptions, TextOptions, IntervalOptions, WeightOptions):
     """What is compared with what."""
 
     versus: Names = option(

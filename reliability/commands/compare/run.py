@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from reliability.checks.registry import run_checks
 from reliability.commands.compare import differences, explain, tags
 from reliability.commands.compare.advice import recommendation, workload_caveats
 from reliability.commands.compare.explain import prevalence_curve
@@ -28,7 +29,6 @@ from reliability.estimators.agreement.category import per_category
 from reliability.estimators.agreement.panel import Panel
 from reliability.estimators.agreement.registry import COMPLETE, REGISTRY
 from reliability.estimators.judge.classifier import class_variant
-from reliability.evaluation.adjudication import with_tie_breakers
 from reliability.evaluation.agreement import (
     SINGLE_LABELS,
     build_panel,
@@ -61,8 +61,12 @@ COMPLETE_ITEMS_ONLY = NoteKind("complete_items_only", "A coefficient uses only c
 
 def run_compare(everyone: Ratings, options: CompareOptions) -> CompareFindings:
     """Compute every coefficient that suits the panel of `raters`, and explain their spread."""
+    checked = run_checks("compare", everyone, options)
+    return checked.recorded(_compared(checked.ratings, options))
+
+
+def _compared(everyone: Ratings, options: CompareOptions) -> CompareFindings:
     everyone, text = with_text(everyone, options)
-    everyone = everyone if as_names(options.raters) else with_tie_breakers(everyone)
     sides = _sides(everyone, options.raters, options.versus)
     ratings, name = select_panel(everyone, [everyone.raters[i] for i in sides[0]])
     panel, figures = _checked_panel(ratings, options), Figures()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from reliability.checks.registry import run_checks
 from reliability.commands.correct.mean import run_mean, wants_mean
 from reliability.commands.correct.options import CorrectOptions
 from reliability.commands.correct.result import CorrectResult
@@ -11,6 +12,7 @@ from reliability.core.names import as_names, lookup
 from reliability.core.options import option, required
 from reliability.core.ratings import Ratings
 from reliability.ingest.entry import LABELS, MoreLabels, are_tables, as_ratings, sources_in
+from reliability.ingest.merge.repeats import without_copies
 from reliability.ingest.options import NO_SPANS, ReadOptions
 from reliability.ingest.paired_sources import inherit_options, inspect_roles, read_paired
 from reliability.pipeline.keywords import takes
@@ -54,11 +56,20 @@ def correct(arguments: CorrectArguments) -> CorrectResult:
     True
     """
     reading, options = arguments.only(ReadOptions), arguments.only(CorrectOptions)
+    reading = reading.needing(columns=tuple(filter(None, [options.split])))
     calibration, judged, design = read_sets(arguments.ratings, arguments.judged, reading, options)
     run = run_mean if wants_mean(calibration.scale, arguments.score) else run_correct
     sharing = Sharing(arguments, calibration, judged)
-    sets = sharing.labels(calibration), judged and sharing.labels(judged)
-    return CorrectResult(sharing.findings(run(*sets, replace(options, design=design))))
+    options = replace(options, design=design)
+    checked = run_checks("correct", without_copies(sharing.labels(calibration)), options)
+    judged = judged and _clustered_alike(sharing.labels(judged), checked.ratings)
+    return CorrectResult(sharing.findings(checked.recorded(run(checked.ratings, judged, options))))
+
+
+def _clustered_alike(judged: Ratings, calibration: Ratings) -> Ratings:
+    """A cluster that a check found in the calibration set holds for the judged set too."""
+    found = not judged.cluster and all(name in judged.columns for name in calibration.cluster)
+    return replace(judged, cluster=calibration.cluster) if found else judged
 
 
 class LabelSets(NamedTuple):

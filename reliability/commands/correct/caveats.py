@@ -10,7 +10,7 @@ from reliability.core.notes import Note, NoteKind
 from reliability.core.scale import Scale
 from reliability.estimators.judge.corrected_rate import PPI, ROGAN_GLADEN, STRATIFIED, TwoSets
 from reliability.evaluation.design import HOLDOUT, TUNING
-from reliability.evaluation.score_checks import ONE_PASSING_LABEL, SETS_DIFFER
+from reliability.evaluation.score_checks import ONE_PASSING_LABEL
 from reliability.pipeline.figures import REFERENCE, Figure, Figures
 
 RATE_CUT_OFF = NoteKind("rate_cut_off", "A corrected rate was cut off at 0 or 100%.", blocks=True)
@@ -24,21 +24,11 @@ FEW_CALIBRATION_ITEMS = NoteKind("few_calibration_items", "The humans labelled t
 _SURPRISING = 0.01
 
 
-def differ(sets: TwoSets) -> bool:
-    """Whether the judge's pass rate differs between the sets by more than chance would explain.
-
-    A design says why they differ, and its weights allow for that.
-    """
-    return sets.sample.rows.sampling is None and sets.shift().p_value() < _SURPRISING
-
-
 def caveats(
     figures: Figures, items: pl.DataFrame, sets: TwoSets, judge: str, method: str, scale: Scale
 ) -> Iterator[Note]:
     wanted = "corrected_pass_rate", judge, method
     corrected = [f for f in figures.rows if (f.statistic, f.rater, f.variant) == wanted]
-    if unlike := differ(sets):
-        yield _two_causes(figures, sets, judge)
     if method != ROGAN_GLADEN:
         yield from _thin_calibration(sets, judge, method)
         few = (
@@ -48,7 +38,7 @@ def caveats(
         )
         if bare := [f.group for f in few if f.group]:
             remedy = "Label some"
-            if method == PPI and not unlike:
+            if method == PPI:
                 remedy += (
                     ", or assume the same error rates everywhere with "
                     f"{option_name('method', 'rogan-gladen')}"
@@ -86,33 +76,6 @@ def caveats(
                 else "The correction allows for that if they are equally common in both sets."
             ),
         )
-
-
-def _two_causes(figures: Figures, sets: TwoSets, judge: str) -> Note:
-    """Name both reasons why the sets may differ, each with its method and figure."""
-
-    def outcome(method: str) -> str:
-        rate = figures.find("corrected_pass_rate", "item", judge, REFERENCE, None, method)
-        assert rate is not None
-        if rate.estimate is None:
-            return (
-                f"{option_name('method', method)} would apply, but its figure is undefined: "
-                f"{rate.undefined}"
-            )
-        text = f"{option_name('method', method)} gives {rate.estimate:.1%}"
-        if rate.low is None or rate.high is None:
-            return text
-        return f"{text} [{100 * rate.low:.0f}, {100 * rate.high:.0f}]"
-
-    labelled, judged = (sets.judges_rate(rows).value for rows in (sets.calibration, sets.judged))
-    return Note(
-        SETS_DIFFER,
-        f"The calibration set does not look like a random sample: {judge} passes {labelled:.0%} of "
-        f"it, and {judged:.0%} of the judged set. The data cannot tell which of two causes is at "
-        f"work. If the sample was drawn by the judge's verdict, {outcome(STRATIFIED)}. If the "
-        "judged set is a new population on which the judge errs at the same rates, "
-        f"{outcome(ROGAN_GLADEN)}.",
-    )
 
 
 def _thin_calibration(sets: TwoSets, judge: str, method: str) -> Iterator[Note]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from reliability.checks.sampling import draw_by_verdict, refuse_draw_by_label
 from reliability.commands.correct.caveats import FEW_CALIBRATION_ITEMS
 from reliability.commands.correct.options import CorrectOptions
 from reliability.commands.correct.result import CorrectFindings, SetSizes
@@ -31,7 +32,6 @@ from reliability.estimators.scores.combination import average_judges, combine_ju
 from reliability.estimators.scores.contrast import FEWEST_CLUSTERS, Contrasts
 from reliability.estimators.scores.sums import ScoreSums
 from reliability.estimators.scores.systems import system_scores
-from reliability.evaluation.adjudication import with_tie_breakers
 from reliability.evaluation.design import HOLDOUT, Selection, selection
 from reliability.evaluation.requirements import require_judge_and_reference
 from reliability.evaluation.score_checks import (
@@ -43,7 +43,6 @@ from reliability.evaluation.score_checks import (
 from reliability.evaluation.score_options import ScoreOptions
 from reliability.evaluation.scored_items import item_frame
 from reliability.evaluation.scoring import UnitScores, unit_scores
-from reliability.ingest.merge.repeats import without_copies
 from reliability.pipeline.figures import REFERENCE, Figures, finite
 from reliability.pipeline.protocol import interval_notes, protocol, rater_accounts
 
@@ -58,11 +57,11 @@ def wants_mean(scale: Scale, score: str | None) -> bool:
 
 def run_mean(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) -> CorrectFindings:
     """Correct the judges' mean score, overall and in each group. Several judges are combined."""
-    _require_supported(options)
-    require_judge_and_reference(ratings := without_copies(ratings))
-    ratings = with_tie_breakers(ratings)
+    _require_supported(options, judged)
+    require_judge_and_reference(ratings)
     chosen = None if options.design is None else selection(ratings, options.design)
     ratings, draw = (ratings, None) if chosen is None else chosen.population(chosen.labelled)
+    draw = draw_by_verdict(ratings) if options.drawn_by == "verdict" else draw
     scores, table = _scored(ratings, options.ties)
     draw = None if draw is None else scores.drawn(ratings, draw)
     notes: list[Note] = []
@@ -94,11 +93,12 @@ def run_mean(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) 
     record = with_both_sets(record, judged, chosen)
     record["clusters"] = record["clusters"] and int(overall.clusters[0])
     labelled = round(float(sums.humans.size.sum()))
+    unlike = options.asks_how_drawn and bool(unlike_the_rest(overall))
     return CorrectFindings(
         protocol=record,
         figure_table=figures.table(),
         caveats=(
-            *_sample_caveats(overall, figures),
+            *_sample_caveats(figures, unlike=unlike),
             *scores.notes,
             *gap_notes(scores),
             *interval_notes(labelled, record["clusters"] and int(overall.labelled[0]), options),
@@ -113,7 +113,7 @@ def run_mean(ratings: Ratings, judged: Ratings | None, options: CorrectOptions) 
         high=finite(main.high),
         sets=SetSizes(calibration=labelled, judged=table.height - labelled),
         refused=[],
-        sets_differ=bool(unlike_the_rest(overall)),
+        sets_differ=unlike,
         score="mean",
         design=None if chosen is None else chosen.summary(),
     )
@@ -130,9 +130,15 @@ def _add_held_out(chosen: Selection, figures: Figures, options: CorrectOptions) 
     _add_means(sums, [figures.within(scores.unit, HOLDOUT)], options.confidence)
 
 
-def _require_supported(options: CorrectOptions) -> None:
+def _require_supported(options: CorrectOptions, judged: Ratings | None) -> None:
+    refuse_draw_by_label(options.drawn_by)
+    if options.drawn_by == "verdict" and judged is not None:
+        raise ReliabilityError(
+            f"{option_name('drawn_by', 'verdict')} needs one set of items for a mean score. Give "
+            f"both files without {option_name('judged')}."
+        )
     for keyword, usual in (("method", PPI), ("interval", "jackknife")):
-        if (given := getattr(options, keyword)) != usual:
+        if (given := getattr(options, keyword)) not in (usual, None):
             raise ReliabilityError(
                 f"{option_name(keyword, given)} is for pass rates. Leave it out for the mean "
                 f"score, or name a passing label with {option_name('positive')}."
@@ -212,12 +218,13 @@ def _add_means(
     return corrected, estimates
 
 
-def _sample_caveats(overall: Contrasts, figures: Figures) -> Iterator[Note]:
-    if unlike_the_rest(overall):
+def _sample_caveats(figures: Figures, *, unlike: bool) -> Iterator[Note]:
+    if unlike:
         yield Note(
             SETS_DIFFER,
             "The calibration set does not look like a random sample: the judge scores it "
-            "differently from the rest. The corrected mean is then biased. Label a random sample.",
+            "differently from the rest. The corrected mean is then biased. Label a random sample, "
+            f"or add {option_name('drawn_by', 'verdict')} if its scores chose the items.",
         )
     corrected = (f for f in figures.rows if f.statistic == "corrected_score")
     if bare := [f.group for f in corrected if f.undefined]:

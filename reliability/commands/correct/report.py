@@ -32,11 +32,6 @@ _ASSUMES = {
     ROGAN_GLADEN: "that the error rates carry over",
     STRATIFIED: "a random sample of each verdict",
 }
-_IF_SETS_DIFFER = {
-    PPI: " only if the sample were random, which is in doubt",
-    ROGAN_GLADEN: " if the sample was not drawn by verdict",
-    STRATIFIED: " if the sample was drawn by verdict",
-}
 _ROWS = 40
 
 
@@ -108,7 +103,7 @@ def build(result: CorrectFindings) -> Document:
         if (f.statistic, f.variant) == ("corrected_pass_rate", method)
     ]
     corrected.sort(key=lambda f: (f.rater != judge, f.rater, f.unit))
-    main = corrected[0]
+    main = corrected[0]._replace(low=result.low, high=result.high)
     answer = [
         f"That is the share that humans would pass, of items like the {sets['judged']:,} that only "
         f"{judge} labelled. {judge} itself passes {point(_raw(result, main), share=True)} of "
@@ -151,7 +146,6 @@ def build(result: CorrectFindings) -> Document:
     resampling = (
         "bootstrap" if result.protocol["settings"]["interval"] == "bootstrap" else "jackknife"
     )
-    condition = _IF_SETS_DIFFER[method] if result.sets_differ else ""
     chart = Chart(
         "corrected",
         "How far is the judge's own pass rate off?",
@@ -190,7 +184,7 @@ def build(result: CorrectFindings) -> Document:
     ]
     return Document(
         "Corrected pass rate",
-        _headline(result, f"pass rate would be {ranged(main, share=True)}{condition}"),
+        _headline(result, _finding(result, main)),
         answer,
         result.caveats,
         sections,
@@ -201,7 +195,15 @@ def _certainty(result: CorrectFindings, main: Figure) -> str:
     if main.low is None:
         return f"there is no interval, as {main.undefined or 'the data are too few'}."
     limits = likely_range(result, main, share=True)
+    if result.sets_differ:
+        return f"under one reading or the other, the true rate is likely {limits}."
     return f"assuming that {result.assumption}, the true rate is likely {limits}."
+
+
+def _finding(result: CorrectFindings, main: Figure) -> str:
+    if not result.sets_differ or main.low is None:
+        return f"pass rate would be {ranged(main, share=True)}"
+    return f"pass rate is {words.span(main, share=True)}, depending on how their items were drawn"
 
 
 def _headline(result: CorrectFindings, finding: str) -> str:
@@ -211,9 +213,7 @@ def _headline(result: CorrectFindings, finding: str) -> str:
 def _next_step(result: CorrectFindings, main: Figure) -> str:
     mean = result.score == "mean"
     if result.sets_differ:
-        if mean:
-            return "check how the humans' items were drawn"
-        return "check how the calibration set was drawn, since that decides which method is valid"
+        return "say how the humans' items were drawn, with --drawn-by"
     if result.outcome != "pass":
         return "have humans label more of the items" + (", drawn at random" if main.low else "")
     return (

@@ -10,13 +10,14 @@ from reliability.commands.correct.caveats import (
     FEW_CALIBRATION_ITEMS,
     ONE_SIDED_CALIBRATION,
     caveats,
-    differ,
 )
+from reliability.commands.correct.draw import doubt_on_draw, spanning, two_causes
 from reliability.commands.correct.options import CorrectOptions
 from reliability.commands.correct.result import CorrectFindings, RefusedRow, SetSizes
 from reliability.commands.correct.sets import (
     ASSUMPTION,
     BLANK,
+    ITEMS_IN_BOTH_SETS,
     as_judged,
     calibrated_on,
     groupings,
@@ -49,7 +50,6 @@ from reliability.evaluation.requirements import require_overlap, require_roles
 from reliability.evaluation.scored_items import ScoredItems
 from reliability.evaluation.scoring import TIES_LEFT_OUT
 from reliability.inference.options import IntervalOptions
-from reliability.ingest.merge.repeats import without_copies
 from reliability.pipeline.figures import REFERENCE, Figures
 from reliability.pipeline.protocol import interval_notes
 
@@ -70,7 +70,7 @@ def run_correct(
     ratings: Ratings, judged: Ratings | None, options: CorrectOptions
 ) -> CorrectFindings:
     """Correct each judge's pass rate. The judge that best tells passes from fails leads."""
-    ratings, method = require_roles(without_copies(ratings)), options.method
+    ratings = require_roles(ratings)
     if ratings.scale.positive is None:
         raise ReliabilityError(
             f"A pass rate needs a passing label. Name one of {listing(ratings.scale.labels)} with "
@@ -89,9 +89,15 @@ def run_correct(
         else {}
     )
     figures = Figures()
-    lead, sets, refused = _add_judges(figures, evaluation, items, parts, options)
+    doubt = None
+    if chosen is None and options.asks_how_drawn:
+        apart = judged is not None and not any(note.code == ITEMS_IN_BOTH_SETS for note in notes)
+        doubt = doubt_on_draw(items, map(evaluation.name, evaluation.judges), options, apart=apart)
+    method = options.stated_method or (doubt.method if doubt else PPI)
+    lead, sets, refused = _add_judges(figures, evaluation, items, parts, options, method)
     main = figures.find("corrected_pass_rate", "item", lead, REFERENCE, None, method)
     assert main is not None
+    low, high = spanning(figures, lead) if doubt else (main.low, main.high)
     record = with_both_sets(evaluation.protocol(options.values(CorrectOptions)), judged, chosen)
     size, larger = (
         round(float(sets.sample.rows.items @ s)) for s in (sets.calibration, sets.judged)
@@ -106,6 +112,7 @@ def run_correct(
         protocol=record,
         figure_table=figures.table(),
         caveats=(
+            *([two_causes(figures, doubt, lead)] if doubt else []),
             *caveats(figures, items, sets, lead, method, ratings.scale),
             *(
                 Note(NOT_CORRECTED, f"{r['judge']} was not corrected: {r['reason']}.")
@@ -119,10 +126,10 @@ def run_correct(
         method=method,
         assumption=ASSUMPTIONS[method] if chosen is None else ASSUMPTION,
         estimate=main.estimate,
-        low=main.low,
-        high=main.high,
+        low=low,
+        high=high,
         sets=SetSizes(calibration=size, judged=larger),
-        sets_differ=differ(sets),
+        sets_differ=doubt is not None,
         design=None if chosen is None else chosen.summary(),
         refused=refused,
     )
@@ -153,12 +160,13 @@ def _add_judges(
     items: pl.DataFrame,
     parts: Mapping[str, pl.DataFrame],
     options: CorrectOptions,
+    method: str,
 ) -> tuple[str, TwoSets, list[RefusedRow]]:
     """Add each judge that can be corrected. Give the leading one with its sets, and the rest."""
     tables = {"item": items} | (
         {"response": response_table(items)} if evaluation.ratings.response else {}
     )
-    skill, refused, method = {}, [], options.method
+    skill, refused = {}, []
     for judge in map(evaluation.name, evaluation.judges):
         sets, _ = two_sets(items, f"said:{judge}", options)
         if why := _obstacle(sets, youden := sets.youden(), method):

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from reliability.checks.order import as_scores_note
 from reliability.commands.drift.options import DriftOptions
 from reliability.commands.drift.result import DriftResult
 from reliability.commands.drift.run import run_drift
 from reliability.commands.drift.sides import Side, saved_result
-from reliability.core.errors import option_name
-from reliability.core.notes import Note, NoteKind
 from reliability.core.options import option, required
 from reliability.core.ratings import Ratings
 from reliability.ingest.entry import LABELS, MoreLabels, are_tables, as_ratings, sources_in
@@ -16,8 +15,6 @@ from reliability.ingest.options import NO_SPANS, ReadOptions
 from reliability.ingest.paired_sources import inherit_options, inspect_roles, read_paired
 from reliability.pipeline.keywords import takes
 from reliability.pipeline.sharing import Sharing, SharingOptions
-
-READ_AS_SCORES = NoteKind("read_as_scores", "Numbers with fractions were read as scores.")
 
 _PANEL = {"human", "gold"}
 
@@ -58,16 +55,12 @@ def drift(arguments: DriftArguments) -> DriftResult:
     >>> rel.drift(baseline, rel.dataset("update_simulated")).verdict
     'regressed'
     """
-    reading = arguments.only(ReadOptions)
+    reading = arguments.only(ReadOptions).needing(columns=tuple(filter(None, [arguments.split])))
     given = arguments.old, arguments.new, arguments.reference
     sides = read_sides(*given, reading)
     if any(map(_has_unordered_fractions, sides)) and not any(isinstance(s, Side) for s in sides):
-        text = (
-            "The labels are numbers with fractions, so they were read as scores. If they are names "
-            f"of classes, add {option_name('level', 'nominal')}."
-        )
         sides = read_sides(*given, replace(reading, level="interval"))
-        sides = [side.with_notes(Note(READ_AS_SCORES, text)) for side in cast(list[Ratings], sides)]
+        sides = [side.with_notes(as_scores_note()) for side in cast(list[Ratings], sides)]
     sharing = Sharing(arguments, *(side for side in sides if isinstance(side, Ratings)))
     old, new = (sharing.labels(side) if isinstance(side, Ratings) else side for side in sides)
     findings = run_drift(old, new, arguments.only(DriftOptions), judges=arguments.judges)

@@ -8,6 +8,7 @@ from reliability.core.weights import Weighting
 from reliability.counts.votes import TieRule
 from reliability.evaluation.options import EvaluationOptions, Policy
 from reliability.inference.options import IntervalOptions
+from reliability.pipeline.checks import OriginOptions
 
 
 def _inherited(name: str) -> Any:
@@ -15,7 +16,7 @@ def _inherited(name: str) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DriftOptions(IntervalOptions):
+class DriftOptions(OriginOptions, IntervalOptions):
     """The fall that matters, and how a side that is not yet scored is to be."""
 
     margin: float = option(

@@ -1,11 +1,13 @@
 """Runs a drift check from two sets of labels to findings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from reliability.checks.registry import run_checks
 from reliability.commands.drift.caveats import POLICIES, caveats
 from reliability.commands.drift.change import Change, Classes
 from reliability.commands.drift.options import DriftOptions
@@ -40,6 +42,7 @@ from reliability.evaluation.options import EvaluationOptions
 from reliability.evaluation.scored_items import ScoredItems
 from reliability.ingest.codes import natural_keys
 from reliability.ingest.options import ReadOptions
+from reliability.pipeline.checks import worst_of_each
 from reliability.pipeline.figures import Figures
 from reliability.pipeline.protocol import Protocol, given_files, interval_notes
 
@@ -51,6 +54,26 @@ def run_drift(
     old: Side | Ratings, new: Side | Ratings, options: DriftOptions, *, judges: Names
 ) -> DriftFindings:
     """Compare the `judges` on two sides. A saved side says how the other is scored."""
+    sides, checked = {"the old labels": old, "the new labels": new}, {}
+    for name, side in sides.items():
+        if isinstance(side, Ratings) and {"human", "gold"} & set(side.roles):
+            # New verdicts may differ on a baseline's items for the very reason that is sought.
+            own = options if side is old else replace(options, drawn_by="random")
+            checked[name] = run_checks("drift", side, own)
+    old, new = (checked[name].ratings if name in checked else side for name, side in sides.items())
+    findings = _compared(old, new, options, judges)
+    rows = {}
+    for name, of_side in checked.items():
+        findings = of_side.recorded(findings)
+        rows[name] = findings.origin_checks
+    return findings.replaced(
+        origin_checks=worst_of_each(rows), caveats=tuple(dict.fromkeys(findings.caveats))
+    )
+
+
+def _compared(
+    old: Side | Ratings, new: Side | Ratings, options: DriftOptions, judges: Names
+) -> DriftFindings:
     settled = _settled_scoring(options, old, new)
     scoring = options.only(EvaluationOptions, **settled)
     before, after = side_of(old, scoring), side_of(new, scoring)

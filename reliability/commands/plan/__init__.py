@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from reliability.checks.registry import run_checks
 from reliability.commands.plan.options import PlanOptions
 from reliability.commands.plan.recall import plan_for_recall
 from reliability.commands.plan.result import PlanResult
@@ -49,5 +50,7 @@ def plan(arguments: PlanArguments) -> PlanResult:
     pilot = None if arguments.pilot is None else as_ratings(arguments.pilot, options=arguments)
     sharing = Sharing(arguments, pilot)
     run = plan_for_recall if arguments.statistic == "recall" else run_plan
-    findings = run(pilot and sharing.labels(pilot), arguments.only(PlanOptions))
+    options = arguments.only(PlanOptions)
+    checked = None if pilot is None else run_checks("plan", sharing.labels(pilot), options)
+    findings = checked.recorded(run(checked.ratings, options)) if checked else run(None, options)
     return PlanResult(sharing.findings(findings))

@@ -8,6 +8,7 @@ from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.options import Bounds, Options, option
 from reliability.evaluation.options import DEFAULT_MIN_RECALL, WeightOptions
 from reliability.inference.options import ConfidenceOptions
+from reliability.pipeline.checks import CheckOptions
 
 # The Legal Research Bench study's design.
 ASSUMED = Assumptions(
@@ -57,7 +58,7 @@ class AssumptionOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlanOptions(ConfidenceOptions, WeightOptions, AssumptionOptions):
+class PlanOptions(CheckOptions, ConfidenceOptions, WeightOptions, AssumptionOptions):
     """What the study is to achieve."""
 
     statistic: Literal["recall"] | None = option(

@@ -29,7 +29,7 @@ RANK = Analysis(
     options=RankOptions,
     result=RankResult,
     needs=lambda options: Needs(
-        columns=(options.system or SYSTEM, *filter(None, [options.points]))
+        columns=(options.system or SYSTEM, *filter(None, [options.points, options.split]))
     ),
     read=read_systems,
     weighted=True,

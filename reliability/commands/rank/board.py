@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from reliability.checks.who_labelled import Offsets
 from reliability.core.arrays import Array
 from reliability.estimators.scores.combination import average_judges, combine_judges
 from reliability.estimators.scores.contrast import FEWEST_CLUSTERS, Contrasts
@@ -31,6 +32,20 @@ class Board:
         judge = combine_judges(sums) if corrected and sums.judges else None
         scores = system_scores(basis, judge)
         return cls(sums, corrected, scores, differences(basis, judge, scores), confidence)
+
+    def allowing_for(self, offsets: Offsets | None) -> "Board":
+        """With the variance of the humans' offsets. Unlinked systems could differ by anything."""
+        if offsets is None or not self.corrected:
+            return self
+        (first, second, _, pairs), own = self.pairs, offsets.covariance.diagonal()
+        added = own[first] + own[second] - 2 * offsets.covariance[first, second]
+        anything = (self.sums.step + np.abs(np.nan_to_num(pairs.value))) ** 2
+        added = np.where(offsets.linked[first, second], added, anything)
+        return replace(
+            self,
+            scores=self.scores._replace(variance=self.scores.variance + own),
+            pairs=self.pairs._replace(contrasts=pairs._replace(variance=pairs.variance + added)),
+        )
 
     @cached_property
     def judge_scores(self) -> Array:

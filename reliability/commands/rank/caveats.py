@@ -77,8 +77,8 @@ def sample_caveats(board: Board, systems: Sequence[str], noun: str) -> Iterator[
             SETS_DIFFER,
             f"The humans' sample of {listing(unlike, 6)} does not look random: the judge scores it "
             "differently from the rest. If it was drawn by the judge's verdict, or from other "
-            "prompts, the corrected scores are biased. Give the design that it was drawn by, or "
-            "label a random sample.",
+            "prompts, the corrected scores are biased. Give its design, or "
+            f"{option_name('drawn_by', 'verdict')}, or label a random sample.",
         )
     sums = board.sums
     if board.corrected and sums.draw is not None:

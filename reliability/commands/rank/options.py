@@ -7,12 +7,13 @@ from reliability.evaluation.design import DesignOptions
 from reliability.evaluation.options import TieOptions
 from reliability.evaluation.score_options import ScoreOptions
 from reliability.inference.options import ConfidenceOptions
+from reliability.pipeline.checks import OriginOptions
 
 SYSTEM = "system"
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankOptions(ScoreOptions, DesignOptions, TieOptions):
+class RankOptions(OriginOptions, ScoreOptions, DesignOptions, TieOptions):
     """What is ranked, and by which score."""
 
     system: str | None = option(

@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from reliability.checks.registry import run_checks
+from reliability.checks.sampling import draw_by_verdict, refuse_draw_by_label
+from reliability.checks.who_labelled import WHO_LABELLED, Offsets, human_offsets
 from reliability.commands.rank import caveats
 from reliability.commands.rank.board import Board
 from reliability.commands.rank.options import SYSTEM, RankOptions
@@ -36,10 +39,9 @@ from reliability.core.ratings import Group, Ratings
 from reliability.estimators.scores.contrast import Contrasts
 from reliability.estimators.scores.sums import Draw
 from reliability.estimators.scores.systems import system_scores
-from reliability.evaluation.adjudication import with_tie_breakers
 from reliability.evaluation.design import HOLDOUT, selection
 from reliability.evaluation.score_checks import as_estimates, gap_notes
-from reliability.evaluation.scoring import unit_scores
+from reliability.evaluation.scoring import UnitScores, label_values, unit_scores
 from reliability.ingest.entry import are_tables, as_ratings
 from reliability.ingest.layout.roles import ROLE_ASSUMED
 from reliability.ingest.options import ReadOptions
@@ -53,9 +55,20 @@ _POWER = 0.8
 
 def run_rank(ratings: Ratings, options: RankOptions) -> RankFindings:
     """Score each system, and compare every two. With a held-out part, do so on that alone too."""
-    ratings = _with_roles(ratings)
+    _require_roles(ratings)
+    refuse_draw_by_label(options.drawn_by)
     ratings, options = as_win_rates(ratings, options)
-    options = options.settled_for(ratings)
+    checked = run_checks(
+        "rank", ratings, options, in_use=[options.system or SYSTEM, options.points]
+    )
+    return checked.recorded(_as_drawn(checked.ratings, options.settled_for(checked.ratings)))
+
+
+def _as_drawn(ratings: Ratings, options: RankOptions) -> RankFindings:
+    if options.drawn_by == "verdict":
+        return _ranked(
+            ratings, options, draw_by_verdict(ratings, _systems(ratings, options.system)[2])
+        )
     if options.design is None:
         return _ranked(ratings, options)
     chosen = selection(ratings, options.design)
@@ -80,33 +93,27 @@ def _ranked(ratings: Ratings, options: RankOptions, draw: Draw | None = None) ->
     """`draw` has an entry for each item. Without it, the humans' is a simple random sample."""
     column, systems, system = _systems(ratings, options.system)
     scores = unit_scores(ratings, options, options.ties, within=[column] if column else [])
+    scores, offsets = _without_offsets(ratings, scores, system, options)
     cluster, system = scores.clusters(ratings), system[scores.first_item]
     draw = None if draw is None else scores.drawn(ratings, draw)
-    board = Board.of(scores.sums(cluster, system, draw), options.confidence)
-
+    board = Board.of(scores.sums(cluster, system, draw), options.confidence).allowing_for(offsets)
     judges, figures = list(scores.judges), Figures(scores.unit)
     units = np.bincount(system, scores.frequency)
     rows = list(_system_rows(board, systems, units, figures))
-    for judge, means in zip(judges, board.judge_scores, strict=True):
-        for name, mean in zip(systems, means, strict=True):
-            judge_score = Estimate(
-                mean, undefined="the judge scored none" if np.isnan(mean) else None
-            )
-            figures.within(scores.unit, Group("system", name)).add(
-                "judge_score", judge_score, judge
-            )
-    errors = judge_errors(board.sums) if board.corrected else []
+    _add_judge_scores(figures, board, judges, systems)
+    errors = judge_errors(board.sums) if board.corrected and offsets is None else []
     per_system, gaps = [error for error, _ in errors], [gap for _, gap in errors]
     error_rows = list(_error_rows(board, per_system, judges, systems, figures))
     pairs = list(_pair_rows(board, systems, figures))
     alone = [row["system"] for row in rows if row["worst_rank"] == 1 and len(rows) > 1]
-    helped = board.corrected and bool(judges)
+    helped = board.corrected and bool(judges) and offsets is None
     noun = "cluster" if ratings.cluster else "response" if ratings.response else "item"
     accounts = rater_accounts(ratings, ratings.cells.sparse(), ratings.frequency_weights)
     return RankFindings(
         protocol=protocol(ratings, replace(options, system=column).values(RankOptions), accounts),
         figure_table=figures.table(),
         caveats=(
+            *([offsets.note()] if offsets and board.corrected else []),
             *caveats.sample_caveats(board, systems, noun),
             *scores.notes,
             *caveats.pairing_caveats(board, systems, ratings),
@@ -129,12 +136,12 @@ def _ranked(ratings: Ratings, options: RankOptions, draw: Draw | None = None) ->
         reversals=reversals(board, judges, systems) if helped else [],
         worth=worth(board, scores.labelled_items, ratings.n_items) if helped else None,
         to_settle=to_settle(board, systems, ratings.n_items / units.sum())
-        if board.corrected
+        if board.corrected and offsets is None
         else None,
     )
 
 
-def _with_roles(ratings: Ratings) -> Ratings:
+def _require_roles(ratings: Ratings) -> None:
     """Refuse ratings in which nobody is known to be a judge or a human."""
     ratings.require_settled()
     if not set(ratings.roles) & {"judge", "human", "gold"}:
@@ -143,7 +150,19 @@ def _with_roles(ratings: Ratings) -> Ratings:
             f"{option_name('judges')} and {option_name('humans')}, or add a role column. The "
             f"raters are: {listing(ratings.raters)}."
         )
-    return with_tie_breakers(ratings) if len(ratings.with_role("human")) > 2 else ratings
+
+
+def _without_offsets(
+    ratings: Ratings, scores: UnitScores, system: Array, options: RankOptions
+) -> tuple[UnitScores, Offsets | None]:
+    """The scores as the usual human would give them, where the systems had different humans."""
+    if options.skips(WHO_LABELLED.code):
+        return scores, None
+    values, per_item = label_values(ratings.scale, options), scores.unit == "item"
+    offsets = human_offsets(ratings, system, values, per_item=per_item)
+    if offsets is not None and per_item:
+        scores = replace(scores, humans=scores.humans - offsets.of_item)
+    return scores, offsets
 
 
 def _systems(ratings: Ratings, name: str | None) -> tuple[str | None, list[str], Array]:
@@ -163,6 +182,19 @@ def _systems(ratings: Ratings, name: str | None) -> tuple[str | None, list[str],
     names = [str(ratings.columns[column].names[code]) for code in used.tolist()]
     ordered = sorted(names, key=natural)
     return column, ordered, np.array([ordered.index(name) for name in names])[position]
+
+
+def _add_judge_scores(
+    figures: Figures, board: Board, judges: Sequence[str], systems: Sequence[str]
+) -> None:
+    for judge, means in zip(judges, board.judge_scores, strict=True):
+        for name, mean in zip(systems, means, strict=True):
+            judge_score = Estimate(
+                mean, undefined="the judge scored none" if np.isnan(mean) else None
+            )
+            figures.within(figures.unit, Group("system", name)).add(
+                "judge_score", judge_score, judge
+            )
 
 
 def _system_rows(

@@ -5,9 +5,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from reliability.checks.careless import CARELESS, SUSPECT_HUMAN
+from reliability.checks.flattery import BASE_RATES, GUESSES_TRIED, WITHIN_CRITERIA
 from reliability.commands.study.base_rates import criterion_column, strata_of, within_test
 from reliability.commands.study.core import Study
 from reliability.commands.study.cross_check import TOLERANCE
+from reliability.commands.study.decide import ANSWERS_TOO_FEW, BASE_RATES_ONLY, RESTS_ON_SKIPPING
 from reliability.commands.study.gates import NEAR_MISS, WEAK_FLOOR, weak_floor
 from reliability.commands.study.groups import reversal_caveats, shortfall_caveats
 from reliability.commands.study.reference_checks import reference_caveats
@@ -20,7 +23,6 @@ from reliability.evaluation.judge_evaluation import NO_FLOOR, WEAK_HUMANS
 from reliability.evaluation.requirements import NO_REFERENCE
 from reliability.pipeline.protocol import scale_notes
 
-SUSPECT_HUMAN = NoteKind("suspect_human", "One human agrees far less than the others.")
 RARE_CLASS = NoteKind(
     "rare_class", "The reference has few items of a class.", headline="a class is barely tested"
 )
@@ -69,7 +71,31 @@ def suspect_caveats(study: Study) -> Iterator[Note]:
             f"{evaluation.name(human)}'s kappa is {-gaps[human].value:.2f} below the other "
             "humans'. That lowers the floor and makes any judge look good, so each judge was also "
             "tested without them. Read a sample of their labels: they may be careless, or may read "
-            "the rubric differently.",
+            "the rubric differently. To trust them, add "
+            f"{option_name('skip_check', CARELESS.code)}.",
+        )
+
+
+def reading_caveats(study: Study) -> Iterator[Note]:
+    """Names the judges that hold up as the labels stand, but not under a stricter reading."""
+
+    def those(*codes: str) -> str:
+        verdicts = study.assessment.verdicts.values()
+        return listing((v.judge for v in verdicts if v.reason.code in codes), 4)
+
+    if names := those(ANSWERS_TOO_FEW, RESTS_ON_SKIPPING):
+        yield Note(
+            GUESSES_TRIED,
+            f"{names} left items unanswered, and those may be the hard ones. So it must also pass "
+            "with them scored as guesses. If it was run on a random part, add "
+            f"{option_name('min_answered', 0)}.",
+        )
+    if names := those(BASE_RATES_ONLY):
+        yield Note(
+            WITHIN_CRITERIA,
+            f"Within each criterion, {names} agrees far less than overall, so it cannot pass. If "
+            "knowing each one's usual label is enough, add "
+            f"{option_name('skip_check', BASE_RATES.code)}.",
         )
 
 
@@ -116,7 +142,8 @@ def group_shortfalls(study: Study) -> Iterator[Note]:
 
 def criterion_notes(study: Study) -> Iterator[Note]:
     """Says so if criteria are known but could not be used."""
-    if criterion_column(study.ratings) and not study.assessment.within:
+    untested = not (study.assessment.within or study.options.skips(BASE_RATES.code))
+    if criterion_column(study.ratings) and untested:
         yield Note(
             CRITERIA_UNTESTED,
             "The criteria have too few items, or a reference that barely varies. So nothing shows "
@@ -328,7 +355,8 @@ FIRST_CAVEATS: Sequence[Caveats] = (
 )
 CAVEATS: Sequence[Caveats] = (
     suspect_caveats,
-    lambda study: reference_caveats(study.evaluation, selective=study.selective),
+    reading_caveats,
+    lambda study: reference_caveats(study.as_ruled, selective=study.selective),
     group_caveats,
     design_caveats,
     class_caveats,

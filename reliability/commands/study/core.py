@@ -1,13 +1,20 @@
 """The heart of a study: each judge scored and gated, and one picked. Topics and checks read it."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from reliability.checks.careless import CARELESS
+from reliability.checks.flattery import ADJUDICATION
 from reliability.commands.study.cross_check import cross_check
 from reliability.commands.study.decide import Assessment, other_policies, pooled_assessment
-from reliability.commands.study.figures import add_checks, add_differences, add_figures
+from reliability.commands.study.figures import (
+    add_checks,
+    add_differences,
+    add_figures,
+    add_other_readings,
+)
 from reliability.commands.study.groups import Groups, StudiedGroup
 from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.parts import add_tag_gaps
@@ -21,20 +28,22 @@ from reliability.core.options import Options
 from reliability.core.ratings import Ratings
 from reliability.evaluation.design import Selection
 from reliability.evaluation.responses import ResponseSummary, add_zeroed, response_evaluation
+from reliability.pipeline.checks import OtherReading
 from reliability.pipeline.figures import Figures
 
 
 class Study:
     """The verdicts and figures on the pooled items, per response and per group.
 
-    `criteria` are the variables of a sheet whose items these are. Each can veto a judge.
+    `criteria` are the variables of a sheet whose items these are. Each can veto a judge. `others`
+    are the further readings that checks have added, and `blocked` the judges that they stop.
 
     Attributes
     ----------
     evaluation, chosen
         The judges' scored answers, and the design that chose the items, if one did.
-    selective
-        Whether the adjudicator's labels are set aside for the verdicts.
+    selective, as_ruled
+        Whether the adjudicator's labels are set aside, and the evaluation with them.
     peer_gaps, suspects
         Each human against the others, and those whom a judge must also hold up without.
     assessment, pick, decision
@@ -46,8 +55,16 @@ class Study:
     """
 
     def __init__(
-        self, evaluation: StudyEvaluation, chosen: Selection | None, criteria: Mapping[str, Ratings]
+        self,
+        evaluation: StudyEvaluation,
+        chosen: Selection | None,
+        criteria: Mapping[str, Ratings],
+        others: Mapping[OtherReading, StudyEvaluation],
+        blocked: Mapping[int, Note],
     ) -> None:
+        checks_rulings = not evaluation.options.skips(ADJUDICATION.code)
+        self.selective = checks_rulings and adjudication_is_selective(evaluation)
+        self.as_ruled, evaluation = evaluation, self._gated(evaluation)
         self.evaluation, self.chosen = evaluation, chosen
         self.ratings, self.options = evaluation.ratings, evaluation.options
         self.figures = Figures()
@@ -55,15 +72,22 @@ class Study:
         self.cross_checks: list[CrossCheckRow] = []
         self.confusion: list[ConfusionRow] = []
 
-        self.selective = adjudication_is_selective(evaluation)
         self.peer_gaps = peer_gaps(evaluation)
-        self.suspects = suspects(self.peer_gaps, self.options.confidence)
-        self.assessment = pooled_assessment(self._gated(evaluation), self.suspects, criteria)
+        tested = {} if self.options.skips(CARELESS.code) else self.peer_gaps
+        self.suspects = suspects(tested, self.options.confidence)
+        self.others = {other: self._gated(own) for other, own in others.items()}
+        doubts = {o.title: self._pooled_assessment(e) for o, e in self.others.items() if o.binding}
+        self.assessment = replace(
+            pooled_assessment(evaluation, self.suspects, criteria), doubts=doubts, blocked=blocked
+        )
         self._add(self.figures, evaluation, self.assessment)
         self.pick, self.decision = self.assessment.decision()
-        add_checks(
-            self.figures, self.assessment, self.peer_gaps, self.pick, first_pass=self.selective
-        )
+        add_checks(self.figures, self.assessment, self.peer_gaps, self.pick)
+        if self.selective:
+            self.others[
+                OtherReading("adjudicated", "after the rulings", self.as_ruled.ratings, False)
+            ] = self.as_ruled
+        add_other_readings(self.figures, self.others)
         self.policies = other_policies(self.figures, self.assessment, self.pick, criteria)
         if not criteria:
             add_tag_gaps(self.figures, self.assessment.parts)
@@ -88,10 +112,12 @@ class Study:
         return pooled_assessment(self._gated(part), self.suspects, {})
 
     def _group_assessment(self, part: StudyEvaluation) -> Assessment:
-        return Assessment(self._gated(part), self.suspects)
+        return Assessment(part, self.suspects)
 
     def _parts(self, chosen: Selection) -> dict[str, StudiedGroup]:
-        evaluate = partial(StudyEvaluation, options=self.options, weights=self.evaluation.weights)
+        def evaluate(ratings: Ratings) -> StudyEvaluation:
+            return self._gated(StudyEvaluation(ratings, self.options, self.evaluation.weights))
+
         return {
             name: StudiedGroup(
                 name, partial(evaluate, chosen.weighted(items)), self._pooled_assessment

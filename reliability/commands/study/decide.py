@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from reliability.checks.flattery import BASE_RATES
 from reliability.commands.study.bars import Bar, bars_of
 from reliability.commands.study.base_rates import (
     WithinTest,
@@ -48,6 +49,8 @@ from reliability.pipeline.outcome import Outcome, best_of
 BASE_RATES_ONLY = NoteKind(
     "base_rates_only", "The judge may only know each criterion's usual label."
 )
+DEPENDS_ON_READING = NoteKind("depends_on_reading", "The verdict differs between two readings.")
+BLOCKED = NoteKind("blocked", "A check keeps the judge from passing.")
 ANSWERS_TOO_FEW = NoteKind("answers_too_few", "The judge answered too few items.")
 RESTS_ON_SKIPPING = NoteKind("rests_on_skipping", "The judge passes only without what it skipped.")
 
@@ -60,6 +63,9 @@ class Assessment:
     hold up without. `within` has each judge's test within criteria, if those are known, and `parts`
     are the tags or criteria that can veto a judge. Only `pooled` items are held to the bars on
     recall and to all the evidence. Where groups are stacked, `group` is a position among them.
+
+    `doubts` are the assessments under the other readings that must hold, by their titles, and
+    `blocked` has the note of a check for each judge that it stops.
     """
 
     evaluation: StudyEvaluation
@@ -67,6 +73,8 @@ class Assessment:
     within: Mapping[int, WithinTest] = field(default_factory=dict)
     parts: Mapping[str, StudyEvaluation] = field(default_factory=dict)
     pooled: bool = False
+    doubts: Mapping[str, "Assessment"] = field(default_factory=dict)
+    blocked: Mapping[int, Note] = field(default_factory=dict)
     _gated: dict[tuple[Any, ...], list[Verdict]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -80,7 +88,7 @@ class Assessment:
         complete = alike(np.all([shares == 1 for shares in self._answered.values()], axis=0))
         return (
             self.trusted
-            if complete or not self.evaluation.options.min_answered
+            if complete or not self.evaluation.options.least_answered
             else self.trusted.guessing()
         )
 
@@ -89,9 +97,18 @@ class Assessment:
         """Why each judge is or is not confirmed, under the strictest reading."""
         of_judges = {judge: claims(self.strictest, judge) for judge in self.evaluation.judges}
         return {
-            judge: (weak_class(self.trusted, judge) or found) if found.code == CONFIRMED else found
+            judge: weak_class(self.trusted, judge) or self._unconfirmed_otherwise(judge) or found
+            if found.code == CONFIRMED
+            else found
             for judge, found in standings(of_judges, self.evaluation.options.confidence).items()
         }
+
+    def _unconfirmed_otherwise(self, judge: int) -> Note | None:
+        for title, other in self.doubts.items():
+            if (verdict := other.verdicts[judge]).outcome != "pass":
+                why = other.standings[judge] if verdict.admitted else verdict.reason
+                return Note(DEPENDS_ON_READING, f"{title}, {why}")
+        return None
 
     @cached_property
     def bars(self) -> dict[int, list[Bar]]:
@@ -136,12 +153,27 @@ class Assessment:
             short = [bar for bar in self.bars[judge] if bar.required and bar.looks_short]
             found = found.overruled(short[0].shortfall()) if short else found
         if self.pooled and options.on_evidence:
-            return self._on_evidence(judge, found)
+            return self._under_every_reading(judge, self._on_evidence(judge, found))
         if options.gate != "confirmed" or not found.admitted:
             return found
         if (standing := self.standings[judge]).code == CONFIRMED:
             return replace(found, reason=standing)
         return found.overruled(standing, undecided=standing.code != WEAK_CLASS)
+
+    def _under_every_reading(self, judge: int, found: Verdict) -> Verdict:
+        """A fail must hold under each. A judge that is ruled out or blocked is no pick."""
+        for title, other in self.doubts.items():
+            theirs = other.verdicts[judge]
+            if found.outcome == "fail" and theirs.outcome != "fail":
+                text = f"{found.reason}, but {title}, it is not ruled out"
+                return found.overruled(Note(DEPENDS_ON_READING, text), undecided=True)
+            if found.outcome != "fail" and theirs.outcome == "fail":
+                text = f"{title}, {theirs.reason}"
+                return found.overruled(Note(DEPENDS_ON_READING, text), undecided=True)
+        if judge in self.blocked and found.outcome != "fail":
+            text = "these labels cannot show that it is good enough"
+            return found.overruled(Note(BLOCKED, text), undecided=True)
+        return found
 
     def _on_evidence(self, judge: int, found: Verdict) -> Verdict:
         """Pass a confirmed judge, and fail one that every reading rules out. Leave the rest open.
@@ -169,7 +201,7 @@ class Assessment:
         """The gate's verdict, unless a further check overrules it."""
         options = self.evaluation.options
         first = self._gate(self.evaluation, judge, definition)[group]
-        if (share := self.answered(judge, group)) < options.min_answered - ROUNDING:
+        if (share := self.answered(judge, group)) < options.least_answered - ROUNDING:
             owed, given = (
                 round(np.atleast_1d(self.evaluation.sample.rows.count(rows))[group])
                 for rows in (self.evaluation.referenced, self.evaluation.scored(judge))
@@ -255,6 +287,8 @@ class Assessment:
 def within_criteria(evaluation: StudyEvaluation) -> dict[int, WithinTest]:
     """Each judge's test within criteria. It is empty if they are unknown, or barely vary."""
     column = criterion_column(evaluation.ratings)
+    if evaluation.options.skips(BASE_RATES.code):
+        return {}
     if column is None or (strata := strata_of(evaluation, column)) is None:
         return {}
     return {judge: within_test(evaluation, strata, judge) for judge in evaluation.judges}
@@ -288,6 +322,7 @@ def other_policies(
             assessment.suspects,
             criteria,
         )
+        other = replace(other, doubts=assessment.doubts, blocked=assessment.blocked)
         for judge in affected:
             kappa = other.evaluation.kappa(judge).estimate()
             figures.add(

@@ -26,6 +26,7 @@ from reliability.estimators.judge.selection import held_out_best
 from reliability.evaluation.agreement import add_agreement
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import ResampledStatistic
+from reliability.pipeline.checks import OtherReading
 from reliability.pipeline.figures import HUMANS, JUDGES, REFERENCE, Figures
 
 WITHOUT_SUSPECTS = "without_suspects"
@@ -65,8 +66,6 @@ def add_checks(
     assessment: Assessment,
     peer_gaps: Mapping[int, ResampledStatistic],
     pick: str | None,
-    *,
-    first_pass: bool,
 ) -> None:
     """The figures behind the further checks on a verdict. Only the pooled items have them."""
     evaluation, variant = assessment.evaluation, assessment.evaluation.weights.variant
@@ -74,10 +73,6 @@ def add_checks(
         figures.add("peer_gap", peer_gap.estimate(), evaluation.name(human), HUMANS)
     for judge in evaluation.judges:
         name = evaluation.name(judge)
-        if first_pass:
-            figures.add(
-                "first_pass_kappa", evaluation.kappa(judge).estimate(), name, REFERENCE, variant
-            )
         if assessment.suspects and (gap := gap_of(assessment.trusted, judge)) is not None:
             figures.add("human_gap", gap, name, REFERENCE, WITHOUT_SUSPECTS)
         if (within := assessment.within.get(judge)) is not None:
@@ -86,6 +81,16 @@ def add_checks(
                 figures.add("human_gap", within.gap, name, REFERENCE, WITHIN)
     if pick is not None and len(evaluation.judges) > 1:
         figures.add("adjusted_kappa", _adjusted_kappa(assessment, pick), pick, REFERENCE, variant)
+
+
+def add_other_readings(figures: Figures, others: Mapping[OtherReading, StudyEvaluation]) -> None:
+    """Each judge's kappa and gap under each further reading, as variants."""
+    for reading, evaluation in others.items():
+        for judge in evaluation.judges:
+            names = evaluation.name(judge), REFERENCE, reading.variant
+            figures.add("cohen_kappa", evaluation.kappa(judge).estimate(), *names)
+            if (gap := gap_of(evaluation, judge)) is not None:
+                figures.add("human_gap", gap, *names)
 
 
 def _adjusted_kappa(assessment: Assessment, pick: str) -> Estimate:

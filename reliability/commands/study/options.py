@@ -6,6 +6,7 @@ from math import inf
 from numbers import Real
 from typing import Any, Literal, Self, TypeAlias
 
+from reliability.checks.flattery import SKIPPED_ITEMS
 from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.names import as_names
 from reliability.core.options import Bounds, option
@@ -17,6 +18,7 @@ from reliability.evaluation.score_options import ScoreOptions
 from reliability.evaluation.texts import TextOptions
 from reliability.ingest.options import Assignments, assignments
 from reliability.ingest.vocabulary import key_text, label_key
+from reliability.pipeline.checks import OriginOptions
 
 PickRule: TypeAlias = Literal["balanced", "kappa", "cost", "cheapest"]
 DEFAULT_MIN_KAPPA = 0.6
@@ -25,7 +27,7 @@ EVERY_CLASS = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
+class StudyOptions(OriginOptions, TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
     """What admits a judge, which one is picked, and what else is reported."""
 
     gate: Literal["evidence", "floor", "human-level", "confirmed"] = option(
@@ -130,6 +132,10 @@ class StudyOptions(TextOptions, ScoreOptions, DesignOptions, EvaluationOptions):
                 )
             bars[str(label).strip() or EVERY_CLASS] = number
         return bars
+
+    @property
+    def least_answered(self) -> float:
+        return 0 if self.skips(SKIPPED_ITEMS.code) else self.min_answered
 
     @property
     def on_evidence(self) -> bool:

@@ -4,16 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reliability.checks.flattery import ADJUDICATION, SELECTIVE_ADJUDICATION
 from reliability.commands.study.options import StudyEvaluation
 from reliability.core.arrays import Array
 from reliability.core.errors import listing, option_name, plural
 from reliability.core.notes import Note, NoteKind
 
-SELECTIVE_ADJUDICATION = NoteKind(
-    "selective_adjudication",
-    "Undisputed items were adjudicated.",
-    headline="adjudication set aside",
-)
 THIRD_LABEL_ON_DISPUTES = NoteKind(
     "third_label_on_disputes",
     "Only disputed items have a third label.",
@@ -33,16 +29,17 @@ def adjudication_is_selective(evaluation: StudyEvaluation) -> bool:
     """Whether a judge's answers may have chosen the items that were adjudicated.
 
     The humans then got a second look only where they differed from the judge, so every change to
-    the reference favours it. Adjudicating the humans' own disputes is safe. So is going through
+    the reference favours it. Adjudicating the humans' own disputes is safe, as is a review that
+    changed nothing. So is going through
     every item, unless each undisputed label that changed is one that a judge had challenged.
     """
     agreed, _ = _agreed_and_disputed(evaluation)
     if not (evaluation.adjudicated & agreed).any():
         return False
-    if not evaluation.adjudicated[agreed].all():
-        return True
     first_pass = evaluation.without(evaluation.adjudicators).reference.argmax(axis=1)
     changed = agreed & (evaluation.reference.argmax(axis=1) != first_pass)
+    if not evaluation.adjudicated[agreed].all():
+        return bool(changed.any())
     answers = np.array([evaluation.answers(judge) for judge in evaluation.judges])
     return bool(changed.any() and (answers != first_pass).any(axis=0)[changed].all())
 
@@ -56,8 +53,8 @@ def reference_caveats(evaluation: StudyEvaluation, *, selective: bool) -> Iterat
             SELECTIVE_ADJUDICATION,
             f"{listing(map(evaluation.name, evaluation.adjudicators))} reviewed items that the "
             "humans did not dispute. If a judge's answers chose them, every change favours that "
-            "judge. So the figures against the reference are optimistic, and the verdicts use the "
-            "humans' first labels.",
+            "judge. So the figures use the humans' first labels. If no judge chose them, add "
+            f"{option_name('skip_check', ADJUDICATION.code)}.",
         )
     if evaluation.against_gold:
         both = evaluation.referenced & (votes.sum(axis=1) > 1)

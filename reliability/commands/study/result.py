@@ -54,12 +54,15 @@ class Excerpts:
         By judge and then by group, an `InGroup`.
     disputed : dict
         By judge, a `Disputed`. It is empty if only counts were read.
+    readings : dict
+        The title of each further reading, by the variant of its figures.
     """
 
     verdicts: "list[OtherVerdictRow]"
     kappas: Mapping[str, Mapping[str, float]]
     groups: Mapping[str, Mapping[str, Lazy[InGroup]]]
     disputed: Mapping[str, Lazy[Disputed]]
+    readings: Mapping[str, str] = field(default_factory=dict)
 
     def in_group(self, judge: str, group: str) -> InGroup:
         return self.groups[judge][group].value

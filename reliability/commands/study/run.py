@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from math import isnan
 
+from reliability.checks.registry import run_checks
 from reliability.commands.study.bars import asked_recalls
 from reliability.commands.study.caveats import (
     CAVEATS,
@@ -38,7 +40,11 @@ from reliability.core.ratings import Ratings
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.design import Selection, selection
 from reliability.evaluation.disputes import NEEDS_ROWS_NOTE
-from reliability.evaluation.requirements import require_overlap, require_roles
+from reliability.evaluation.requirements import (
+    require_judge_and_reference,
+    require_overlap,
+    require_roles,
+)
 from reliability.evaluation.scored_items import ScoredItems
 from reliability.evaluation.texts import with_text
 from reliability.ingest.merge.orders import CONTRADICTIONS_AS_TIES
@@ -58,10 +64,15 @@ def studied(
     ratings: Ratings, options: Topics, *, criteria: Mapping[str, Ratings]
 ) -> tuple[StudyFindings, Assessment]:
     """Score, admit and pick. A sheet goes on from the assessment."""
-    evaluation, chosen, text = _prepare(ratings, options)
+    require_judge_and_reference(ratings := with_thresholds(ratings, options))
+    in_use = [options.system, options.points, *chain(*options.topic_columns().values())]
+    checked = run_checks("study", ratings, options, in_use=in_use)
+    evaluation, chosen, text = _prepare(checked.ratings, options)
     prices = judge_prices(evaluation.ratings, evaluation.options)
-    study = Study(evaluation, chosen, criteria)
-    return _findings(study, options, text, prices), study.assessment
+    others = {other: _prepare(other.ratings, options)[0] for other in checked.others}
+    blocked = {judge: note for judge in evaluation.judges if (note := checked.block_on(judge))}
+    study = Study(evaluation, chosen, criteria, others, blocked)
+    return checked.recorded(_findings(study, options, text, prices)), study.assessment
 
 
 def _findings(
@@ -86,7 +97,7 @@ def _findings(
         caveats=caveats,
         remarks=tuple(_remarks(study)),
         found=assessment.outcome,
-        exports=dispute_tables(evaluation, text, held_out),
+        exports=dispute_tables(study.as_ruled, text, held_out),
         verdicts=verdicts,
         pick=study.pick,
         standing=next((row["standing"] for row in verdicts if row["judge"] == study.pick), None),
@@ -125,7 +136,6 @@ def _prepare(
     ratings: Ratings, options: StudyOptions
 ) -> tuple[StudyEvaluation, Selection | None, str | None]:
     """The scored answers under settled options, their design, and the name of their text."""
-    ratings = with_thresholds(ratings, options)
     ratings, options = require_roles(ratings), options.on_scale(ratings.scale)
     chosen = None if options.design is None else selection(ratings, options.design)
     ratings = ratings if chosen is None else sampled_ratings(chosen)
@@ -174,6 +184,7 @@ def _excerpts(
     return Excerpts(
         verdicts=study.other_verdicts,
         kappas=kappas,
+        readings={other.variant: other.title for other in study.others},
         groups={
             name: {group.name: Lazy(partial(group.excerpt, judge)) for group in study.groups}
             for name, judge in judges.items()

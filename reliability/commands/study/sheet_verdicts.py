@@ -10,7 +10,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from reliability.commands.study.decide import ANSWERS_TOO_FEW, BASE_RATES_ONLY, Assessment
+from reliability.commands.study.decide import (
+    ANSWERS_TOO_FEW,
+    BASE_RATES_ONLY,
+    BLOCKED,
+    DEPENDS_ON_READING,
+    Assessment,
+)
 from reliability.commands.study.gates import KAPPA_UNDEFINED, has_floor, margin_test
 from reliability.commands.study.options import StudyEvaluation, StudyOptions
 from reliability.commands.study.result import VerdictRow
@@ -37,7 +43,15 @@ NOT_SCORED = Note(NOT_SCORED_NOTE, "no item has both its answer and a reference"
 # The variant of the human gap that is the mean over a sheet's variables.
 MEAN_OF_VARIABLES = "mean_of_variables"
 # A variable that gives one of these reasons is not settled by the others.
-_UNSETTLED = (ANSWERS_TOO_FEW, BASE_RATES_ONLY, DOUBT_ON_PART, KAPPA_UNDEFINED, WEAK_HUMANS)
+_UNSETTLED = (
+    ANSWERS_TOO_FEW,
+    BASE_RATES_ONLY,
+    BLOCKED,
+    DEPENDS_ON_READING,
+    DOUBT_ON_PART,
+    KAPPA_UNDEFINED,
+    WEAK_HUMANS,
+)
 
 
 def sheet_verdicts(
@@ -76,16 +90,22 @@ class _JudgeOnSheet:
     @cached_property
     def gaps(self) -> dict[str, ResampledStatistic]:
         """Under the strictest reading, on the variables where the humans set a floor."""
-        gaps = {
-            variable: assessment.strictest.human_gap(judge)
-            for variable, (assessment, judge) in self.scored.items()
-            if has_floor(assessment.strictest)
-        }
-        return {variable: gap for variable, gap in gaps.items() if gap and gap.defined}
+        return {variable: gap for variable, (_, gap) in self._strictest.items()}
+
+    @cached_property
+    def _strictest(self) -> dict[str, tuple[StudyEvaluation, ResampledStatistic]]:
+        """Of each variable's readings, the one whose gap reaches lowest."""
+        found = {}
+        for variable, (assessment, judge) in self.scored.items():
+            readings = [each.strictest for each in (assessment, *assessment.doubts.values())]
+            gaps = [(r, gap) for r in readings if (gap := r.human_gap(judge)) and gap.defined]
+            if len(gaps) == len(readings) and all(map(has_floor, readings)):
+                found[variable] = min(gaps, key=lambda pair: pair[1].estimate().low)
+        return found
 
     @cached_property
     def mean(self) -> ResampledStatistic | None:
-        return _mean_gap([(self.scored[v][0].strictest, gap) for v, gap in self.gaps.items()])
+        return _mean_gap([*self._strictest.values()])
 
     def claims(self) -> dict[str, float]:
         """A fixed bar is not averaged, so it must be met on each variable that has one."""
@@ -143,6 +163,8 @@ class _JudgeOnSheet:
         untested = variable not in self.gaps and not assessment.bars[judge]
         if untested or reason.code in _UNSETTLED:
             return reason
+        if variable not in self.gaps and assessment.standings[judge].code == DEPENDS_ON_READING:
+            return assessment.standings[judge]
         return weak_class(assessment.trusted, judge, studies=len(self.variables))
 
     def _fails_on_average(self) -> bool:
@@ -177,7 +199,7 @@ def _mean_gap(
         }
         frames.append(frame.with_columns(**influences).filter(gap.used[row]))
     by_item = pl.concat(frames).group_by("item", maintain_order=True)
-    items = by_item.agg(pl.first("cluster"), pl.sum("real", "smooth"))
+    items = by_item.agg(pl.col("cluster").drop_nulls().first(), pl.sum("real", "smooth"))
     rows, first = distinct_rows(items.select("real", "smooth").to_numpy(), items["cluster"])
     real, smooth = (items[name].to_numpy()[first] for name in ("real", "smooth"))
     sample, used = Sample(rows, gaps[0][0].options), np.ones(len(first), dtype=bool)

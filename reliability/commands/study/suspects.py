@@ -6,6 +6,7 @@ judge's three. The floor then falls further than the judge's kappa does.
 
 from dataclasses import replace
 
+from reliability.checks.careless import SHORTFALL
 from reliability.commands.study.options import StudyEvaluation
 from reliability.core.limits import NAMED_RATERS
 from reliability.counts.matrices import row_shares
@@ -16,9 +17,6 @@ from reliability.estimators.judge.floor import OWN_ITEMS, HumanBaseline
 from reliability.estimators.judge.human_gap import human_gap
 from reliability.inference.multiple import adjust_p_values
 from reliability.inference.statistic import ResampledStatistic, weighted_sum
-
-# How far below the others in kappa a human must be shown to be. Less would suspect real experts.
-SHORTFALL = 0.1
 
 
 def peer_gaps(evaluation: StudyEvaluation) -> dict[int, ResampledStatistic]:

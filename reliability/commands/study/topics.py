@@ -43,7 +43,7 @@ class Topics(
 
     def reading_needs(self) -> Needs:
         named = [name for names in self.topic_columns().values() for name in names]
-        columns = (*filter(None, (self.points, self.system)), *named)
+        columns = (*filter(None, (self.points, self.system, self.split)), *named)
         return Needs(columns=columns, texts=self.text_columns)
 
     def settings(self) -> dict[str, Any]:

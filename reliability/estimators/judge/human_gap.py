@@ -1,11 +1,14 @@
 """The human gap: does a judge agree with the humans as well as they agree with each other?"""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reliability.core.arrays import Array
-from reliability.counts.contributions import RowContributions
+from reliability.counts.contributions import PSEUDO_ITEMS, RowContributions
 from reliability.counts.matrices import gather, row_shares
 from reliability.counts.pairs import Pairs
+from reliability.counts.patterns import Rows
 from reliability.estimators.agreement.cohen import cohen
 from reliability.estimators.agreement.rater_pairs import RaterPairs
 from reliability.estimators.judge.floor import GOLD, HumanBaseline
@@ -16,6 +19,8 @@ from reliability.inference.statistic import ResampledStatistic
 
 # With fewer items of a class, a difference in recall has no usable standard error.
 FEWEST_ITEMS = 5
+# A draw by verdict has no more strata than this.
+_MOST_LABELS = 12
 
 
 def human_gap(
@@ -83,3 +88,47 @@ def recall_gaps(humans: HumanBaseline, judge: Array) -> dict[int, ResampledStati
     )
     items = (humans.sample.rows.items @ rows)[size:]
     return {int(code): gaps[code] for code in np.flatnonzero(items >= FEWEST_ITEMS)}
+
+
+def allowing_for_unseen(
+    gap: ResampledStatistic, humans: HumanBaseline, judge: Array
+) -> ResampledStatistic:
+    """Widen a gap's interval for errors that a sample with unequal weights may have missed.
+
+    Where the judge's usual verdict is thinly sampled, one item on which every human opposes it can
+    move the gap by more than the margin. The pseudo-items answer at random, and so lower both
+    kappas alike. So each such verdict gets one more, of its excess weight and the worst such kind.
+    """
+    sample, size = humans.sample, len(humans.scale)
+    if sample.rows.sampling is None or not gap.defined or size > _MOST_LABELS:
+        return gap
+    judge = np.where(humans.compared & (judge <= size), judge, -1)
+    panel = row_shares(humans.votes) if humans.gold is None else humans.gold
+    tables = [
+        pairs.table(sample.weight, size)
+        for pairs in (Pairs.of_shares(panel, judge), humans.pooled_table("pairwise"))
+    ]
+    cells = Pairs.of_codes(*np.divmod(np.arange(tables[0].size), size + 1))
+
+    def gap_with(label: int, verdict: int, weight: float) -> float:
+        kappas = []
+        for table, second in zip(tables, (verdict, label), strict=True):
+            counts = table.copy()
+            counts[label, second] += weight
+            kappas.append(cohen(Sample(Rows(counts.ravel()), sample.method), cells, humans.weights))
+        return kappas[0].value - kappas[1].value
+
+    usual, falls = sample.weight @ (judge >= 0) / sample.rows.count(judge >= 0), []
+    for verdict in range(size):
+        if (excess := sample.rows.item_weight(judge == verdict) - usual) > 0:
+            worst = min(
+                gap_with(label, verdict, excess) for label in range(size) if label != verdict
+            )
+            falls.append(min(worst - gap_with(0, 0, 0), 0))
+    return replace(
+        gap,
+        smooth=gap.smooth + sum(falls),
+        replicates=gap.replicates + sum(falls),
+        pseudo_variance=gap.pseudo_variance + sum(fall**2 for fall in falls) / PSEUDO_ITEMS,
+        both_centres=True,
+    )

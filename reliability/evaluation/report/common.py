@@ -230,13 +230,28 @@ def weighting(design: DesignSummary) -> str:
 
 def closing(result: Findings, methods: str) -> list[Section]:
     software = f" Computed with rater-reliability {result.protocol['version']}."
+    rows = [[row["code"], row["status"], row["text"]] for row in result.checks]
+    table = TextTable(["check", "status", "what it found"], rows, left=(0, 1, 2))
     return [
+        Section("How the labels came to be", [table] if result.origin_checks else [], "report"),
         Section(
             "Notes on the input", [Bullets(result.remarks)] if result.remarks else [], "report"
         ),
-        Section("Methods", [Paragraph(methods + software)], "report"),
+        Section("Methods", [Paragraph(methods + _checks(result) + software)], "report"),
         Section("To run this again", [*_rerun(result)], "report"),
     ]
+
+
+def _checks(result: Findings) -> str:
+    """Every check, for the methods paragraph."""
+    if not result.origin_checks:
+        return ""
+    quiet = {"ok": "These checks of how the labels came to be found nothing", "skipped": "Not run"}
+    sentences = [row["text"] for row in result.checks if row["status"] not in quiet]
+    for status, opening in quiet.items():
+        if codes := [row["code"] for row in result.checks if row["status"] == status]:
+            sentences.append(f"{opening}: {listing(codes, 20).replace('_', ' ')}.")
+    return "".join(f" {sentence}" for sentence in sentences)
 
 
 def interval_method(result: Findings) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import fold, lookup, tidy
 from reliability.core.notes import Note, NoteKind
+from reliability.core.reading import HUMANS_SAW_JUDGE, SAW_JUDGE
 from reliability.readers.clues import ITEM_COLUMNS
 from reliability.readers.records import flattened, value_text
 from reliability.readers.table import Table, blanks_as_null, cell_text, text_frame
@@ -21,11 +22,6 @@ OTHER_ANSWERS_LEFT_OUT = NoteKind(
     "other_answers_left_out", "Answers that are no spans were left out."
 )
 TOOL_IDS = NoteKind("tool_ids", "Items are known by the tool's own ids.")
-HUMANS_SAW_JUDGE = NoteKind(
-    "humans_saw_judge",
-    "Humans started from the judge's answers.",
-    doubt="humans saw the judge's answers",
-)
 SCORERS_AS_CRITERIA = NoteKind("scorers_as_criteria", "Scorers were read as different criteria.")
 NO_CHOICE_MADE = NoteKind("no_choice_made", "An answer with no choice is the empty set.")
 UNNAMED_LEFT_OUT = NoteKind(
@@ -156,6 +152,9 @@ class Export:
             )
         seen: Counter[tuple[Any, ...]] = Counter()
         rows = []
+        prompted = {
+            r for (c, _), own in self._counted.items() if c == HUMANS_SAW_JUDGE for r in own
+        }
         answers.sort(key=lambda answer: (answer.time or "", answer.repeat or 0))
         multiple = {a.criterion for a in answers if isinstance(a.value, list) and len(a.value) > 1}
         for answer in answers:
@@ -175,6 +174,8 @@ class Export:
                 answer.problem,
             )
             rows.append({**_data(answer, source), **dict(zip(COLUMNS, values, strict=True))})
+            if answer.row in prompted:
+                rows[-1][SAW_JUDGE] = "yes"
         names = dict.fromkeys([*COLUMNS, *(key for row in rows for key in row)])
         notes = dict.fromkeys([*self.notes, *self._counts()])
         return ExportTable(

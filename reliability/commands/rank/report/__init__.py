@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from reliability.checks.who_labelled import HUMANS_UNLINKED
 from reliability.commands.rank.result import PairRow, RankFindings, SystemRow
 from reliability.core.errors import listing, plural
 from reliability.core.notes import headline_phrases
@@ -311,7 +312,9 @@ def _next_step(result: RankFindings) -> Iterator[str]:
     if not result.corrected:
         yield "Next: have humans label 30 or more random prompts, for every system, and rank again."
     elif SETS_DIFFER in codes:
-        yield "Next: check how the humans' sample was drawn, before you act on these scores."
+        yield "Next: say how the humans' sample was drawn: --drawn-by verdict, or random."
+    elif HUMANS_UNLINKED in codes:
+        yield "Next: have each human also label some items that another did, and rank again."
     elif unscored:
         yield f"Next: have humans label a random sample of {listing(unscored, 3)}."
     elif any(note.code == FEW_CLUSTERS_NOTE for note in result.obstacles):

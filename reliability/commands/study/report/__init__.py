@@ -32,6 +32,7 @@ def build(result: StudyFindings) -> Document:
             ],
         ),
         *view.of_topics("sections"),
+        Section("If the labels are read another way", [*tables.other_readings(view)]),
         Section("Within each criterion", [*tables.within_criteria(view)]),
         Section("The humans", [*tables.humans(view), *charts.pairwise(view)]),
         Section("Ways to measure the human floor", [*tables.floors(view)]),

@@ -2,9 +2,16 @@
 
 from collections.abc import Iterator
 
+from reliability.checks.sampling import SAMPLING
 from reliability.commands.study.bars import BELOW_RECALL
 from reliability.commands.study.caveats import may_be_misread
-from reliability.commands.study.decide import ANSWERS_TOO_FEW, BASE_RATES_ONLY, RESTS_ON_SKIPPING
+from reliability.commands.study.decide import (
+    ANSWERS_TOO_FEW,
+    BASE_RATES_ONLY,
+    BLOCKED,
+    DEPENDS_ON_READING,
+    RESTS_ON_SKIPPING,
+)
 from reliability.commands.study.figures import WITHOUT_SUSPECTS
 from reliability.commands.study.gates import BELOW_BAR, KAPPA_UNDEFINED, NEAR_MISS
 from reliability.commands.study.report import closeness
@@ -21,6 +28,7 @@ from reliability.evaluation.report import words
 from reliability.evaluation.report.common import estimate
 from reliability.evaluation.report.variables import named
 from reliability.evaluation.vetoes import DOUBT_ON_PART
+from reliability.pipeline.findings import CheckRow
 
 _UNANSWERED = (ANSWERS_TOO_FEW, RESTS_ON_SKIPPING)
 # More labels are unlikely to help a judge that is left open for one of these reasons.
@@ -76,6 +84,8 @@ def _why_failed(view: StudyView, verdict: VerdictRow) -> str:
 
 def _why_undecided(view: StudyView, verdict: VerdictRow) -> str:
     result, judge = view.result, verdict["judge"]
+    if check := _deciding_check(view, verdict):
+        return str(check["question"])
     if result.found == "fail":
         return "no judge is good enough on the labels as they were read"
     if verdict["outcome"] == "pass":
@@ -91,6 +101,23 @@ def _why_undecided(view: StudyView, verdict: VerdictRow) -> str:
     if _looks_poor(view, verdict):
         return f"{judge} seems not good enough, but is not ruled out"
     return f"{judge} is neither shown to be good enough, nor ruled out"
+
+
+def _deciding_check(view: StudyView, verdict: VerdictRow) -> CheckRow | None:
+    """The check that leaves the study undecided. More labels never settle how some were drawn."""
+    decides = {verdict["reason_code"], verdict["standing_code"]} & {BLOCKED, DEPENDS_ON_READING}
+    open_checks = [
+        row
+        for row in view.result.checks
+        if row["remedy"]
+        and (
+            decides
+            or row["code"] == SAMPLING.code
+            or (verdict["outcome"] == "pass" and row["status"] == "blocks")
+        )
+    ]
+    open_checks.sort(key=lambda row: row["status"] != "blocks")
+    return open_checks[0] if open_checks and view.result.outcome == "undecided" else None
 
 
 def _weak_humans(result: StudyFindings) -> str:
@@ -129,6 +156,8 @@ def next_steps(view: StudyView, judge: str) -> Iterator[str]:
         if verdict["standing"] == "provisional":
             yield "To confirm it, have the humans label more items."
             yield from _forecast(result, judge)
+    elif check := _deciding_check(view, verdict):
+        yield str(check["remedy"])
     elif code == WEAK_HUMANS:
         yield f"make the rubric clearer{where}, and have the humans label again."
     elif code in _UNANSWERED:

@@ -51,6 +51,24 @@ def judges(view: StudyView) -> TextTable:
     return TextTable(header, rows, note, left=(0,)).without_empty_columns()
 
 
+def other_readings(view: StudyView) -> Iterator[Block]:
+    """Each judge's kappa and gap where the labels are read in another way."""
+    rows = [
+        [
+            judge,
+            title,
+            ranged(view.get("cohen_kappa", judge, variant=variant)),
+            ranged(view.get("human_gap", judge, variant=variant), sign=True),
+        ]
+        for judge in view.judges
+        for variant, title in view.result.excerpts.readings.items()
+    ]
+    if rows:
+        note = "All the other figures are from the one reading that the warnings name."
+        header = ["judge", "reading", "kappa", "human gap"]
+        yield TextTable(header, rows, note, left=(0, 1)).without_empty_columns()
+
+
 def within_criteria(view: StudyView) -> Iterator[Block]:
     """Each judge with chance agreement taken within each criterion."""
     rows = [
