@@ -1,6 +1,7 @@
 """A judge that is good on the whole must not be poor on a part: a variable, a tag or a label."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from reliability.core.errors import listing
@@ -16,11 +17,13 @@ class Vetoes(NamedTuple):
     """The parts that rule a judge out, those that leave it undecided, and those that look weak.
 
     The `weak` ones are estimated beyond the margin, which may well be luck. They stop nothing.
+    The `unsettled` ones, each with its reason, give too little evidence for the rest to speak for.
     """
 
     failed: tuple[str, ...] = ()
     doubtful: tuple[str, ...] = ()
     weak: tuple[str, ...] = ()
+    unsettled: Mapping[str, Note] = MappingProxyType({})
 
     @classmethod
     def of(
@@ -45,7 +48,7 @@ class Vetoes(NamedTuple):
     @property
     def blocking(self) -> list[str]:
         """The parts that give `reason`."""
-        return list(self.failed or self.doubtful)
+        return list(self.failed or self.doubtful or self.unsettled)
 
     def reason(self) -> Note | None:
         """Why the judge cannot pass, if a part stands in the way."""
@@ -57,4 +60,5 @@ class Vetoes(NamedTuple):
                 f"it is worse than a human on {listing(self.doubtful, 4)}, and seemingly by more "
                 "than the margin",
             )
-        return None
+        reasons = (Note(why.kind, f"on {part}, {why}") for part, why in self.unsettled.items())
+        return next(reasons, None)

@@ -61,7 +61,10 @@ def _with_doubts(report: Document, result: Findings) -> Document:
         answer[-1] = "Next: settle the doubt above. `reliability preview` shows how files are read."
     return replace(
         report,
-        headline=f"{report.headline}. Check the input: {'; '.join(phrases)}",
+        headline=(
+            f"{report.headline}{'.' * (report.headline[-1] != '?')} Check the input: "
+            f"{'; '.join(phrases)}"
+        ),
         answer=answer,
         caveats=[note for note in report.caveats if note not in doubts],
     )

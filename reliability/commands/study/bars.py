@@ -71,6 +71,7 @@ class Bar:
             more = needed and int(float(f"{max(needed - n, n / 4, 1):.2g}"))
         return BarRow(
             judge=judge,
+            variable=None,
             statistic=self.statistic,
             label=self.label,
             bar=self.least,

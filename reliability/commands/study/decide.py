@@ -15,9 +15,9 @@ from reliability.commands.study.base_rates import (
     strata_of,
     within_test,
 )
-from reliability.commands.study.gates import ROUNDING, Verdict, gap_of, gate
-from reliability.commands.study.options import StudyEvaluation
-from reliability.commands.study.parts import parts_of, vetoes_of
+from reliability.commands.study.gates import KAPPA_UNDEFINED, ROUNDING, Verdict, gap_of, gate
+from reliability.commands.study.options import DEFAULT_MIN_KAPPA, StudyEvaluation
+from reliability.commands.study.parts import parts_of, position_in, vetoes_of
 from reliability.commands.study.pick import choose
 from reliability.commands.study.result import (
     Decision,
@@ -40,8 +40,13 @@ from reliability.core.errors import listing, plural
 from reliability.core.estimate import Estimate
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import Ratings
+from reliability.core.tags import TagScale
 from reliability.counts.groups import alike
-from reliability.evaluation.judge_evaluation import PASSES_HUMAN_LEVEL, WEAK_HUMANS
+from reliability.evaluation.judge_evaluation import (
+    NO_BETTER_THAN_CHANCE,
+    PASSES_HUMAN_LEVEL,
+    WEAK_HUMANS,
+)
 from reliability.evaluation.vetoes import Vetoes
 from reliability.pipeline.figures import REFERENCE, Figures
 from reliability.pipeline.outcome import Outcome, best_of
@@ -50,6 +55,11 @@ BASE_RATES_ONLY = NoteKind(
     "base_rates_only", "The judge may only know each criterion's usual label."
 )
 DEPENDS_ON_READING = NoteKind("depends_on_reading", "The verdict differs between two readings.")
+NOT_SCORED_NOTE = NoteKind("not_scored", "No item has both the judge's answer and a reference.")
+NOT_SCORED = Note(NOT_SCORED_NOTE, "no item has both its answer and a reference")
+ONE_LABEL = Note(KAPPA_UNDEFINED, "the reference has only one label, so kappa cannot tell")
+# A criterion with fewer items is too small to hold up the rest for want of answers.
+_SMALLEST_CRITERION = 20
 BLOCKED = NoteKind("blocked", "A check keeps the judge from passing.")
 ANSWERS_TOO_FEW = NoteKind("answers_too_few", "The judge answered too few items.")
 RESTS_ON_SKIPPING = NoteKind("rests_on_skipping", "The judge passes only without what it skipped.")
@@ -116,7 +126,25 @@ class Assessment:
 
     @cached_property
     def vetoes(self) -> dict[int, Vetoes]:
-        return {j: vetoes_of(self.parts, self.evaluation, j) for j in self.evaluation.judges}
+        found = {j: vetoes_of(self.parts, self.evaluation, j) for j in self.evaluation.judges}
+        if isinstance(self.evaluation.scale, TagScale):
+            return found
+        return {j: own._replace(unsettled=dict(self._unsettled(j))) for j, own in found.items()}
+
+    def _unsettled(self, judge: int) -> Iterator[tuple[str, Note]]:
+        """The criteria that the judge left unanswered, or whose humans clearly agree little."""
+        for name, part in self.parts.items():
+            if part.items(part.referenced) < _SMALLEST_CRITERION:
+                continue
+            if (own := position_in(part, self.evaluation.name(judge))) is None:
+                yield from [(name, NOT_SCORED)] * bool(part.options.least_answered)
+                continue
+            reason = Assessment(part).verdict(own, part.definition).reason
+            if reason.code == ANSWERS_TOO_FEW or (
+                reason.code == WEAK_HUMANS
+                and part.floor(part.definition).kappa.estimate().high < DEFAULT_MIN_KAPPA
+            ):
+                yield name, reason
 
     @cached_property
     def shortfalls(self) -> dict[int, list[Note | None]]:
@@ -165,7 +193,7 @@ class Assessment:
         for title, other in self.doubts.items():
             theirs = other.verdicts[judge]
             if found.outcome == "fail" and theirs.outcome != "fail":
-                text = f"{found.reason}, but {title}, it is not ruled out"
+                text = f"{found.reason}, though {title}, it is not ruled out"
                 return found.overruled(Note(DEPENDS_ON_READING, text), undecided=True)
             if found.outcome != "fail" and theirs.outcome == "fail":
                 text = f"{title}, {theirs.reason}"
@@ -187,15 +215,24 @@ class Assessment:
             return found.overruled(shortfalls[-1])
         if (veto := vetoes.reason()) is not None:
             return found.overruled(veto, undecided=not vetoes.failed)
+        if any(shortfalls):
+            return found.overruled(self._with_and_without_suspects(*shortfalls), undecided=True)
+        if found.reason.code == NO_BETTER_THAN_CHANCE and not self.trusted.reference_varies:
+            return found.overruled(ONE_LABEL, undecided=True)
         if not found.admitted:
             return replace(found, undecided=True)
-        if shortfall := next(filter(None, shortfalls), None):
-            return found.overruled(shortfall, undecided=True)
         if (standing := self.standings[judge]).code == CONFIRMED:
             return found
         if found.clears_floor is False and found.reason.code == PASSES_HUMAN_LEVEL:
             return found.overruled(standing, undecided=True)
         return replace(found, undecided=True)
+
+    def _with_and_without_suspects(self, with_all: Note | None, without: Note | None) -> Note:
+        names = listing(map(self.evaluation.name, self.suspects))
+        text = f"without {names}, {without}, though with all the humans it is not ruled out"
+        if without is None:
+            text = f"{with_all}, though without {names} it is not ruled out"
+        return Note(DEPENDS_ON_READING, text)
 
     def _checked(self, judge: int, definition: str, group: int) -> Verdict:
         """The gate's verdict, unless a further check overrules it."""
@@ -242,15 +279,15 @@ class Assessment:
         return {
             **self.verdicts[judge].row(),
             "outcome": self.verdicts[judge].outcome,
-            "vetoed_on": self.vetoes[judge].blocking or self._missed_among_many(judge, "fail"),
-            "weak_on": [*self.vetoes[judge].weak, *self._missed_among_many(judge, "undecided")],
+            "vetoed_on": self.vetoes[judge].blocking or self.missed_among_many(judge, "fail"),
+            "weak_on": [*self.vetoes[judge].weak, *self.missed_among_many(judge, "undecided")],
             "answered": self.answered(judge),
             "standing": None if reason is None else standing,
             "standing_reason": None if reason is None else str(reason),
             "standing_code": None if reason is None else reason.code,
         }
 
-    def _missed_among_many(self, judge: int, outcome: Outcome) -> list[str]:
+    def missed_among_many(self, judge: int, outcome: Outcome) -> list[str]:
         """The classes or tags with that outcome, among those whose recall is below the default."""
         bars = (bar for bar in self.bars[judge] if not bar.required and bar.looks_short)
         return [str(bar.label) for bar in bars if bar.outcome == outcome]

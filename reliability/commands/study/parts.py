@@ -6,9 +6,11 @@ from typing import Any
 
 from reliability.commands.study.gates import has_floor
 from reliability.commands.study.options import StudyEvaluation
+from reliability.commands.study.standing import ruled_out
+from reliability.core.notes import Note
 from reliability.core.ratings import Group, Ratings
 from reliability.core.tags import TICKED, TagScale
-from reliability.evaluation.vetoes import Vetoes
+from reliability.evaluation.vetoes import DOUBT_ON_PART, Vetoes
 from reliability.pipeline.figures import REFERENCE, Figures
 
 
@@ -23,13 +25,13 @@ def parts_of(whole: StudyEvaluation, criteria: Mapping[str, Ratings]) -> dict[st
             )
             for name, part in criteria.items()
         }
-    if not isinstance(scale, TagScale) or not whole.definitions:
+    if not isinstance(scale, TagScale):
         return {}
     # A whole set that stands in for an unusable answer is no label of a single tag.
     policies: dict[str, Any] = {
         name: "drop" for name in ("invalid", "missing") if getattr(options, name).startswith("as:")
     }
-    options = replace(options, weights=None, **policies)
+    options = replace(options, weights=None, min_kappa=None, min_recall=None, **policies)
     return {
         tag: StudyEvaluation(ratings.recoded(scale.has_tag(position), TICKED), options)
         for position, tag in enumerate(scale.tags)
@@ -37,18 +39,28 @@ def parts_of(whole: StudyEvaluation, criteria: Mapping[str, Ratings]) -> dict[st
 
 
 def vetoes_of(parts: Mapping[str, StudyEvaluation], whole: StudyEvaluation, judge: int) -> Vetoes:
-    """A part vetoes by its human gap, or by a kappa that is shown to be below its bar, or 0."""
-    options, gaps, too_low = whole.options, {}, []
+    """A part vetoes by its human gap, or by whatever would rule a judge out on it alone.
+
+    The usual bars were not set for single tags, so to miss one there only leaves the judge open.
+    """
+    gaps, shortfalls = {}, {}
     for name, part in parts.items():
-        for own in (j for j in part.judges if part.name(j) == whole.name(judge)):
-            if has_floor(part) and (gap := part.human_gap(own)) is not None:
-                gaps[name] = gap
-            bar = (options.min_kappa or 0) if whole.definitions else options.bar
-            bar = 0 if isinstance(whole.scale, TagScale) else bar
-            if part.reference_varies and part.kappa(own).estimate().high < bar:
-                too_low.append(name)
-    vetoes = Vetoes.of(gaps, options.margin, options.confidence)
-    return vetoes._replace(failed=tuple(dict.fromkeys([*vetoes.failed, *too_low])))
+        if (own := position_in(part, whole.name(judge))) is None:
+            continue
+        if has_floor(part) and (gap := part.human_gap(own)) is not None:
+            gaps[name] = gap
+        if (why := ruled_out(part, own)) is not None:
+            shortfalls[name] = why
+    vetoes = Vetoes.of(gaps, whole.options.margin, whole.options.confidence)
+    if isinstance(whole.scale, TagScale) and not whole.definitions:
+        doubts = {tag: Note(DOUBT_ON_PART, why) for tag, why in shortfalls.items()}
+        return vetoes._replace(unsettled=doubts)
+    return vetoes._replace(failed=tuple(dict.fromkeys([*vetoes.failed, *shortfalls])))
+
+
+def position_in(part: StudyEvaluation, judge: str) -> int | None:
+    """A judge's position among the raters of a part, if it is one of them."""
+    return next((own for own in part.judges if part.name(own) == judge), None)
 
 
 def add_tag_gaps(figures: Figures, parts: Mapping[str, StudyEvaluation]) -> None:

@@ -181,10 +181,11 @@ class BarRow(TypedDict):
     """A judge's kappa, or its recall of one `label`, against a fixed `bar`.
 
     Unless it is `required`, only a fail counts. `more_items` of that label would likely show a
-    recall to be above its bar.
+    recall to be above its bar. On a sheet, each `variable` has its own bars.
     """
 
     judge: str
+    variable: str | None
     statistic: Literal["kappa", "recall"]
     label: str | None
     bar: float

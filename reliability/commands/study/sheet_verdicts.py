@@ -3,7 +3,7 @@
 To ask that every variable pass by itself would fail nearly every good judge, by luck on one.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from reliability.commands.study.decide import (
     BASE_RATES_ONLY,
     BLOCKED,
     DEPENDS_ON_READING,
+    NOT_SCORED,
     Assessment,
 )
 from reliability.commands.study.gates import KAPPA_UNDEFINED, has_floor, margin_test
@@ -27,7 +28,7 @@ from reliability.commands.study.standing import (
     standings,
     weak_class,
 )
-from reliability.core.notes import Note, NoteKind
+from reliability.core.notes import Note
 from reliability.counts.contributions import RowContributions
 from reliability.counts.distinct import distinct_rows
 from reliability.evaluation.judge_evaluation import FAILS_HUMAN_LEVEL, WEAK_HUMANS
@@ -38,8 +39,6 @@ from reliability.inference.statistic import ResampledStatistic, mean_of
 from reliability.pipeline.figures import REFERENCE, Figures
 from reliability.pipeline.outcome import Outcome
 
-NOT_SCORED_NOTE = NoteKind("not_scored", "No item has both the judge's answer and a reference.")
-NOT_SCORED = Note(NOT_SCORED_NOTE, "no item has both its answer and a reference")
 # The variant of the human gap that is the mean over a sheet's variables.
 MEAN_OF_VARIABLES = "mean_of_variables"
 # A variable that gives one of these reasons is not settled by the others.
@@ -97,6 +96,8 @@ class _JudgeOnSheet:
         """Of each variable's readings, the one whose gap reaches lowest."""
         found = {}
         for variable, (assessment, judge) in self.scored.items():
+            if assessment.verdicts[judge].reason.code == ANSWERS_TOO_FEW:
+                continue  # its gap would be that of the guesses
             readings = [each.strictest for each in (assessment, *assessment.doubts.values())]
             gaps = [(r, gap) for r in readings if (gap := r.human_gap(judge)) and gap.defined]
             if len(gaps) == len(readings) and all(map(has_floor, readings)):
@@ -126,14 +127,12 @@ class _JudgeOnSheet:
         failed = tuple(v for v, verdict in verdicts.items() if verdict.outcome == "fail")
         vetoes = vetoes._replace(failed=failed, doubtful=vetoes.failed + vetoes.doubtful)
         unsettled = {v: why for v in self.variables if (why := self._unsettled(v))}
-        reason, vetoed_on = vetoes.reason(), vetoes.blocking
+        vetoes = vetoes._replace(unsettled=unsettled)
+        reason = vetoes.reason()
         outcome: Outcome = "fail" if failed else "undecided"
         if not failed and self._fails_on_average():
             outcome = "fail"
             reason = Note(FAILS_HUMAN_LEVEL, "it fails the human-level test on average")
-        elif reason is None and unsettled:
-            (variable, why), vetoed_on = next(iter(unsettled.items())), [*unsettled]
-            reason = Note(why.kind, f"on {variable}, {why}")
         confirmed = reason is None and standing.code == CONFIRMED
         admitted = confirmed or (reason is None and all(v.admitted for v in verdicts.values()))
         gap = None if self.mean is None else self.mean.estimate()
@@ -146,13 +145,18 @@ class _JudgeOnSheet:
             reason=str(reason or standing),
             reason_code=(reason or standing).code,
             outcome="pass" if confirmed else outcome,
-            vetoed_on=vetoed_on,
-            weak_on=[*vetoes.weak],
+            vetoed_on=vetoes.blocking,
+            weak_on=[*vetoes.weak, *self._weak_classes()],
             answered=min((a.answered(judge) for a, judge in self.scored.values()), default=0.0),
             standing="confirmed" if confirmed else "provisional" if admitted else None,
             standing_reason=str(standing) if admitted else None,
             standing_code=standing.code if admitted else None,
         )
+
+    def _weak_classes(self) -> Iterator[str]:
+        for variable, (assessment, judge) in self.scored.items():
+            for label in assessment.missed_among_many(judge, "undecided"):
+                yield f"{label} in {variable}"
 
     def _unsettled(self, variable: str) -> Note | None:
         """Why a variable can neither pass nor be averaged with the rest."""

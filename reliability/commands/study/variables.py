@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from reliability.commands.study.caveats import cross_check_caveats
-from reliability.commands.study.decide import Assessment
+from reliability.commands.study.decide import NOT_SCORED, Assessment
 from reliability.commands.study.result import (
     Decision,
     JudgeOnVariable,
@@ -20,7 +20,7 @@ from reliability.commands.study.result import (
     VerdictRow,
 )
 from reliability.commands.study.run import run_study, studied
-from reliability.commands.study.sheet_verdicts import NOT_SCORED, sheet_verdicts
+from reliability.commands.study.sheet_verdicts import sheet_verdicts
 from reliability.commands.study.standing import CONFIRMED
 from reliability.commands.study.topics import Topics
 from reliability.core.errors import ReliabilityError, listing, option_name
@@ -64,7 +64,7 @@ def study_variables(sheet: Sheet, options: Topics) -> StudyFindings:
         return findings
 
     def run_pooled(ratings: Ratings) -> StudyFindings:
-        criteria = {name: part for name, part in sheet.variables.items() if _can_be_scored(part)}
+        criteria = {name: part for name, part in sheet.variables.items() if _has_reference(part)}
         return studied(ratings, options, criteria=criteria)[0]
 
     parts = Parts.of(sheet, run, possible=_can_be_scored, run_pooled=run_pooled)
@@ -111,6 +111,7 @@ def _joined(study: "_SheetStudy") -> StudyFindings:
             scores={judge: study.times_picked(judge) for judge in study.admitted},
         ),
         other_verdicts=grouped("other_verdicts"),
+        bars=[bar | {"variable": name} for name, own in results.items() for bar in own.bars],
         cross_check=grouped("cross_check") if options.cross_check else None,
         alt_test=grouped("alt_test") if options.alt_test else None,
     )
@@ -329,6 +330,10 @@ def _can_be_scored(ratings: Ratings) -> bool:
     judged = np.isin(cells.rater, ratings.with_role("judge"))
     known = np.isin(cells.rater, [*ratings.with_role("human"), *ratings.with_role("gold")])
     return bool(np.isin(cells.item[judged], cells.item[known]).any())
+
+
+def _has_reference(ratings: Ratings) -> bool:
+    return bool({"human", "gold"} & set(ratings.roles))
 
 
 def _kappa(result: StudyFindings, rater: str) -> Figure | None:

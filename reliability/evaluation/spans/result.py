@@ -29,7 +29,8 @@ class SpanRaterRow(TypedDict):
 class SpanVerdictRow(TypedDict):
     """A judge against the humans' own F1. `answered` is its share of their documents.
 
-    `vetoed_on` names the labels that keep it from passing.
+    `vetoed_on` names the labels that keep it from passing, and `weak_on` those on which its gap is
+    only estimated to be beyond the margin.
     """
 
     judge: str
@@ -39,6 +40,7 @@ class SpanVerdictRow(TypedDict):
     reason: str
     reason_code: str
     vetoed_on: list[str]
+    weak_on: list[str]
 
 
 class SpanRow(TypedDict):

@@ -139,6 +139,7 @@ def judge_verdicts(
                 reason=str(reason),
                 reason_code=reason.code,
                 vetoed_on=vetoes.blocking,
+                weak_on=[*vetoes.weak],
             )
         )
     return rows

@@ -11,11 +11,12 @@ from scipy import stats
 import reliability as rel
 from reliability.commands.audit import camps, signals
 from reliability.commands.audit.annotator_labels import AnnotatorLabels
-from reliability.commands.audit.conclusions import alike_annotators, with_examples
+from reliability.commands.audit.conclusions import with_examples
 from reliability.commands.audit.durations import Pace, paces
 from reliability.commands.audit.shared_mistakes import shared_mistakes
 from reliability.core.cells import Details, Sparse
 from reliability.core.scale import Scale
+from reliability.evaluation.alike import alike_annotators
 
 TWO, THREE = Scale(("fail", "pass"), positive=1), Scale(("a", "b", "c"))
 FIVE = Scale(tuple("12345"), (1.0, 2.0, 3.0, 4.0, 5.0), "interval")

@@ -55,14 +55,17 @@ def test_a_judge_that_passes_alone_but_not_among_many_needs_the_floor():
     assert (found["admitted"], found["reason_code"]) == (False, "many_tried")
 
 
+# H3 guesses. The judge's gap is about 0 with them, and -0.26 without.
+WITH_A_GUESSER = {"000 0": 200, "001 0": 200, "000 1": 40, "001 1": 40}
+WITH_A_GUESSER |= dict.fromkeys(("100 0", "101 0", "010 0", "011 0"), 5)
+
+
 def test_a_judge_ruled_out_under_one_reading_is_neither_picked_nor_failed():
-    # H3 guesses. The judge's gap is about 0 with them, and -0.26 without.
-    labels = {"000 0": 200, "001 0": 200, "000 1": 40, "001 1": 40}
-    labels |= dict.fromkeys(("100 0", "101 0", "010 0", "011 0"), 5)
-    result = studied(labels)
+    result = studied(WITH_A_GUESSER)
+    assert "Next: find out why H3 differs" in str(result)
     assert result.suspect_humans == ["H3"]
     assert (result.pick, result.outcome) == (None, "undecided")
-    assert studied(labels, gate="floor").outcome == "fail"
+    assert studied(WITH_A_GUESSER, gate="floor").outcome == "fail"
 
 
 def test_humans_who_barely_agree_fail_no_judge():
@@ -140,6 +143,11 @@ def test_next_names_the_class_that_needs_more_labels():
     assert bars(result)["0"] == (0.7, "undecided") and bars(result)["1"] == (0.7, "pass")
     step = " ".join(str(result).split()).partition("Next: ")[2]
     assert step.startswith("label about") and 'true label is "0", before' in step
+
+
+def test_a_reference_of_one_label_asks_for_the_other():
+    text = " ".join(str(expert((0, 0, 3, 57))).split())
+    assert "Next: label more items whose true label is" in text and "than chance" not in text
 
 
 def test_a_reference_of_one_label_rules_nobody_out():
@@ -241,21 +249,65 @@ def test_a_fixed_bar_holds_on_each_variable(errors, outcome):
     assert on_sheet(one_human(errors), one_human(0), one_human(0)).outcome == outcome
 
 
-def test_a_criterion_with_no_floor_vetoes_if_it_is_shown_below_the_bar():
-    table = sheet(one_human(40), *[one_human(0)] * 5)
-    criteria = table.unpivot(index=["item", "rater"], variable_name="criterion", value_name="label")
-    assert rel.study(criteria, **ROLES).verdicts[0]["vetoed_on"] == ["v0"]
+def as_criteria(table):
+    return table.unpivot(index=["item", "rater"], variable_name="criterion", value_name="label")
+
+
+def unanswered(table, after):
+    skipped = (pl.col("rater") == "J1") & (pl.col("item") >= after)
+    return table.with_columns(v0=pl.when(~skipped).then("v0"))
+
+
+GOOD = two_humans(16, 4)
+
+
+@pytest.mark.parametrize("long", [False, True])
+@pytest.mark.parametrize(
+    ("table", "outcome", "step"),
+    [
+        (sheet(one_human(40), *[one_human(0)] * 5), "fail", "keep humans"),
+        (sheet(one_human(40), *[GOOD] * 5), "fail", "keep humans"),
+        (sheet(two_humans(46, 0), *[GOOD] * 5), "undecided", "make the rubric clearer on v0"),
+        (unanswered(sheet(*[GOOD] * 12), 0), "undecided", "run J1 again"),
+        (unanswered(sheet(*[GOOD] * 12), 20), "undecided", "run J1 again"),
+    ],
+)
+def test_a_variable_vetoes_alike_as_a_column_and_as_a_criterion(table, outcome, step, long):
+    given = {"label": "label"} if long else {"label": "v*"}
+    result = rel.study(as_criteria(table) if long else table, **given, **ROLES)
+    assert (result.outcome, result.verdicts[0]["vetoed_on"]) == (outcome, ["v0"])
+    assert f"Next: {step}" in " ".join(str(result).split())
+
+
+def test_a_criterion_vetoes_by_its_recall():
+    cells = {"lenient": (116, 84, 0, 1800), "sound": (2000, 0, 0, 2000)}
+    parts = (two_way(own).with_columns(criterion=pl.lit(name)) for name, own in cells.items())
+    lenient = two_way(cells["lenient"])
+    assert cohen_kappa_score(lenient["H"], lenient["J"]) > 0.7
+    result = rel.study(pl.concat(parts), **ROLES)
+    assert (result.outcome, result.verdicts[0]["vetoed_on"]) == ("fail", ["lenient"])
+
+
+def test_a_variable_that_one_reading_rules_out_is_not_averaged_away():
+    result = on_sheet(WITH_A_GUESSER, *[three_humans(5, 0)] * 5)
+    assert (result.outcome, result.verdicts[0]["vetoed_on"]) == ("undecided", ["v0"])
+
+
+def test_next_names_the_variable_and_the_class_that_need_more_labels():
+    text = " ".join(str(on_sheet(one_human(24), one_human(0))).split())
+    assert "more items whose true v0 is" in text and "whose true v1" not in text
 
 
 # Tags
 
 
-def tagged(humans, drops):
+def tagged(humans, drops, adds=0):
     """The judge is as good as a human, but `drops` that share of the rare tag c."""
     rng = np.random.default_rng(0)
     has = [rng.random(600) < share for share in (0.5, 0.4, 0.07)]
     ticks = np.array([noisy(rng, tag.astype(int), 0.99, humans + 1) for tag in has]).T > 0
     ticks[-1, :, 2] &= rng.random(600) >= drops
+    ticks[-1, :, 2] |= rng.random(600) < adds
     names = [*(f"H{i}" for i in range(humans)), "J"]
     sets = [
         [";".join(np.array(list("abc"))[row]) or "[]" for row in of_rater] for of_rater in ticks
@@ -268,6 +320,12 @@ def test_a_tag_that_the_judge_misses_vetoes(humans):
     sound, missing = tagged(humans, 0)[0], tagged(humans, 1)[0]
     assert (sound.outcome, missing.outcome) == ("pass", "fail")
     assert missing.verdicts[0]["vetoed_on"] == ["c"]
+
+
+def test_beside_one_human_a_tag_that_is_given_too_often_leaves_the_judge_open():
+    result, ticks = tagged(1, 0, adds=0.15)
+    assert cohen_kappa_score(*ticks[:, :, 2]) < 0.5
+    assert (result.outcome, result.verdicts[0]["vetoed_on"]) == ("undecided", ["c"])
 
 
 def test_a_tags_gap_is_that_of_its_ticks():

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from reliability.commands.study.figures import WITHOUT_SUSPECTS
+from reliability.commands.study.gates import margin_test
 from reliability.commands.study.report import closeness
 from reliability.commands.study.report.juries import cheapest_sentences
 from reliability.commands.study.report.outcome import next_steps, standing
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import StudyFindings
 from reliability.core.errors import listing, plural, quote
+from reliability.core.estimate import Estimate
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.design import HOLDOUT, TUNING
 from reliability.evaluation.judge_evaluation import WEAK_HUMANS
@@ -227,7 +229,10 @@ def human_gap(view: StudyView, judge: str) -> Iterator[str]:
         f"Human gap: {basis}, its kappa is {abs(gap.estimate):.3f} "
         f"{'below' if gap.estimate < 0 else 'above'} a human's{limits}."
     )
-    yield _LEVELS[level].format(result.protocol["settings"]["margin"])
+    margin = result.protocol["settings"]["margin"]
+    if trusted and gap.low is not None and gap.high is not None:
+        level = margin_test(Estimate(gap.estimate, low=gap.low, high=gap.high), margin)
+    yield _LEVELS[level].format(margin)
     if not trusted:
         yield from _not_the_difference(gap, view.kappa(judge), view.floor(judge), gold=gold)
 

@@ -10,6 +10,7 @@ from reliability.commands.study.decide import (
     BASE_RATES_ONLY,
     BLOCKED,
     DEPENDS_ON_READING,
+    NOT_SCORED,
     RESTS_ON_SKIPPING,
 )
 from reliability.commands.study.figures import WITHOUT_SUSPECTS
@@ -30,7 +31,7 @@ from reliability.evaluation.report.variables import named
 from reliability.evaluation.vetoes import DOUBT_ON_PART
 from reliability.pipeline.findings import CheckRow
 
-_UNANSWERED = (ANSWERS_TOO_FEW, RESTS_ON_SKIPPING)
+_UNANSWERED = (ANSWERS_TOO_FEW, NOT_SCORED.kind, RESTS_ON_SKIPPING)
 # More labels are unlikely to help a judge that is left open for one of these reasons.
 _LOOKS_POOR = (BASE_RATES_ONLY, BELOW_BAR, BELOW_RECALL, DOUBT_ON_PART, NO_BETTER_THAN_CHANCE)
 
@@ -40,7 +41,7 @@ def headline(result: StudyFindings, *more: str, lead: str | None = None) -> str:
     view = StudyView(result)
     verdict, qualifiers = view.verdict(lead or view.judges[0]), []
     if result.outcome == "pass":
-        decided, qualifiers = f"Pick: {result.pick}", [_standing_word(view, verdict)]
+        decided, qualifiers = f"Pick: {result.pick}", [standing_word(view, verdict)]
     elif result.outcome == "fail":
         decided = f"No pick: {_why_failed(view, verdict)}"
     else:
@@ -58,13 +59,14 @@ def headline(result: StudyFindings, *more: str, lead: str | None = None) -> str:
     return f"{decided} ({'; '.join(qualifiers)})" if qualifiers else decided
 
 
-def _standing_word(view: StudyView, verdict: VerdictRow) -> str:
+def standing_word(view: StudyView, verdict: VerdictRow) -> str:
     """A judge that is held to a fixed bar is not said to be confirmed as good as a human."""
     if verdict["standing"] != "confirmed":
         return "provisional"
     if view.get("human_gap", verdict["judge"], variant=MEAN_OF_VARIABLES):
         return "confirmed on average"
     weak = any(note.code == WEAK_HUMANS for note in view.result.caveats)
+    weak &= view.result.protocol["settings"]["min_kappa"] is not None
     return "meets the bar" if verdict["human_level"] is None or weak else "confirmed"
 
 
@@ -88,6 +90,8 @@ def _why_undecided(view: StudyView, verdict: VerdictRow) -> str:
         return str(check["question"])
     if result.found == "fail":
         return "no judge is good enough on the labels as they were read"
+    if verdict["reason_code"] == DEPENDS_ON_READING and result.suspect_humans:
+        return f"the verdict on {judge} depends on which humans are trusted"
     if verdict["outcome"] == "pass":
         return f"a doubt stands against {judge}"
     if result.pick:
@@ -139,7 +143,7 @@ def standing(view: StudyView) -> Iterator[str]:
     """What is shown of the pick."""
     if view.result.pick is not None:
         verdict = view.verdict(view.result.pick)
-        text = f"{_standing_word(view, verdict).capitalize()}: {verdict['standing_reason']}."
+        text = f"{standing_word(view, verdict).capitalize()}: {verdict['standing_reason']}."
         lenient = verdict["standing"] == "provisional" and view.result.outcome == "pass"
         yield text + " The default gate would leave it undecided." * lenient
 
@@ -158,6 +162,12 @@ def next_steps(view: StudyView, judge: str) -> Iterator[str]:
             yield from _forecast(result, judge)
     elif check := _deciding_check(view, verdict):
         yield str(check["remedy"])
+    elif code == DEPENDS_ON_READING and result.suspect_humans:
+        suspects = listing(result.suspect_humans, 3)
+        yield (
+            f"find out why {suspects} differs from the other humans. Then study again without "
+            "those labels, or with --skip-check careless if they are sound."
+        )
     elif code == WEAK_HUMANS:
         yield f"make the rubric clearer{where}, and have the humans label again."
     elif code in _UNANSWERED:
@@ -186,16 +196,14 @@ def next_steps(view: StudyView, judge: str) -> Iterator[str]:
 def _more_labels(view: StudyView, verdict: VerdictRow, where: str) -> Iterator[str]:
     """Which class needs them, if a recall is what is still open."""
     result, judge = view.result, verdict["judge"]
-    recalls = [
-        bar
-        for bar in result.bars
-        if bar["judge"] == judge and bar["label"] is not None
-        if bar["required"] and bar["outcome"] == "undecided"
-    ]
-    if recalls:
+    own = (bar for bar in result.bars if bar["judge"] == judge and bar["required"])
+    open_bars = [bar for bar in own if bar["outcome"] == "undecided"]
+    if variables := [*dict.fromkeys(filter(None, (bar["variable"] for bar in open_bars)))]:
+        where = where or f" on {named(variables)}"
+    if recalls := [bar for bar in open_bars if bar["label"] is not None]:
         wanted = [
             f"{'about ' + words.count(bar['more_items']) + ' ' if bar['more_items'] else ''}more "
-            f"items whose true label is {quote(bar['label'])}"
+            f"items whose true {bar['variable'] or 'label'} is {quote(bar['label'])}"
             for bar in recalls[:3]
         ]
         yield f"label {words.joined(wanted)}, before relying on {judge}."

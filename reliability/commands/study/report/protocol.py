@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reliability.commands.study.options import DEFAULT_MIN_KAPPA
+from reliability.commands.study.report.outcome import standing_word
 from reliability.commands.study.report.view import FLOOR_PANELS, StudyView
 from reliability.commands.study.result import StudyFindings
 from reliability.core.errors import listing, plural, quote
@@ -26,6 +27,10 @@ _PICKS = {
     "cheapest": "the lowest price",
 }
 _CONFUSION_LABELS = 12
+VETO_RULE = (
+    "No single {0} could rule the judge out, or have a gap both beyond the margin and "
+    "significantly below 0, with Holm's correction."
+)
 
 
 def protocol(view: StudyView) -> Iterator[Block]:
@@ -101,14 +106,18 @@ def methods(view: StudyView) -> str:
         tests.append(f"the same without {listing(result.suspect_humans)}")
     outcome = (
         "Among admitted judges not clearly lower in kappa, we chose by "
-        f"{_PICKS[settings['pick']]}. The pick was {result.standing}."
+        f"{_PICKS[settings['pick']]}. The pick's standing: "
+        f"{standing_word(view, view.verdict(lead))}."
         if result.pick
         else "No judge was admitted."
     )
     if result.on_evidence:
+        part = (
+            "criterion" if result.variables else "tag" * bool(result.protocol["scale"].get("tags"))
+        )
         outcome = (
             "A judge was ruled out if an interval lay wholly on the wrong side of its limit. "
-            f"{outcome} Outcome: {result.outcome}."
+            f"{VETO_RULE.format(part) + ' ' if part else ''}{outcome} Outcome: {result.outcome}."
         )
     derived = "".join(f"{text} " for text in view.of_topics("methods"))
     return (

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from reliability.commands.study.report import build as build_pooled
 from reliability.commands.study.report.outcome import headline, next_steps, standing
+from reliability.commands.study.report.protocol import VETO_RULE
 from reliability.commands.study.report.view import StudyView
 from reliability.commands.study.result import (
     JudgeOnVariable,
@@ -27,7 +28,9 @@ _NOT_ADMITTED = {"fail": "ruled out", "undecided": "undecided", None: "not admit
 
 def build(result: StudyFindings) -> Document:
     rows = result.variables or []
-    lead = result.pick or _closest(result, rows)
+    lead = (
+        StudyView(result).judges[0] if result.pick or is_pooled(result) else _closest(result, rows)
+    )
     sections = [
         Section(VARIABLES, [_judges(result, rows, lead)]),
         Section(f"Where {lead} falls short", [*_reasons(result, lead)]),
@@ -198,14 +201,22 @@ def _methods(result: StudyFindings, rows: Sequence[StudiedVariable]) -> str:
         f"A judge had to pass the gate ({result.protocol['settings']['gate']}) on every variable."
     )
     if result.on_evidence:
-        rule = (
-            "A judge had to pass a non-inferiority test of its mean human gap over the variables "
-            f"(margin {result.protocol['settings']['margin']:g}), and to meet any fixed bar on "
-            "each. No variable's gap could be both beyond that margin and significantly below 0, "
-            "with Holm's correction."
-        )
+        rule = f"{' '.join(_rules(result))} Outcome: {result.outcome}."
     return (
         f"We scored {plural(len(result.verdicts), 'judge')} with Cohen's kappa on each of "
         f"{plural(len(rows), 'variable')} separately, each on its own scale and against its own "
         f"reference. {rule} {interval_method(result)}"
     )
+
+
+def _rules(result: StudyFindings) -> Iterator[str]:
+    """Those of the default gate that applied."""
+    if any(row["human_level"] for row in result.verdicts):
+        yield (
+            "A judge had to pass a non-inferiority test of its mean human gap over the variables "
+            f"(margin {result.protocol['settings']['margin']:g}). {VETO_RULE.format('variable')}"
+        )
+    required = [bar for bar in result.bars if bar["required"]]
+    if bars := dict.fromkeys(f"a {bar['statistic']} of {bar['bar']:g}" for bar in required):
+        variables = named([*dict.fromkeys(str(bar["variable"]) for bar in required)])
+        yield f"On {variables}, its lower confidence limits had to exceed {words.joined([*bars])}."

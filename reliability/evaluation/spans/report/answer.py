@@ -68,7 +68,9 @@ def by_variant(
 
 def _study_headline(result: SpanFindings) -> str:
     if result.outcome == "pass":
-        return f"Pick: {result.pick} marks spans about as well as the humans do"
+        weak = next(row["weak_on"] for row in result.verdicts if row["judge"] == result.pick)
+        but = f" (it may fall short on {listing(weak, 4)})" if weak else ""
+        return f"Pick: {result.pick} marks spans about as well as the humans do{but}"
     codes = {verdict["reason_code"] for verdict in result.verdicts}
     vetoed = [
         f"{row['judge']} {'falls' if row['outcome'] == 'fail' else 'may fall'} short on "
