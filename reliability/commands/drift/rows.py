@@ -10,9 +10,12 @@ from reliability.commands.drift.change import Change
 from reliability.commands.drift.result import DriftRow, GroupChangeRow
 from reliability.commands.drift.sides import ReferenceKind
 from reliability.commands.drift.verdicts import (
+    ANSWERED_LESS,
+    ANSWERS_LESS,
     INCONCLUSIVE,
     LACKS_WEIGHTS,
     REGRESSED,
+    UNORDERED,
     DriftDecision,
     decide,
     harm_of,
@@ -33,10 +36,12 @@ def add_judge(
     reference: ReferenceKind,
     margin: float,
     unweighted: bool,
+    unordered: bool,
 ) -> tuple[DriftRow, list[GroupChangeRow]]:
     """Add a judge's old and new figures, and give its verdict. `by` has each column's groups.
 
-    A comparison that is `unweighted`, though a design chose its items, decides nothing.
+    A comparison that is `unweighted`, though a design chose its items, decides nothing. Numbers
+    that were left `unordered` cannot show that a judge is stable.
     """
     level, shifted = 1 - change.sample.method.confidence, mix_changed(change)
     basis = basis_of(change, reference, shifted=shifted)
@@ -61,8 +66,14 @@ def add_judge(
         p_adjusted |= zip(column, corrected.tolist(), strict=True)
     moved = {name: group for name, group in groups.items() if p_adjusted[name] < level}
     harm = harm_of(basis, groups, margin)
+    hidden = {
+        ANSWERS_LESS: answers_less,
+        ANSWERED_LESS: skips.value < -margin,
+        UNORDERED: unordered,
+    }
+    blind_spots = [reason for reason, holds in hidden.items() if holds]
     decision = decide(
-        basis, harm, moved, answers_less=answers_less, reference=reference, margin=margin
+        basis, harm, moved, blind_spots=blind_spots, reference=reference, margin=margin
     )
     if unweighted:
         decision = DriftDecision(INCONCLUSIVE, LACKS_WEIGHTS)

@@ -107,6 +107,7 @@ def _compared(
             reference=reference,
             margin=options.margin,
             unweighted=before.lacks_weights or after.lacks_weights,
+            unordered=not scoring.weights and _may_be_scores(before, after),
         )
         verdicts.append(row)
         groups += group_rows
@@ -134,6 +135,13 @@ def _compared(
         flips=deferred(lambda: [row for of_judge in flips for row in of_judge.rows()]),
         flip_summary=summary(flips),
     )
+
+
+def _may_be_scores(*sides: Side) -> bool:
+    """Whether the labels are three numbers or more, and nobody has said what their level is."""
+    scales = [side.scored.scale for side in sides]
+    said = any(side.protocol["settings"].get("level") for side in sides)
+    return not said and any(s.values and len(s) > 2 and not s.ordered for s in scales)
 
 
 def _protocol(

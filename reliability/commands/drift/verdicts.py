@@ -31,10 +31,14 @@ VOTES_NOT_SAVED = NoteKind("votes_not_saved", "A saved result lacks the votes th
 WEIGHTS_NOT_SAVED = NoteKind("weights_not_saved", "A side lacks its design's sampling weights.")
 WEAK_BASELINE = NoteKind("weak_baseline", "The old kappa is too low for a fall to show.")
 
+BASELINE_GAPS = NoteKind("baseline_gaps", "The baseline left many items unanswered.")
+LEVEL_UNKNOWN = NoteKind("level_unknown", "Numbers without a level could hide a fall.")
 STABLE: DriftVerdict = "stable"
 INCONCLUSIVE: DriftVerdict = "inconclusive"
 REGRESSED: DriftVerdict = "regressed"
 LACKS_WEIGHTS = Note(WEIGHTS_NOT_SAVED, "a design chose the items, and their weights are missing")
+ANSWERED_LESS = Note(BASELINE_GAPS, "the old run left many items unanswered, so those are untested")
+UNORDERED = Note(LEVEL_UNKNOWN, "its numbers were taken as unordered, so larger misses cannot show")
 UNDEFINED = Note(CHANGE_UNDEFINED, "its change in kappa is undefined")
 ANSWERS_LESS = Note(ANSWERS_LESS_NOTE, "it leaves more items unanswered, which could hide a fall")
 MIX_MAY_EXPLAIN = Note(
@@ -120,13 +124,14 @@ def decide(
     harm: Harm,
     moved: Mapping[str, Basis],
     *,
-    answers_less: bool,
+    blind_spots: Sequence[Note],
     reference: ReferenceKind,
     margin: float,
 ) -> DriftDecision:
     """A judge is stable only if nothing shows a regression, and nothing leaves room for one.
 
-    `moved` holds the groups whose change is significant within their column.
+    `moved` holds the groups whose change is significant within their column. `blind_spots` are the
+    reasons why a fall might not show.
     """
     agreement, witness = basis.agreement.estimate(), basis.witness.estimate()
     outcome = judge_verdict(agreement, margin)
@@ -140,8 +145,8 @@ def decide(
         return DriftDecision(INCONCLUSIVE, mix_changed(reference))
     if not basis.agreement.defined:
         return DriftDecision(INCONCLUSIVE, UNDEFINED)
-    if answers_less:
-        return DriftDecision(INCONCLUSIVE, ANSWERS_LESS)
+    if blind_spots:
+        return DriftDecision(INCONCLUSIVE, blind_spots[0])
     if outcome == INCONCLUSIVE:
         return DriftDecision(INCONCLUSIVE, may_have_fallen(basis, margin))
     if REGRESSED in (outcome, judge_verdict(witness, margin)):

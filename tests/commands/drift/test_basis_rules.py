@@ -95,3 +95,23 @@ def test_the_clusters_are_those_with_a_reference_on_either_side():
     table = two_way((10, 0, 0, 10), (5, 5)).with_columns(q=pl.col("item") // 2)
     old, new = table.filter(pl.col("item") >= 4), table.filter(~pl.col("item").is_between(4, 7))
     assert drifted(old, new, cluster="q").protocol["clusters"] == 10
+
+
+def test_numbers_without_a_level_are_never_stable():
+    """Every near miss has become a far one."""
+    truth, missed = np.arange(600) % 5, np.arange(600) % 7 == 0
+    near, far = np.where(truth == 4, 3, truth + 1), np.where(truth < 2, 4, 0)
+    old, new = (
+        pl.DataFrame({"H": truth, "J": np.where(missed, wrong, truth)}).with_row_index("item")
+        for wrong in (near, far)
+    )
+    result = drifted(old, new)
+    assert (result.outcome, result.verdicts[0]["reason_code"]) == ("undecided", "level_unknown")
+    assert drifted(old, new, level="ordinal").outcome == "fail"
+    assert drifted(old, new, level="nominal").outcome == "pass"
+
+
+def test_a_baseline_that_left_most_items_unanswered_shows_nothing_stable():
+    new = two_way((1800, 200, 200, 1800)).sample(fraction=1, shuffle=True, seed=0)
+    old = new.with_columns(J=pl.when(pl.int_range(pl.len()) < 1000).then("J"))
+    assert drifted(old, new).verdicts[0]["reason_code"] == "baseline_gaps"

@@ -59,6 +59,10 @@ _REMEDIES = {
     "mix_changed": f"{_JUDGE_AGAIN} Two human labels per item on both sides would also do.",
     "mix_may_explain": _JUDGE_AGAIN,
     "weights_not_saved": "run the study again with its design, save it as JSON, and compare that.",
+    "baseline_gaps": "run a study on the new answers, and make that the baseline.",
+    "level_unknown": (
+        "give both sides --level ordinal if the labels are scores, or --level nominal if not."
+    ),
     "weak_baseline": (
         "show that the judge is good with `reliability study`, and make that the baseline."
     ),
