@@ -7,7 +7,9 @@ from reliability.commands.plan.result import Assumptions
 from reliability.core.errors import ReliabilityError, listing, option_name
 from reliability.core.options import Bounds, Options, option
 from reliability.evaluation.options import DEFAULT_MIN_RECALL, WeightOptions
+from reliability.evaluation.recall_bars import recall_bars
 from reliability.inference.options import ConfidenceOptions
+from reliability.ingest.options import Assignments
 from reliability.pipeline.checks import CheckOptions
 
 # The Legal Research Bench study's design.
@@ -72,10 +74,10 @@ class PlanOptions(CheckOptions, ConfidenceOptions, WeightOptions, AssumptionOpti
         f"Without a pilot: the judge's true recall of each class. By default, {USUAL_RECALL}.",
         within=Bounds(0, 1),
     )
-    min_recall: float | None = option(
+    min_recall: float | Assignments = option(
         None,
-        f"The bar that each recall is to be shown above. By default, {DEFAULT_MIN_RECALL}.",
-        within=Bounds(0, 1),
+        "The bar that each recall is to be shown above: one number, or LABEL=NUMBER for some "
+        f"classes. It implies a plan for recall. By default, {DEFAULT_MIN_RECALL}.",
     )
     width: float | None = option(
         None,
@@ -90,12 +92,11 @@ class PlanOptions(CheckOptions, ConfidenceOptions, WeightOptions, AssumptionOpti
     def __post_init__(self) -> None:
         super().__post_init__()
         Bounds(-self.margin, 1).require("gap", self.gap)
-        of_recall = {"recall": self.recall, "min_recall": self.min_recall}
+        if recall_bars(self.min_recall) or self.recall is not None:
+            object.__setattr__(self, "statistic", "recall")
         of_kappa = {"kappa": self.kappa, "panel": self.panel, "gap": self.gap or None}
-        idle = of_kappa if self.statistic else of_recall
-        if given := [option_name(name) for name, value in idle.items() if value is not None]:
-            recall = option_name("statistic", "recall")
-            remedy = (
-                f"with {recall}. Leave it out" if self.statistic else f"without {recall}. Add that"
+        idle = [option_name(name) for name, value in of_kappa.items() if value is not None]
+        if self.statistic and idle:
+            raise ReliabilityError(
+                f"{listing(idle)} plays no part in a plan for recall. Leave it out."
             )
-            raise ReliabilityError(f"{listing(given)} plays no part {remedy}.")

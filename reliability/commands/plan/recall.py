@@ -25,6 +25,7 @@ from reliability.core.version import __version__
 from reliability.estimators.judge.classifier import recalls
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
 from reliability.evaluation.options import DEFAULT_MIN_RECALL, EvaluationOptions
+from reliability.evaluation.recall_bars import EVERY_CLASS, as_setting, asked_recalls
 from reliability.evaluation.requirements import require_overlap
 from reliability.inference.intervals import t_quantile, wilson
 from reliability.inference.power import MOST, likely_share, share_power, smallest, trials_for_power
@@ -45,6 +46,7 @@ class _Class:
 
     label: str
     recall: float
+    bar: float
     share: float
     design_effect: float
 
@@ -70,8 +72,8 @@ def plan_for_recall(pilot: Ratings | None, options: PlanOptions) -> PlanFindings
         _classes(evaluation, judge, assumed, options),
         evaluation.kappa(judge).estimate(),
     )
-    bar = options.min_recall or DEFAULT_MIN_RECALL
-    needed = [ceil(_trials(each, bar, options) * each.design_effect) for each in classes]
+    bar = max(each.bar for each in classes)
+    needed = [ceil(_trials(each, options) * each.design_effect) for each in classes]
     per_unit = (
         assumed["rubric_length"] * assumed["responses"] if assumed else kappa.n / kappa.clusters
     )
@@ -81,6 +83,7 @@ def plan_for_recall(pilot: Ratings | None, options: PlanOptions) -> PlanFindings
     goal, target = ("width", options.width) if options.width else ("min_recall", bar)
     size = SizeRow(goal=goal, target=target, questions=units, items=items, labels=items)
     figures, settings = Figures(), options.values(PlanOptions)
+    settings["min_recall"] = as_setting(options.min_recall)
     figures.add("questions", Estimate(units, n=items), None, REFERENCE, f"{goal}={target:g}")
     best = Pilot(judge=evaluation.name(judge), kappa=kappa.value, questions=kappa.clusters)
     return PlanFindings(
@@ -92,12 +95,14 @@ def plan_for_recall(pilot: Ratings | None, options: PlanOptions) -> PlanFindings
         remarks=() if assumed else ratings.reading.notes,
         **size,
         plans=[size],
-        curve=[*_curve(classes, units, per_unit, bar, options.confidence)],
+        curve=[*_curve(classes, units, per_unit, options.confidence)],
         assumed=assumed,
         pilot=None if assumed else best,
         unit="question" if per_unit > 1 else "item",
         classes=[
-            ClassSizeRow(label=each.label, recall=each.recall, share=each.share, items=items)
+            ClassSizeRow(
+                label=each.label, recall=each.recall, bar=each.bar, share=each.share, items=items
+            )
             for each, items in zip(classes, needed, strict=True)
         ],
     )
@@ -116,19 +121,21 @@ def _classes(
             f"{option_name('map')}, or give {option_name('recall')} with no file."
         )
     effects = [_design_effect(recall) for recall in found.values()]
+    asked = asked_recalls(options.min_recall, evaluation.ratings)
+    bars = [asked.get(label, asked.get(EVERY_CLASS, DEFAULT_MIN_RECALL)) for label in found]
     if assumed:
         alone = (
             assumed["rubric_length"] * assumed["responses"] == 1 or assumed["clustering"] == "none"
         )
         shares = {"fail": 1 - assumed["pass_rate"], "pass": assumed["pass_rate"]}
         return [
-            _Class(label, options.recall or USUAL_RECALL, share, 1 if alone else effect)
-            for (label, share), effect in zip(shares.items(), effects, strict=True)
+            _Class(label, options.recall or USUAL_RECALL, bar, share, 1 if alone else effect)
+            for (label, share), bar, effect in zip(shares.items(), bars, effects, strict=True)
         ]
     total, alone = sum(recall.n for recall in found.values()), evaluation.sample.independent
     return [
-        _Class(label, likely_share(recall), recall.n / total, 1 if alone else effect)
-        for (label, recall), effect in zip(found.items(), effects, strict=True)
+        _Class(label, likely_share(recall), bar, recall.n / total, 1 if alone else effect)
+        for (label, recall), bar, effect in zip(found.items(), bars, effects, strict=True)
     ]
 
 
@@ -137,17 +144,17 @@ def _design_effect(share: Estimate) -> float:
     return max(share.se**2 / independent, 1) if independent else 1
 
 
-def _trials(each: _Class, bar: float, options: PlanOptions) -> int:
+def _trials(each: _Class, options: PlanOptions) -> int:
     """Both classes must pass, so each needs the root of the power."""
     confidence, width = options.confidence, options.width
     if width is not None:
         trials = smallest(lambda n: each.width(n, confidence) <= width)
         problem = f"{option_name('width', width)} would take over {MOST:,} items. Widen it."
     else:
-        trials = trials_for_power(each.recall, bar, confidence, options.power**0.5)
+        trials = trials_for_power(each.recall, each.bar, confidence, options.power**0.5)
         problem = (
             f"No study of a feasible size shows a recall of {each.recall:.3g} on "
-            f"{quote(each.label)} to be above {bar:g}. Improve the judge, or lower "
+            f"{quote(each.label)} to be above {each.bar:g}. Improve the judge, or lower "
             f"{option_name('min_recall')}."
         )
     if trials is None:
@@ -156,11 +163,11 @@ def _trials(each: _Class, bar: float, options: PlanOptions) -> int:
 
 
 def _curve(
-    classes: list[_Class], units: int, per_unit: float, bar: float, confidence: float
+    classes: list[_Class], units: int, per_unit: float, confidence: float
 ) -> Iterator[PlanPoint]:
     for size in np.unique(np.linspace(max(units / 8, 4), 3 * units, 40).astype(int)):
         trials = [(each, each.trials(size * per_unit)) for each in classes]
-        powers = [share_power(n, each.recall, bar, confidence) for each, n in trials]
+        powers = [share_power(n, each.recall, each.bar, confidence) for each, n in trials]
         yield PlanPoint(
             questions=int(size),
             width=max(each.width(float(n), confidence) for each, n in trials),

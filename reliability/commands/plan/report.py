@@ -67,9 +67,12 @@ def _for_recall(result: PlanFindings, headline: str) -> Document:
     power = result.protocol["settings"]["power"]
     goal = f"That pins a judge's TPR and TNR down to ranges about {result.target:g} wide"
     if result.goal == "min_recall":
+        bars = f"{result.target:g}"
+        if any(row["bar"] != result.target for row in result.classes):
+            bars = "its bar"
         goal = (
-            f"That gives a judge a chance of about {power:.0%} or more to be shown above "
-            f"{result.target:g} in both TPR and TNR"
+            f"That gives a judge a chance of about {power:.0%} or more to be shown above {bars} in "
+            "both TPR and TNR"
         )
     goal += f" ({confidence(result)} intervals), which are its recalls of the two classes."
     source = f"a pilot of {result.pilot['judge']}" if result.pilot else "assumed figures"

@@ -26,10 +26,11 @@ class PlanPoint(TypedDict):
 
 
 class ClassSizeRow(TypedDict):
-    """The `items` of one class that its `recall` needs, and that class's `share` of all items."""
+    """The `items` of one class that show its `recall` above its `bar`, and its `share` of all."""
 
     label: str
     recall: float
+    bar: float
     share: float
     items: int
 

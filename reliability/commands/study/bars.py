@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reliability.commands.study.gates import BELOW_BAR, ROUNDING, has_floor
-from reliability.commands.study.options import EVERY_CLASS, StudyEvaluation
+from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.result import BarRow
-from reliability.core.errors import ReliabilityError, listing, option_name, quote
+from reliability.core.errors import quote
 from reliability.core.estimate import Estimate
-from reliability.core.names import lookup, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.tags import TagScale
 from reliability.estimators.judge.classifier import recalls
+from reliability.evaluation.recall_bars import EVERY_CLASS, asked_recalls
 from reliability.inference.intervals import share_at_most
 from reliability.inference.multiple import adjust_p_values
 from reliability.inference.power import POWER, likely_share, trials_for_power
-from reliability.ingest.labels.scales import label_code, scale_codes
 from reliability.pipeline.figures import finite
 from reliability.pipeline.outcome import Outcome
 
@@ -104,7 +103,7 @@ def _kappa_bar(evaluation: StudyEvaluation, judge: int) -> Iterator[Bar]:
 def _recall_bars(evaluation: StudyEvaluation, judge: int) -> Iterator[Bar]:
     """Of two classes, both must be shown to meet the default. Among more, some are too rare."""
     options, scale = evaluation.options, evaluation.scale
-    asked = asked_recalls(evaluation)
+    asked = asked_recalls(options.min_recall, evaluation.ratings)
     usual = options.on_evidence and not evaluation.definitions and not scale.graded
     if not (asked or usual):
         return
@@ -140,25 +139,3 @@ def recall_title(label: str, positive: str | None) -> str:
     if positive is None:
         return f"recall of {quote(label)}"
     return "TPR" if label == positive else "TNR"
-
-
-def asked_recalls(evaluation: StudyEvaluation) -> dict[str | None, float]:
-    """`min_recall`, by the scale's own names for its classes or tags."""
-    scale, given = evaluation.scale, evaluation.options.recalls()
-    if given and not scale.has_classes:
-        raise ReliabilityError(
-            f"{option_name('min_recall')} needs classes, but the labels "
-            f"{listing(scale.labels, 4)} are scores. Use {option_name('min_kappa')}, or cut them "
-            f"into pass and fail with {option_name('map')}."
-        )
-
-    def named(label: str) -> str:
-        if label in ("pass", "fail") and scale.pass_fail and label not in scale_codes(scale):
-            return scale.labels[(scale.positive == 1) == (label == "pass")]
-        if not isinstance(scale, TagScale):
-            return scale.labels[label_code("min_recall", label, scale)]
-        if (tag := lookup(label, scale.tags)) is None:
-            raise unknown("min_recall", label, list(scale.tags), "tag", evaluation.ratings.source)
-        return tag
-
-    return {label and named(label): least for label, least in given.items()}

@@ -1,19 +1,17 @@
 """The options of a study."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import inf
-from numbers import Real
 from typing import Any, Literal, Self, TypeAlias
 
 from reliability.checks.flattery import SKIPPED_ITEMS
 from reliability.core.errors import ReliabilityError, option_name, quote
-from reliability.core.names import as_names
 from reliability.core.options import Bounds, option
 from reliability.core.scale import Scale
 from reliability.evaluation.design import DesignOptions
 from reliability.evaluation.judge_evaluation import JudgeEvaluation
 from reliability.evaluation.options import DEFAULT_MIN_RECALL, EvaluationOptions
+from reliability.evaluation.recall_bars import as_setting, recall_bars
 from reliability.evaluation.score_options import ScoreOptions
 from reliability.evaluation.texts import TextOptions
 from reliability.ingest.options import Assignments, assignments
@@ -22,8 +20,6 @@ from reliability.pipeline.checks import OriginOptions
 
 PickRule: TypeAlias = Literal["balanced", "kappa", "cost", "cheapest"]
 DEFAULT_MIN_KAPPA = 0.6
-# The key of a bar on recall that was given without a label.
-EVERY_CLASS = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +79,7 @@ class StudyOptions(OriginOptions, TextOptions, ScoreOptions, DesignOptions, Eval
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.recalls()
+        recall_bars(self.min_recall)
         if self.pick is not None and (self.pick == "cost") != (self.cost_ratio is not None):
             raise ReliabilityError(
                 f"{option_name('pick', 'cost')} and {option_name('cost_ratio')} go together, and "
@@ -118,21 +114,6 @@ class StudyOptions(OriginOptions, TextOptions, ScoreOptions, DesignOptions, Eval
             prices[pattern] = number
         return prices
 
-    def recalls(self) -> dict[str | None, float]:
-        """The bars on recall that were asked for, by the label as it was typed."""
-        given, bars = self.min_recall, {}
-        parts: Any = str(given) if isinstance(given, Real) else given
-        pairs: Any = parts.items() if isinstance(parts, Mapping) else None
-        for label, value in pairs or (part.rpartition("=")[::2] for part in as_names(parts)):
-            number = label_key(value)
-            if not isinstance(number, float) or not 0 <= number < 1:
-                raise ReliabilityError(
-                    f"{option_name('min_recall')}: {quote(value)} is no bar on a recall. Give a "
-                    "share from 0 to under 1, as in 0.9 or pass=0.9,fail=0.8."
-                )
-            bars[str(label).strip() or EVERY_CLASS] = number
-        return bars
-
     @property
     def least_answered(self) -> float:
         return 0 if self.skips(SKIPPED_ITEMS.code) else self.min_answered
@@ -154,8 +135,8 @@ class StudyOptions(OriginOptions, TextOptions, ScoreOptions, DesignOptions, Eval
     def settings(self) -> dict[str, Any]:
         """The values that were used, for the protocol."""
         price = [f"{pattern}={key_text(number)}" for pattern, number in self.prices().items()]
-        recalls = [f"{'' if k is None else f'{k}='}{v:g}" for k, v in self.recalls().items()]
-        return self.values(StudyOptions) | {"price": price or None, "min_recall": recalls or None}
+        recalls = as_setting(self.min_recall)
+        return self.values(StudyOptions) | {"price": price or None, "min_recall": recalls}
 
 
 StudyEvaluation: TypeAlias = JudgeEvaluation[StudyOptions]

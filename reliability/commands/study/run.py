@@ -6,7 +6,6 @@ from itertools import chain
 from math import isnan
 
 from reliability.checks.registry import run_checks
-from reliability.commands.study.bars import asked_recalls
 from reliability.commands.study.caveats import (
     CAVEATS,
     FIRST_CAVEATS,
@@ -40,6 +39,7 @@ from reliability.core.ratings import Ratings
 from reliability.estimators.judge.classifier import class_variant
 from reliability.evaluation.design import Selection, selection
 from reliability.evaluation.disputes import NEEDS_ROWS_NOTE
+from reliability.evaluation.recall_bars import asked_recalls
 from reliability.evaluation.requirements import (
     require_judge_and_reference,
     require_overlap,
@@ -144,7 +144,7 @@ def _prepare(
     ratings, text = with_text(ratings, options)
     evaluation = StudyEvaluation(ratings, options)
     require_overlap(evaluation)
-    asked_recalls(evaluation)
+    asked_recalls(options.min_recall, ratings)
     if options.pick == "cost" and ratings.scale.positive is None:
         raise ReliabilityError(
             f"{option_name('pick', 'cost')} needs a passing label. Name it with "

@@ -102,6 +102,13 @@ def test_a_plan_for_recall_gives_both_classes_the_power(recall, bar):
     assert chance_to_be_shown(each - 1, recall, bar) ** 2 < 0.8
 
 
+def test_each_class_is_planned_for_its_own_bar():
+    result = rel.plan(recall=0.95, min_recall="pass=0.85,fail=0.7")
+    for row, bar in zip(result.classes, (0.7, 0.85), strict=True):
+        assert chance_to_be_shown(row["items"], 0.95, bar) ** 2 >= 0.8
+        assert chance_to_be_shown(row["items"] - 1, 0.95, bar) ** 2 < 0.8
+
+
 def test_the_rarer_class_sets_the_size_and_clusters_raise_it():
     even, skewed = (rel.plan(statistic="recall", pass_rate=rate) for rate in (0.5, 0.9))
     assert skewed.items == approx(5 * even.items, abs=1)
@@ -117,8 +124,8 @@ def test_a_plan_for_the_width_of_a_recall_follows_the_textbook():
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"min_recall": 0.8}, "plays no part without"),
-        ({"statistic": "recall", "panel": 2}, "plays no part with"),
+        ({"min_recall": "good=0.8"}, "good"),
+        ({"statistic": "recall", "panel": 2}, "plays no part in"),
         ({"statistic": "recall", "min_recall": 0.95}, "No study of a feasible size"),
     ],
 )
