@@ -32,6 +32,8 @@ UNEVEN_CROWD = NoteKind("uneven_crowd", "Some of a crowd agree far less than the
 # How far below another in kappa a human must be. Less would suspect real experts.
 SHORTFALL = 0.1
 _SMALLEST_CROWD = 8
+# Fewer labels say nothing of a worker. With one, the covariance is always 0.
+_FEWEST_LABELS = 5
 
 
 def _careless(subject: Subject) -> CheckResult | Skipped | None:
@@ -78,6 +80,7 @@ def _in_crowd(subject: Subject) -> CheckResult | None:
     """Test whether workers disagree unequally, as if they were shuffled within each item.
 
     If so, the other reading lacks those whose covariance with co-workers is under half the median.
+    The clearest cases are named first.
     """
     ratings, humans, patterns = subject.ratings, subject.humans, subject.patterns
     if ratings.scale.continuous:
@@ -104,8 +107,12 @@ def _in_crowd(subject: Subject) -> CheckResult | None:
     with np.errstate(invalid="ignore"):
         chance = (dense(own) @ distance * theirs).sum(axis=1) / given**2
         covariance = chance - np.bincount(labels.rater, weight * apart, size) / given
-    low = [humans[i] for i in np.flatnonzero(covariance < np.nanmedian(covariance) / 2)]
-    if not low or np.nanmedian(covariance) <= 0:
+    known = np.flatnonzero(given >= _FEWEST_LABELS)
+    covariance = covariance[known] * given[known] / (given[known] - 1)
+    if not len(known) or (typical := np.median(covariance)) <= 0:
+        return None
+    lack = (typical / 2 - covariance) * np.sqrt(given[known])
+    if not (low := [humans[known[i]] for i in np.argsort(-lack, kind="stable") if lack[i] > 0]):
         return None
     text = (
         f"The humans disagree unequally: {len(low):,} of {size:,} agree with their co-workers "
