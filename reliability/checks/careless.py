@@ -1,7 +1,7 @@
 """Humans who agree little with anyone, beside whom any judge looks good.
 
 Among three or more on the same items, the study tests each against the rest. This module has the
-two cases in which that cannot be done: a pair, and a crowd.
+cases in which that cannot be done: two humans, changing pairs, and a crowd.
 """
 
 import numpy as np
@@ -42,7 +42,16 @@ def _careless(subject: Subject) -> CheckResult | Skipped | None:
         return Skipped("It takes two named humans.")
     if len(subject.humans) == 2:
         return None if ratings.with_role("gold") else _of_two(subject)
-    return _in_crowd(subject) if len(subject.humans) >= _SMALLEST_CROWD else None
+    if len(subject.humans) >= _SMALLEST_CROWD or _in_pairs(subject):
+        return _in_crowd(subject)
+    return None
+
+
+def _in_pairs(subject: Subject) -> bool:
+    """Whether most of the items that humans share have only two of them."""
+    patterns = subject.patterns
+    panel = patterns.votes(subject.humans).sum(axis=1)
+    return bool(patterns.rows.weight @ (panel == 2) > patterns.rows.weight @ (panel > 2))
 
 
 def _of_two(subject: Subject) -> CheckResult | None:
@@ -91,9 +100,11 @@ def _in_crowd(subject: Subject) -> CheckResult | None:
     row, size, weight = labels.item, len(humans), patterns.rows.weight[labels.item]
     apart = (votes @ distance)[row, labels.code] / (panel[row] - 1)
     residual = apart - np.bincount(row, apart)[row] / panel[row]
-    spread = np.bincount(
-        labels.rater, weight * np.bincount(row, residual**2)[row] / panel[row], size
-    )
+    variance = np.bincount(row, residual**2)[row] / panel[row]
+    if _in_pairs(subject):  # two on an item disagree equally, so only other items tell them apart
+        residual = apart - np.average(apart, weights=weight)
+        variance = np.average(residual**2, weights=weight)
+    spread = np.bincount(labels.rater, weight * variance, size)
     if (tested := np.count_nonzero(spread)) < 2:
         return None
     sums = np.bincount(labels.rater, weight * residual, size)[spread > 0]
