@@ -187,7 +187,7 @@ def _tested(name: str, codes: Array, signal: Array, level: float) -> _Grouping |
         p = _by_shuffling(
             np.sort(residual), np.sort(sizes), between, draws=min(ceil(3 / level), 20_000)
         )
-    return _Grouping(effect, groups, name) if p < level else None
+    return _Grouping(effect, int(np.count_nonzero(np.bincount(codes))), name) if p < level else None
 
 
 def _by_shuffling(residual: Array, sizes: Array, between: float, *, draws: int) -> float:
