@@ -12,7 +12,7 @@ from reliability.core.arrays import Array
 from reliability.core.errors import option_name, quote
 from reliability.core.names import fold
 from reliability.core.notes import Note, NoteKind
-from reliability.core.ratings import Ratings
+from reliability.core.ratings import Column, Ratings
 from reliability.counts.matrices import entries
 from reliability.pipeline.checks import (
     CLUSTERS,
@@ -31,6 +31,7 @@ MAYBE_CLUSTERS = NoteKind("maybe_clusters", "A column with few values may be the
 
 # With fewer values than the second, a column may be a fixed list, such as of topics.
 FEWEST_VALUES, SURELY_A_SAMPLE = 10, 20
+_MOST_BLANK = 0.05
 # A smaller design effect would widen an interval by under a tenth.
 _LEAST_EFFECT = 1.2
 # The F test is too eager on rare errors, so shuffles confirm it unless it is this far beyond doubt.
@@ -57,13 +58,11 @@ def _clusters(subject: Subject) -> CheckResult | Passed | None:
     settle = f"If the items are independent, add {option_name('cluster', NO_CLUSTER)}."
     if not sure and (name := _shared_by_systems(subject, columns)) is not None:
         text = f"The systems share the values of {quote(name)}, so they are compared within each."
-        return CheckResult(
-            Note(CLUSTERS_FOUND, f"{text} {settle}"), replace(ratings, cluster=(name,))
-        )
+        return CheckResult(Note(CLUSTERS_FOUND, f"{text} {settle}"), _clustered(ratings, name))
     if not found:
         return None
     effect, values, name = max(sure or found)
-    clustered = replace(ratings, cluster=(name,))
+    clustered = _clustered(ratings, name)
     what = "scores" if subject.command in ("correct", "rank") else "disagreements"
     seen = (
         f"The {what} go together within the {values:,} values of {quote(name)}, which multiplies "
@@ -87,16 +86,31 @@ def _clusters(subject: Subject) -> CheckResult | Passed | None:
     )
 
 
+def _clustered(ratings: Ratings, name: str) -> Ratings:
+    if (column := ratings.columns[name]).codes.min() < 0:
+        filled = Column(_filled(column), [*column.names, "(blank)"])
+        ratings = replace(ratings, columns={**ratings.columns, name: filled})
+    return replace(ratings, cluster=(name,))
+
+
+def _filled(column: Column) -> Array:
+    """The codes, with the blanks as one more group."""
+    return np.where(column.codes < 0, np.int64(len(column.names)), column.codes)
+
+
 def idle_groupings(subject: Subject) -> Iterator[tuple[str, Array]]:
-    """The codes of each unused column that puts every item in one of many groups."""
+    """The codes of each unused column that puts nearly every item in one of many groups."""
     ratings = subject.ratings
     taken = {fold(name) for name in (*ratings.by, *subject.in_use)}
     responses = ratings.units(ratings.response)
     for name, column in ratings.columns.items():
         if fold(name) in taken or FIXED_LIST.search(fold(name)):
             continue
-        if not FEWEST_VALUES <= len(column.names) < len(codes := column.codes) or codes.min() < 0:
+        if not FEWEST_VALUES <= len(column.names) < len(column.codes):
             continue
+        if np.mean(column.codes < 0) > _MOST_BLANK:
+            continue
+        codes = _filled(column)
         if responses is None or np.array_equal(codes, _per_group(codes, responses)[responses]):
             yield name, codes
 
