@@ -79,8 +79,9 @@ def _sampling(subject: Subject) -> CheckResult | Passed | None:
     p, judge = min((_shift(_strata(ratings, j), labelled, cluster), j) for j in judges)
     if drawn_by == "label":
         return _by_label(subject, labelled, judge)
+    p *= len(judges)
     even = _split_evenly(subject) and p < EVEN_SPLIT
-    if not (drawn_by or even or p * len(judges) < FALSE_ALARM):
+    if not (drawn_by or even or p < FALSE_ALARM):
         return None
     name, weighted = ratings.raters[judge], _weighted(ratings, labelled, judge)
     if drawn_by and weighted is not None:

@@ -33,7 +33,7 @@ def doubt_on_draw(
         return None
     judge = min(p, key=p.__getitem__)
     sets = each[judge]
-    even = sets.humans_rate().value == 0.5 and p[judge] < EVEN_SPLIT
+    even = sets.humans_rate().value == 0.5 and p[judge] * len(p) < EVEN_SPLIT
     if not (even or apart or p[judge] * len(p) < FALSE_ALARM):
         return None
     labelled, judged = (sets.judges_rate(rows).value for rows in (sets.calibration, sets.judged))
