@@ -105,11 +105,8 @@ def _both_readings(subject: Subject, seen: str, weighted: Ratings, *, even: bool
     """The likelier reading gives the figures. To draw by label would flatter a judge's gap."""
     blocks = len(subject.humans) > 1 or subject.command != "study"
     shown = "are those of the labelled items" if even else "are weighted as if drawn by verdict"
-    holds = "no judge can pass until you say" if blocks else "a verdict must hold either way"
-    text = (
-        f"{seen} They may have been drawn by the judge's verdict or by the human's label. The "
-        f"figures {shown}, and {holds}. To settle it, {how_drawn()}"
-    )
+    holds = "no judge can pass yet" if blocks else "a verdict must hold either way"
+    text = f"{seen} The figures {shown}, and {holds}. To settle it, {how_drawn()}"
     other = (
         OtherReading("drawn_by_verdict", "if the items were drawn by verdict", weighted)
         if even
