@@ -17,6 +17,7 @@ from reliability.evaluation.design import seen_by_people
 from reliability.evaluation.score_checks import SETS_DIFFER
 from reliability.pipeline.checks import (
     FALSE_ALARM,
+    UNFIT_LABELS,
     Check,
     CheckResult,
     OtherReading,
@@ -96,7 +97,7 @@ def _sampling(subject: Subject) -> CheckResult | Passed | None:
         remedy = "label some items of every verdict, as `reliability sample` draws them."
         remedy = remedy if drawn_by else how_drawn()
         return CheckResult(
-            Note(NO_WEIGHTS, f"{text} To settle it, {remedy}"), blocks=True, remedy=remedy
+            Note(UNFIT_LABELS, f"{text} To settle it, {remedy}"), blocks=True, remedy=remedy
         )
     return _both_readings(subject, seen, weighted, even=even)
 

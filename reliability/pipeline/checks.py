@@ -21,6 +21,9 @@ Found = TypeVar("Found", bound=Findings)
 # The most that one check may raise a false alarm, over all its columns, judges and raters.
 FALSE_ALARM = 0.01
 CLUSTERS, NO_CLUSTER = "clusters", "none"
+UNFIT_LABELS = NoteKind(
+    "unfit_labels", "These labels can neither pass a judge nor rule it out.", blocks=True
+)
 _WORST_FIRST: tuple[CheckStatus, ...] = ("blocks", "doubt", "corrected", "ok", "skipped")
 
 
@@ -210,8 +213,9 @@ class Checked:
         return [other for result in self.results for other in result.also]
 
     def block_on(self, judge: int) -> Note | None:
-        """The note of the first check that keeps a judge from passing."""
-        blocking = (result for result in self.results if result.blocks)
+        """The note of a check that keeps a judge from passing. Unfit labels come first."""
+        blocking = [result for result in self.results if result.blocks]
+        blocking.sort(key=lambda result: result.note.kind is not UNFIT_LABELS)
         return next((r.note for r in blocking if r.judges is None or judge in r.judges), None)
 
     def recorded(self, findings: Found) -> Found:
