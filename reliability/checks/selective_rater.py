@@ -10,9 +10,17 @@ from reliability.core.cells import Sparse
 from reliability.core.errors import option_name, plural
 from reliability.core.notes import Note, NoteKind
 from reliability.counts.matrices import gather
-from reliability.pipeline.checks import FALSE_ALARM, Check, CheckResult, Skipped, Subject
+from reliability.pipeline.checks import (
+    FALSE_ALARM,
+    UNFIT_LABELS,
+    Check,
+    CheckResult,
+    Skipped,
+    Subject,
+)
 
 TIE_BREAKER = NoteKind("tie_breaker", "A human of disputed items counts as an adjudicator.")
+TIES_BROKEN_BY_TURNS = NoteKind("ties_broken_by_turns", "The humans broke ties for each other.")
 SECOND_OPINION = NoteKind(
     "second_opinion", "A human mostly saw the items that a judge disputed.", blocks=True
 )
@@ -21,6 +29,9 @@ SECOND_OPINION = NoteKind(
 _SELECTIVE = 0.5
 # How many more labels their items must have. Someone in a crowd may have drawn a hard batch.
 _EXTRA_LABELS = 0.5
+# Where humans take turns: how much more often items with an extra label must be disputed.
+_NEARLY_ALL, _FEWEST_ITEMS = 0.7, 10
+_AT_RANDOM = "have a second human label items that are drawn at random."
 
 
 def _selective_rater(subject: Subject) -> CheckResult | Skipped | None:
@@ -40,7 +51,8 @@ def _selective_rater(subject: Subject) -> CheckResult | Skipped | None:
     settle = (
         f"If the items were chosen blindly, add {option_name('skip_check', SELECTIVE_RATER.code)}."
     )
-    if len(found := _called_in(labels, weight, panel, 2, distinct > 1, others_differ, 1)):
+    found = _called_in(labels, weight, panel, 2, distinct > 1, others_differ, 1)
+    if 0 < len(found) <= len(humans) - 2:
         text = (
             f"{subject.names(humans[i] for i in found)} mostly labelled items that the other "
             f"humans disputed, and so counts as an adjudicator ({option_name('adjudicator')}). "
@@ -48,13 +60,21 @@ def _selective_rater(subject: Subject) -> CheckResult | Skipped | None:
         )
         settled = ratings.with_roles([humans[i] for i in found], "adjudicator")
         return CheckResult(Note(TIE_BREAKER, text), settled)
+    if subject.command in ("compare", "audit") and _third_by_turns(weight, panel, distinct > 1):
+        text = (
+            "Only disputed items have a third label, and the humans took turns to give it. So "
+            "their agreement may be too high, and an ICC too low. Give those labels a rater name "
+            f"of their own, and pass it to {option_name('adjudicator')}. {settle}"
+        )
+        return CheckResult(Note(TIES_BROKEN_BY_TURNS, text), doubt=True)
     judges = ratings.with_role("judge") if subject.command == "study" else []
     for judge in judges:
         said = patterns.column(judge)
         backing = np.where(said >= 0, votes[np.arange(len(said)), said.clip(0)], 0)
         seen = np.where(said >= 0, panel, 0)
         alone = backing[labels.item] - (labels.code == said[labels.item]) == 0
-        if len(found := _called_in(labels, weight, seen, 1, backing == 0, alone, len(judges))):
+        found = _called_in(labels, weight, seen, 1, backing == 0, alone, len(judges))
+        if 0 < len(found) < len(humans):
             second = [humans[i] for i in found]
             items = round(float(weight[labels.item] @ np.isin(labels.rater, found)))
             text = (
@@ -67,9 +87,35 @@ def _selective_rater(subject: Subject) -> CheckResult | Skipped | None:
                 Note(SECOND_OPINION, text),
                 ratings.with_roles(second, "adjudicator"),
                 blocks=True,
-                remedy="have a second human label items that are drawn at random.",
+                remedy=_AT_RANDOM,
             )
+        if _second_by_turns(weight, seen, backing, len(judges)):
+            text = (
+                f"Mostly the items on which {ratings.raters[judge]} differed from a human have a "
+                "second label. Those are the hard ones, so the judge cannot be set beside the "
+                f"humans on them, and none can pass. {settle}"
+            )
+            return CheckResult(Note(UNFIT_LABELS, text), blocks=True, remedy=_AT_RANDOM)
     return None
+
+
+def _third_by_turns(weight: Array, panel: Array, disputed: Array) -> bool:
+    """Whether nearly all items with two labels are undisputed, and those with more disputed."""
+    return _far_more(weight * (panel > 2), weight * (panel == 2), disputed, 1)
+
+
+def _second_by_turns(weight: Array, panel: Array, backing: Array, tests: int) -> bool:
+    """Whether some human opposes a judge on nearly all shared items, and none on the rest."""
+    return _far_more(weight * (panel == 2), weight * (panel == 1), backing < panel, tests)
+
+
+def _far_more(one: Array, other: Array, marked: Array, tests: int) -> bool:
+    """Whether one set of items is marked more often than another, clearly and by far."""
+    sizes, hits = np.array([one.sum(), other.sum()]), np.array([one @ marked, other @ marked])
+    if not sizes.all() or hits[0] / sizes[0] - hits[1] / sizes[1] <= _NEARLY_ALL:
+        return False
+    p = bdtrc(round(hits[0]) - 1, round(hits.sum()), sizes[0] / sizes.sum())
+    return bool(sizes.min() >= _FEWEST_ITEMS and p * tests < FALSE_ALARM / 2)
 
 
 def _called_in(
