@@ -48,6 +48,7 @@ from reliability.evaluation.judge_evaluation import (
     WEAK_HUMANS,
 )
 from reliability.evaluation.vetoes import Vetoes
+from reliability.pipeline.checks import UNFIT_LABELS
 from reliability.pipeline.figures import REFERENCE, Figures
 from reliability.pipeline.outcome import Outcome, best_of
 
@@ -198,6 +199,9 @@ class Assessment:
             if found.outcome != "fail" and theirs.outcome == "fail":
                 text = f"{title}, {theirs.reason}"
                 return found.overruled(Note(DEPENDS_ON_READING, text), undecided=True)
+        if judge in self.blocked and self.blocked[judge].kind is UNFIT_LABELS:
+            text = "these labels cannot show whether it is good enough"
+            return found.overruled(Note(BLOCKED, text), undecided=True)
         if judge in self.blocked and found.outcome != "fail":
             text = "these labels cannot show that it is good enough"
             return found.overruled(Note(BLOCKED, text), undecided=True)
