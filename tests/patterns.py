@@ -36,7 +36,12 @@ def one_human(errors, n=100):
 
 def two_humans(splits, errors, n=100):
     """The floor is 1 - 2 * splits / n, and the judge's kappa 1 - (splits + 2 * errors) / n."""
-    return {"01 0": splits, "00 1": errors, "00 0": n - splits - errors}
+    return {
+        "01 0": splits - splits // 2,
+        "10 0": splits // 2,
+        "00 1": errors,
+        "00 0": n - splits - errors,
+    }
 
 
 def three_humans(dissents, errors, n=100):

@@ -61,7 +61,8 @@ def test_a_page_is_true(page, tmp_path, monkeypatch, cli):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
         linked = (page.parent / target).read_text("utf-8", "replace") if target else text
         headings = re.findall(r"^#+ (.*)", linked, re.MULTILINE)
-        assert not anchor or anchor in [title.lower().replace(" ", "-") for title in headings]
+        anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
+        assert not anchor or anchor in anchors
 
 
 def test_the_readmes_chart_is_current(tmp_path):

@@ -217,10 +217,14 @@ def test_python_reads_a_second_file_as_the_commands_do(write, cli):
     small, large = two_way((30, 10, 6, 54)), two_way((0, 0, 0, 0), (80, 120), 100).drop("H")
     files = write("small.csv", small.write_csv()), write("large.csv", large.write_csv())
     flags = "--humans", "H", "--judges", "J", "--format", "json"
-    corrected = rel.correct(files[0], judged=files[1], humans=["H"], judges=["J"])
-    assert corrected.to_dict() == cli("correct", files[0], "--judged", files[1], *flags).json
+    corrected = rel.correct(files[0], judged=files[1], humans=["H"], judges=["J"], method="ppi")
     assert (
-        rel.correct(rel.read(small, humans="H", judges="J"), large).estimate == corrected.estimate
+        corrected.to_dict()
+        == cli("correct", files[0], "--judged", files[1], "--method", "ppi", *flags).json
+    )
+    assert (
+        rel.correct(rel.read(small, humans="H", judges="J"), large, method="ppi").estimate
+        == corrected.estimate
     )
 
     answers = write("answers.csv", small.drop("H").write_csv())

@@ -97,7 +97,9 @@ def test_thirty_judges_are_a_sorted_table():
     judges = np.hstack([noisy(rng, truth, 0.98 - 0.005 * i, 1) for i in range(30)])
     result = study_of(noisy(rng, truth, 0.9, 3), judges, pick="kappa")
     assert len(re.findall(r"judge\d+", str(result).partition("\n\n")[0])) < 8
-    rows = re.findall(r"^judge\d+ +(?:yes|no) +(\S+)", result.render(brief=True), re.MULTILINE)
+    rows = re.findall(
+        r"^judge\d+ +(?:pass|undecided) +(\S+)", result.render(brief=True), re.MULTILINE
+    )
     assert len(rows) > 10 and rows == sorted(rows, reverse=True)
 
 

@@ -82,7 +82,7 @@ def test_a_design_that_is_not_there_is_asked_for(cli):
     assert refusal.status == 2 and "saved as d.json" in refusal.err
     study = studied(cli, sheet, "--design", "private/d.json")
     assert value(study, "cohen_kappa", "judge") == kappa_of(sheet)
-    plain = studied(cli, sheet, "--design", "none")
+    plain = studied(cli, sheet, "--design", "none", "--drawn-by", "random")
     assert value(plain, "cohen_kappa", "judge") == kappa_of(sheet, weighted=False)
     assert plain["notes"][0]["code"] == "design_ignored"
 

@@ -65,14 +65,14 @@ def test_a_point_too_high_is_lenient_and_not_swapped(seed):
     assert [(flag["rater"], flag["reason"]) for flag in result.flags] == [("a0", "lenient")]
 
 
-def test_someone_who_only_breaks_ties_cannot_be_checked(seed):
+def test_someone_who_only_breaks_ties_is_not_accused(seed):
     rng = np.random.default_rng(seed)
     truth = rng.integers(0, 2, 2000)
     matrix = thinned(rng, noisy(rng, truth, 0.88, 10), 2)
     senior = np.where(np.nansum(matrix, axis=1) == 1, truth, np.nan)
     result = audited(np.column_stack([matrix, senior]))
-    statuses = {own["rater"]: own["status"] for own in result.annotators}
-    assert result.flags == [] and statuses["a10"] == "too little data"
+    (note,) = (note for note in result.caveats if note.code == "tie_breaker")
+    assert result.flags == [] and note.startswith("a10 ")
 
 
 def test_a_queue_of_one_class_keeps_its_annotators_and_its_labels(seed):

@@ -221,7 +221,9 @@ def twins(items, differing=0, others=1):
 
 
 def are_alike(matrix):
-    return any({0, 1} <= set(row["raters"]) for row in alike_annotators(pool_of(matrix)))
+    pool = pool_of(matrix)
+    found = alike_annotators(pool.labels, len(pool.ratings.scale), pool.ratings.raters)
+    return any({0, 1} <= set(row["raters"]) for row in found)
 
 
 @pytest.mark.parametrize(

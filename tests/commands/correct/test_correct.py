@@ -22,7 +22,9 @@ def test_the_corrections_meet_their_definitions():
     )
     weight = np.cov(y, near, ddof=0)[0, 1] / ((1 + 100 / 900) * data["J"].var())
     result = rel.correct(two_way_ratings((30, 10, 6, 54), (500, 400)))
-    assert result.estimate == approx(y.mean() + weight * (far.mean() - near.mean()))
+    assert value(result, "corrected_pass_rate", "J", variant="ppi") == approx(
+        y.mean() + weight * (far.mean() - near.mean())
+    )
     variance = np.var(y - weight * near) / 100 + weight**2 * far.var() / 900
     alike = rel.correct(two_way_ratings((30, 10, 6, 54), (324, 576)))
     assert figure(alike, "corrected_pass_rate", "J", variant="ppi")["se"] == approx(
@@ -31,7 +33,7 @@ def test_the_corrections_meet_their_definitions():
     assert value(result, "corrected_pass_rate", "J", variant="rogan-gladen") == approx(
         (4 / 9 - 0.25) / (0.9 - 0.25)
     )
-    assert "does not look like a random sample" in result.warnings[0]
+    assert "may be no random sample" in result.warnings[0]
 
 
 def test_the_judged_sets_own_error_widens_the_interval():
@@ -92,19 +94,19 @@ def test_a_common_verdict_without_labels_leaves_the_stratified_rate_undefined():
 def test_a_sample_drawn_by_verdict(cli):
     call = "correct", DATA / "cases/judges/stratified.csv", "--humans", "human", "--judges", "judge"
     result = cli(*call, "--method", "stratified", "--format", "json").json
-    assert result["estimate"] == approx(0.8 * 0.2 + 0.2 * 0.6) and result["sets_differ"]
-    assert "--method stratified gives 28.0%" in cli(*call).words
+    assert result["estimate"] == approx(0.8 * 0.2 + 0.2 * 0.6)
+    assert "--drawn-by verdict gives 28.0%" in cli(*call).words
 
 
-@pytest.mark.parametrize("method", ["ppi", "rogan-gladen", "stratified"])
-def test_sets_that_differ_qualify_the_first_line_and_name_both_causes(method):
-    result = rel.correct(two_way_ratings((30, 10, 6, 54), (500, 400)), method=method)
+def test_sets_that_differ_leave_the_rate_open_and_name_both_causes():
+    ratings = two_way_ratings((30, 10, 6, 54), (500, 400))
+    result = rel.correct(ratings)
     (warning,) = (note for note in result.caveats if note.code == "sets_differ")
-    assert f"method='stratified' gives {0.536 * 6 / 36 + 0.464 * 54 / 64:.1%}" in warning
-    assert f"method='rogan-gladen' gives {(4 / 9 - 0.25) / 0.65:.1%}" in warning
-    assert result.sets_differ and " if " in str(result).splitlines()[0]
-    alike = rel.correct(two_way_ratings((30, 10, 6, 54), (324, 576)), method=method)
-    assert not alike.sets_differ and " if " not in str(alike).splitlines()[0]
+    assert f"drawn_by='verdict' gives {0.536 * 6 / 36 + 0.464 * 54 / 64:.1%}" in warning
+    assert f"drawn_by='label' gives {(4 / 9 - 0.25) / 0.65:.1%}" in warning
+    assert result.sets_differ and result.outcome == "undecided"
+    assert rel.correct(ratings, method="stratified").outcome == "pass"
+    assert not rel.correct(two_way_ratings((30, 10, 6, 54), (324, 576))).sets_differ
 
 
 def test_a_judge_that_passes_none_of_the_judged_set_leaves_room_for_some():
@@ -130,7 +132,7 @@ def test_every_way_to_give_the_two_sets(write, cli):
         (humans, "--judged", everything),
         (write("gaps.csv", gaps.write_csv()), "--judged", everything),
     ):
-        found = cli("correct", *files, *flags).json["figures"]
+        found = cli("correct", *files, *flags, "--drawn-by", "random").json["figures"]
         for key in ("estimate", "low"):
             assert [f[key] for f in found] == approx([f[key] for f in wanted["figures"]])
     answers = (

@@ -20,11 +20,11 @@ def with_second(cells, second, more=(50, 50), **options):
     return rel.correct(table, humans="H", judges="J,K", **options)
 
 
-@pytest.mark.parametrize(("passes", "differ"), [(625, False), (640, True)])
+@pytest.mark.parametrize(("passes", "differ"), [(635, False), (650, True)])
 def test_the_sets_differ_at_the_one_percent_level(passes, differ):
-    p = two_proportions(passes, 1000, 50, 100, method="wald").pvalue
+    p = two_proportions(passes, 1000, 51, 100, method="wald").pvalue
     assert 0.005 < p < 0.02 and (p < 0.01) == differ
-    result = rel.correct(two_way_ratings(GOOD, (1000 - passes, passes)))
+    result = rel.correct(two_way_ratings((39, 10, 10, 41), (1000 - passes, passes)))
     assert result.sets_differ == ("sets_differ" in codes(result)) == differ
 
 

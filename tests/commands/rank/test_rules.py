@@ -124,7 +124,8 @@ def test_the_notes_say_how_systems_are_paired():
     assert notes(EVERY, EVERY) == set()
     assert notes(EVERY, EVERY[:40]) == {"clusters_partly_shared"}
     assert notes(EVERY[:30], EVERY[30:]) == {"no_shared_clusters"}
-    assert notes(EVERY, EVERY, cluster=None) == {"unpaired"}
+    assert notes(EVERY, EVERY, cluster=None) == {"clusters_found"}
+    assert notes(EVERY, EVERY, cluster="none") == {"unpaired"}
     assert "unpaired" not in codes(ranked(table(60, a=both(HALF)), cluster=None))
 
 
@@ -205,7 +206,7 @@ def test_without_shared_prompts_a_label_serves_one_system():
     b = np.where(np.arange(1000) % 10 == 0, 1, truth)
     some = range(100)
     labels = table(1000, a={"human": on(some, truth), "j": truth}, b={"human": on(some, b), "j": b})
-    needs = ranked(labels.with_columns(j=pl.col("item") // 2 % 2), cluster=None).to_settle
+    needs = ranked(labels.with_columns(j=pl.col("item") // 2 % 2), cluster="none").to_settle
     z = stats.norm.ppf(0.975) + stats.norm.ppf(0.8)
     assert needs["more_labels"] == pytest.approx(2 * (0.49 * (z / 0.1) ** 2 - 100), rel=0.1)
 

@@ -168,7 +168,7 @@ def test_pass_fail_labels_get_nothing_new():
 
 
 def test_labels_with_no_mean_have_no_correlation_of_systems():
-    table = scores().with_columns((pl.col("A", "B", "C", "judge") // 4).cast(int), system=0)
+    table = scores().with_columns((pl.col("A", "B", "C", "judge") // 2).cast(int), system=0)
     with pytest.raises(rel.ReliabilityError, match="are neither"):
         rel.study(table, humans="A,B,C", judges="judge", system="system")
 

@@ -110,7 +110,9 @@ def test_a_missed_class_is_not_held_against_humans_who_barely_agree():
     rng = np.random.default_rng(0)
     humans = rng.integers(0, 2, (3000, 2))
     humans[:150] = 2
-    result = study_of(humans, np.where(humans[:, 0] == 2, 0, humans[:, 0]), min_kappa=0.2)
+    result = study_of(
+        humans, np.where(humans[:, 0] == 2, 0, humans[:, 0]), min_kappa=0.2, skip_check="careless"
+    )
     assert result.verdicts[0]["standing_code"] == "confirmed"
 
 
@@ -205,7 +207,9 @@ def test_against_gold_a_human_is_compared_on_their_own_items():
     # H3 has only the ten items on which H2 is wrong too.
     table = mirrored({"011 0": 2, "000 0": 3, "00. 0": 100})
     assert value(
-        rel.study(table, gold="H1", humans="H2,H3", judges="J1"), "peer_gap", "H3"
+        rel.study(table, gold="H1", humans="H2,H3", judges="J1", skip_check="selective_rater"),
+        "peer_gap",
+        "H3",
     ) == approx(0)
 
 
@@ -328,7 +332,9 @@ def test_a_judge_at_chance_within_criteria_fails_only_if_the_humans_do_better():
     assert by_criteria(5, splits=3, **strict).verdicts[0]["reason_code"] == "base_rates_only"
     rng = np.random.default_rng(0)
     usual = np.arange(400) % 2
-    result = study_of(noisy(rng, usual, 0.9, 3), usual, scale={"groups": {"criterion": usual}})
+    result = study_of(
+        noisy(rng, usual, 0.9, 3), usual, scale={"groups": {"criterion": usual}}, gate="floor"
+    )
     assert result.pick == "judge1" and value(
         result, "cohen_kappa", "judge1", variant="within"
     ) == approx(0)
@@ -390,7 +396,7 @@ def adjudicated(patterns, **options):
     [
         ({"010 0": 10, "00. 0": 80, "00. 1": 10}, False),
         ({"010 0": 10, "00. 0": 80, "110 0": 10}, True),
-        ({"010 0": 10, "00. 0": 80, "000 1": 10}, True),
+        ({"010 0": 10, "00. 0": 80, "000 1": 10}, False),
         ({"010 0": 10, "000 0": 80, "000 1": 10}, False),
         ({"010 0": 10, "000 0": 80, "110 0": 10}, True),
         ({"010 0": 10, "000 0": 80, "110 0": 9, "110 1": 1}, False),
@@ -414,8 +420,8 @@ def test_adjudication_counts_unless_a_judge_may_have_chosen_the_items(patterns, 
 
 def test_after_selective_adjudication_the_verdict_uses_the_first_labels():
     result = adjudicated({"0. 0": 70, "10 0": 25, "00 1": 5})
-    assert value(result, "cohen_kappa", "J1") == approx(0.9)
-    assert value(result, "first_pass_kappa", "J1") == approx(0.4)
+    assert value(result, "cohen_kappa", "J1", variant="adjudicated") == approx(0.9)
+    assert value(result, "cohen_kappa", "J1") == approx(0.4)
     assert result.pick is None and "adjudication set aside" in str(result).splitlines()[0]
 
 
@@ -453,9 +459,10 @@ def test_humans_who_take_turns_to_break_ties_get_a_caveat(more, warned):
 
 
 @pytest.mark.parametrize(
-    ("more", "recognised"), [({}, True), ({"000 0": 1}, False), ({"010 0": 1}, False)]
+    ("more", "recognised"),
+    [({}, True), ({"000 0": 1}, True), ({"000 0": 20}, False), ({"010 0": 1}, False)],
 )
-def test_a_tie_breaker_is_someone_who_met_only_disputes_and_too_many_for_chance(more, recognised):
+def test_a_tie_breaker_is_someone_who_met_mostly_disputes_and_too_many_for_chance(more, recognised):
     result = studied({"00. 0": 40, "010 0": 10, "01. 0": 5} | more)
     assert ("tie_breaker" in codes(result)) == recognised
 

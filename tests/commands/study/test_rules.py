@@ -41,7 +41,11 @@ def test_a_judge_just_short_of_the_floor_does_not_reach_it():
     ("shared", "alone", "clears"), [(11, 0, False), (9, 40, False), (9, 0, True)]
 )
 def test_the_floor_must_be_cleared_overall_and_on_the_items_that_set_it(shared, alone, clears):
-    found = verdict(two_humans(20, shared) | {"0. 1": alone, "0. 0": 100 - alone}, gate="floor")
+    found = verdict(
+        two_humans(20, shared) | {"0. 1": alone, "0. 0": 100 - alone},
+        gate="floor",
+        skip_check="selective_rater",
+    )
     assert (found["clears_floor"], found["admitted"]) == (clears, clears)
 
 

@@ -131,6 +131,6 @@ def test_each_variable_has_its_own_figures_and_verdicts():
 
 
 def test_a_variable_names_its_own_careless_human():
-    result = study({"j": (0, 0)}, [(0, 0), (0, 0), (0, 40)])
+    result = study({"j": (0, 0)}, [(3, 3), (3, 3), (3, 40)])
     assert [row["suspect_humans"] for row in result.variables] == [[], ["h2"]]
     assert result.suspect_humans == ["h2"]
