@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from reliability.commands.preview.layouts import LayoutGuess, guesses
-from reliability.commands.preview.profiles import profile
 from reliability.core import limits
 from reliability.core.errors import NeedsOptions, ReliabilityError
 from reliability.core.names import as_names, lookup, matching
@@ -19,8 +17,10 @@ from reliability.core.variables import Sheet, unless_pooled, variables_of
 from reliability.evaluation.requirements import giving_probabilities
 from reliability.ingest.entry import are_unread
 from reliability.ingest.layout.criteria import MixedScales
+from reliability.ingest.layout.guesses import LayoutGuess, guesses
 from reliability.ingest.layout.nested import paths_in, with_named_paths
 from reliability.ingest.layout.opening import Opened, open_sources
+from reliability.ingest.layout.profiles import profile
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.merge.vocabularies import NO_SHARED_LABEL
 from reliability.ingest.options import ReadOptions

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reliability.commands.preview.profiles import profile
 from reliability.commands.preview.proposal import (
     Attempt,
     Proposal,
@@ -37,6 +36,7 @@ from reliability.core.version import __version__
 from reliability.evaluation.consistency import add_consistency, rounds_of
 from reliability.evaluation.requirements import NO_OVERLAP_NOTE
 from reliability.inference.options import IntervalOptions
+from reliability.ingest.layout.profiles import profile
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.pipeline.figures import Figures, FigureTable

@@ -9,12 +9,12 @@ import pytest
 
 import reliability as rel
 from reliability.commands.preview import proposal
-from reliability.commands.preview.layouts import LayoutGuess
 from reliability.commands.preview.proposal import Attempt
 from reliability.core.errors import NeedsOptions
 from reliability.core.notes import Note
 from reliability.core.variables import Sheet
 from reliability.ingest.layout.criteria import MixedScales
+from reliability.ingest.layout.guesses import LayoutGuess
 from reliability.ingest.sheet_options import SheetOptions
 
 ROWS = np.arange(40)

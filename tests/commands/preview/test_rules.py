@@ -10,9 +10,9 @@ from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
 import reliability as rel
-from reliability.commands.preview import layouts
-from reliability.commands.preview.layouts import guesses
-from reliability.commands.preview.profiles import profile
+from reliability.ingest.layout import guesses as layouts
+from reliability.ingest.layout.guesses import guesses
+from reliability.ingest.layout.profiles import profile
 
 
 def profiles(decimal_comma=False, **columns):

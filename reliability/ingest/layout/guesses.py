@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reliability.commands.preview.profiles import Profile
 from reliability.core.arrays import Array
 from reliability.core.names import fold, natural
+from reliability.ingest.layout.profiles import Profile
 from reliability.readers import clues
 from reliability.readers.clues import ANSWER_COLUMNS, ASIDE
 
