@@ -38,6 +38,10 @@ class Unusable:
         return f"({self.reason})"
 
 
+TIE = "tie"
+TIE_WORDS = frozenset({TIE, "tied", "tie (bothbad)", "draw", "equal", "same", "both", "neither"})
+
+
 def label_key(spelling: Any) -> Key:
     """`Pass` and ` PASS` have one key, and so have `1`, `1.0` and `"1"`. A blank's key is ""."""
     if type(spelling) is float and isfinite(spelling):

@@ -16,8 +16,8 @@ from reliability.core.scale import Scale
 from reliability.estimators.scores.contrast import Contrasts
 from reliability.estimators.scores.sums import ScoreSums, Sums
 from reliability.estimators.scores.systems import Differences, differences, system_scores
-from reliability.ingest.labels.scales import TIE, TIE_WORDS, label_code, tie_code
-from reliability.ingest.vocabulary import label_key
+from reliability.ingest.labels.scales import label_code, tie_code
+from reliability.ingest.vocabulary import TIE, TIE_WORDS, label_key
 
 WINS_READ = NoteKind("wins_read", "How verdicts on pairs became wins.")
 

@@ -9,13 +9,19 @@ from reliability.core.errors import ReliabilityError, listing, option_name, quot
 from reliability.core.names import as_names, natural, tidy
 from reliability.core.scale import Level, Scale
 from reliability.ingest.options import ReadOptions
-from reliability.ingest.vocabulary import PAIRS, PASSES, Key, key_text, known_pair, label_key
+from reliability.ingest.vocabulary import (
+    PAIRS,
+    PASSES,
+    TIE_WORDS,
+    Key,
+    key_text,
+    known_pair,
+    label_key,
+)
 
 # How often each spelling of each key was used. A number's spellings are not told apart.
 Usage = Mapping[Key, Counter[str]]
 _RANGE = re.compile(r"(.*\d)\s*\.\.\s*([-+]?\d.*)")
-TIE = "tie"
-TIE_WORDS = frozenset({TIE, "tied", "tie (bothbad)", "draw", "equal", "same", "both", "neither"})
 
 
 def declared_range(options: ReadOptions) -> tuple[float, float] | None:

@@ -11,12 +11,12 @@ from reliability.core.arrays import Array
 from reliability.core.errors import ReliabilityError, listing, option_name, plural, quote
 from reliability.core.names import natural, tidy
 from reliability.core.notes import Note, NoteKind
-from reliability.ingest.labels.scales import TIE, TIE_WORDS, declared_labels, not_on_scale
+from reliability.ingest.labels.scales import declared_labels, not_on_scale
 from reliability.ingest.merge.normalize import Part
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.raw import RawLabels
 from reliability.ingest.replies.choices import Choices
-from reliability.ingest.vocabulary import GAPS, Key, Unusable, key_text, label_key
+from reliability.ingest.vocabulary import GAPS, TIE, TIE_WORDS, Key, Unusable, key_text, label_key
 
 TIES_READ = NoteKind("ties_read", "Some answers were read as a tie.")
 POSITIONS_READ = NoteKind("positions_read", "Replies that name a position were read as candidates.")
