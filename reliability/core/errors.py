@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from reliability.core.shell import shell_word
 
@@ -29,17 +30,30 @@ class ReliabilityError(ValueError):
     """
 
 
+class Choice(NamedTuple):
+    """One way to read some files, as a sentence and as reading options."""
+
+    summary: str
+    options: Mapping[str, object]
+
+
 class NeedsOptions(ReliabilityError):
     """A refusal that reading options would lift. `remedy` holds them, by keyword.
 
     It is a `stopgap` if the fault is in the data, and the options only leave that part out.
+    Where the data cannot tell which options are right, it has `choices` instead.
     """
 
     def __init__(
-        self, message: str, remedy: Mapping[str, object] | None = None, *, stopgap: bool = False
+        self,
+        message: str,
+        remedy: Mapping[str, object] | None = None,
+        *,
+        stopgap: bool = False,
+        choices: Sequence[Choice] = (),
     ) -> None:
         super().__init__(message)
-        self.remedy, self.stopgap = remedy or {}, stopgap
+        self.remedy, self.stopgap, self.choices = remedy or {}, stopgap, choices
 
 
 def quote(value: object, width: int = 60) -> str:

@@ -17,6 +17,8 @@ from reliability.readers.table import Request, cell_text
 Assignments: TypeAlias = Mapping[Any, Any] | str | Iterable[object] | None
 # What a command that cannot take spans `refuses`.
 NO_SPANS = {"spans": "only compare, study, audit and preview read spans."}
+# The column that is made for the order of a pair, and the `rater` that says that there is none.
+SHOWN_FIRST, NO_RATER = "shown_first", "none"
 # The reading options that name columns.
 COLUMN_OPTIONS = (
     "item",
@@ -29,6 +31,7 @@ COLUMN_OPTIONS = (
     "duration",
     "rater_group",
     "shown_first",
+    "pair",
 )
 
 
@@ -179,8 +182,16 @@ class ReadOptions(MergeOptions):
     item_pattern: str | None = option(
         None, "A regular expression. An id that matches is cut down to its first group: story_(.*)"
     )
-    rater: str | None = option(None, "A long table's column of rater names. By default, rater.")
+    rater: str | None = option(
+        None,
+        "A long table's column of rater names, or none if they are not known. By default, rater.",
+    )
     label: str | None = option(None, "A long table's column of labels. By default, label.")
+    name_pattern: str | None = option(
+        None,
+        "How the names of a wide table's columns are made, as in {variable}_{rater}. The parts are "
+        "variable, rater, order and occasion.",
+    )
     response: Names = option(
         None, "The column that groups items into responses, which pass only if all their items do."
     )
@@ -201,6 +212,11 @@ class ReadOptions(MergeOptions):
         None,
         "For verdicts on pairs, the column that names the candidate shown first. A pair's two "
         "orders are then one item, and a verdict that changes with the order is a tie.",
+    )
+    pair: Names = option(
+        None,
+        "The two columns that name the systems in a vote, as in model_a,model_b. A pair and its "
+        "mirror image are then one item in two orders.",
     )
     positional: bool | None = option(
         None, "With `shown_first`: the judges' replies name a position, such as A, 2 or first."
@@ -246,6 +262,22 @@ class ReadOptions(MergeOptions):
     )
     needs: Needs = Needs()
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.gives_order:
+            if self.shown_first not in (None, SHOWN_FIRST) or self.positional:
+                given = option_name("pair" if self.pair else "name_pattern")
+                raise ReliabilityError(
+                    f"{given} gives the order of each pair. Leave out {option_name('shown_first')} "
+                    f"and {option_name('positional')}."
+                )
+            object.__setattr__(self, "shown_first", SHOWN_FIRST)
+
+    @property
+    def gives_order(self) -> bool:
+        """Whether the layout says which candidate was shown first, so that no column need."""
+        return bool(self.pair) or "{order}" in (self.name_pattern or "")
+
     def needing(self, **needs: Any) -> Self:
         """The same options, for a command that has these `Needs`."""
         return replace(self, needs=replace(self.needs, **needs))
@@ -261,6 +293,7 @@ class ReadOptions(MergeOptions):
             self.duration,
             self.rater_group,
             self.shown_first,
+            self.pair,
             self.needs.columns,
             self.needs.texts,
         )

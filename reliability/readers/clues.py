@@ -32,6 +32,18 @@ USUAL_NAMES = {
 }
 ITEM_NAME = re.compile(r"item|task|question|doc|unit|example|sample|subject|prompt|^id$")
 RATER_NAME = re.compile(r"rater|annotator|worker|coder|reviewer|grader|judge|user|evaluator")
+KIND_OF_RATER = re.compile(
+    rf"{RATER_NAME.pattern}|human|expert|novice|reader|observer|attorney|crowd|model|llm|gpt|^sim"
+)
+# A word of a rater's name that says that they are not one of the humans, by the role that it means.
+ROLE_WORDS = {
+    "gold": re.compile(r"gold|golden|truth|groundtruth"),
+    "adjudicator": re.compile(r"final|adjudicat\w+|resolved|reconciled|rulings?|tiebreak\w*"),
+    "judge": re.compile(r"judge|llm|(chat)?gpt|autorater|bot|gemini|llama|sonnet|opus|haiku"),
+}
+# A vote for one side of a pair, beside the name of its column or its system.
+LEFT_WORDS, RIGHT_WORDS = ("a", "1", "left", "first"), ("b", "2", "right", "second")
+ARENA_TIES = ("both_bad", "both bad", "bothbad")
 # Columns that list what is compared. Their values are no sample, and so no clusters.
 FIXED_LIST = re.compile(r"system|model|criteri|writer")
 PART_NAME = re.compile(r"turn|step|part|system|criteri|aspect|dimension")
@@ -40,6 +52,8 @@ NO_VARIABLE_NAME = re.compile(r"status|^role$|second|(^|[ _.])(id|ms|order|posit
 ANSWER_WORDS = ("answer", "winner", "choice", "preference", "decision", "vote")
 # What a fitting name adds to a resemblance, which is 0 by chance and 1 at most.
 NAME_WEIGHT = 0.5
+# Two layouts whose strengths are closer than this are both offered.
+CLOSE_CALL = 0.2
 BEST_NAME, WORST_NAME = re.compile(r"best|most"), re.compile(r"worst|least")
 
 # Columns and rows that sum up others
@@ -115,6 +129,12 @@ FEW_ROWS, LONG_RUN = 8, 12
 MOST_CODES, ALIKE = 20, 0.1
 # In a long table, items number at most this share of the rows, and keys at least this.
 CROSSED, NEARLY_UNIQUE = 0.8, 0.8
+# Columns are a block if each agrees this well with another, and blocks are apart below the second.
+WITHIN_BLOCK, BETWEEN_BLOCKS = 0.5, 0.15
+# A grid of names is borne out if one variable's columns agree this much more than the others.
+GRID_LEAD = 0.3
+# The most rows of instructions under a header.
+MOST_INSTRUCTIONS = 5
 # With more raters than this, they are a pool to audit rather than a panel to compare.
 LARGEST_PANEL = 6
 # A scale with more points than this is a measurement.

@@ -65,7 +65,8 @@ class Table:
     `rows` has the row numbers that a spreadsheet would show. `ids` is a data frame's index.
     An `export` has the columns of `readers.exports.answers`, and perhaps the tool's `synonyms`.
     `by_criterion` makes the column `criterion` part of the item. `orders` has the labels of each
-    column whose type puts them in order.
+    column whose type puts them in order. `facts` are the columns that describe the items, where
+    the others' names have said which variables they hold.
     """
 
     source: str
@@ -88,6 +89,7 @@ class Table:
     hidden: tuple[str, ...] = ()  # the columns that the sheet hides
     headerless: bool = False  # its columns were named by the user
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    facts: tuple[str, ...] = ()
     cell_columns: pl.Series | None = None  # the source's column for each row's label
 
     def where(self, keep: pl.Series) -> Self:

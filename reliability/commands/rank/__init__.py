@@ -16,7 +16,8 @@ from reliability.pipeline.sharing import SharingOptions
 @dataclass(frozen=True)
 class RankArguments(SharingOptions, ReadOptions, RankOptions):
     refuses = NO_SPANS | {
-        "by": "a ranking has no groups. Name the systems' column, and exclude other groups."
+        "pair": "rank compares systems with one baseline. See --baseline.",
+        "by": "a ranking has no groups. Name the systems' column, and exclude other groups.",
     }
 
     ratings: Any = required(

@@ -82,9 +82,13 @@ def _with_variables(
 def _long(columns: Sequence[Profile], answers: Sequence[Profile]) -> LayoutGuess | None:
     rows = len(columns[0].codes)
     usable = [c for c in _key_columns(columns) if c.distinct <= clues.CROSSED * rows]
+    # Only so many columns are searched, so those with a fitting name come first.
+    fitting = (clues.ITEM_NAME, clues.RATER_NAME, clues.PART_NAME)
+    searched = sorted(usable, key=lambda c: not any(_named(c, name) for name in fitting))
+    usable = [column for column in usable if column in searched[:_MOST_SEARCHED]]
     for share in (1, clues.NEARLY_UNIQUE):
         for size in range(2, _MOST_KEY_COLUMNS + 1):
-            keys = _keys(usable[:_MOST_SEARCHED], size, share * rows)
+            keys = _keys(usable, size, share * rows)
             if found := [guess for key in keys for guess in _long_on(key, answers)]:
                 return max(found, key=lambda guess: guess.strength)
     return None
@@ -115,10 +119,10 @@ def _long_on(key: Sequence[Profile], answers: Sequence[Profile]) -> Iterator[Lay
 def _wide(columns: Sequence[Profile], answers: Sequence[Profile]) -> LayoutGuess | None:
     """The raters are the largest set of columns that share a scale and tend to agree."""
     links = {
-        (a, b): agreement
+        (a, b): alike
         for i, a in enumerate(answers)
         for b in answers[i + 1 : i + _MOST_PAIRED]
-        if _same_scale(a, b) and (agreement := _agreement(a, b)) > -0.05
+        if same_scale(a, b) and (alike := agreement(a, b)) > -0.05
     }
     sets = [{column} for column in answers]
     for a, b in links:
@@ -135,7 +139,10 @@ def _wide(columns: Sequence[Profile], answers: Sequence[Profile]) -> LayoutGuess
     panel = max(panels, key=lambda raters: len(raters) * (strength(raters) + 0.1))
     item = _item([column for column in columns if column not in panel])
     raters = _names([column for column in answers if column in panel])
-    return LayoutGuess(item, raters=raters, strength=strength(panel) + 0.2)
+    # Where a row has a rater already, its columns are more likely that rater's variables.
+    rated = any(_named(c, clues.RATER_NAME) for c in columns if c not in panel and c.distinct > 1)
+    prior = 0.2 - clues.NAME_WEIGHT * rated
+    return LayoutGuess(item, raters=raters, strength=strength(panel) + prior)
 
 
 def _one_rater(columns: Sequence[Profile], answers: Sequence[Profile]) -> Iterator[LayoutGuess]:
@@ -215,7 +222,7 @@ def _disagreement(groups: Array, column: Profile, given: Array) -> float:
     return float(np.sum(spread / (sizes - 1)))
 
 
-def _same_scale(a: Profile, b: Profile) -> bool:
+def same_scale(a: Profile, b: Profile) -> bool:
     """Whether most of each column's values lie among the other's."""
     if a.numbers is None or b.numbers is None:
         shares = (sum(x.uses[key] for key in y.uses) / x.filled for x, y in ((a, b), (b, a)))
@@ -230,7 +237,7 @@ def _same_scale(a: Profile, b: Profile) -> bool:
     return within(a.numbers, b.numbers) and within(b.numbers, a.numbers)
 
 
-def _agreement(a: Profile, b: Profile) -> float:
+def agreement(a: Profile, b: Profile) -> float:
     """The correlation of two columns of numbers, or else their kappa. With no overlap, 0."""
     if a.numbers is not None and b.numbers is not None:
         pair = np.array([a.numbers, b.numbers])[:, ~np.isnan(a.numbers + b.numbers)]

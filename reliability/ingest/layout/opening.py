@@ -23,9 +23,15 @@ from reliability.core.names import as_names, fold, lookup, matching, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, SHEET_KEY
 from reliability.ingest.layout.filled_sheets import FilledSheet, as_filled_sheet
+from reliability.ingest.layout.name_parts import with_names_split
 from reliability.ingest.layout.nested import with_named_paths
 from reliability.ingest.layout.paths import named_paths
 from reliability.ingest.layout.raters_in_rows import with_items_in_rows
+from reliability.ingest.layout.shapes import (
+    with_pairs_in_one_order,
+    with_unnamed_raters,
+    without_instructions,
+)
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions, assignments
 from reliability.ingest.vocabulary import GAPS, PASSES, label_key
@@ -92,6 +98,10 @@ def open_sources(
     )
     tables = [table if isinstance(table, FilledSheet) else next(turned) for table in tables]
     tables = [
+        table if isinstance(table, FilledSheet) else _shaped(table, options) for table in tables
+    ]
+    tables = with_names_split(tables, options)
+    tables = [
         _renamed(table, each.alias, options, each.several)
         for table, each in zip(tables, found, strict=True)
     ]
@@ -99,6 +109,11 @@ def open_sources(
     require_joinable([table for table in tables if not isinstance(table, FilledSheet)], options)
     require_whole_items(tables, options)
     return [Opened(table, each.path) for table, each in zip(tables, found, strict=True)]
+
+
+def _shaped(table: Table, options: ReadOptions) -> Table:
+    table = with_unnamed_raters(without_instructions(table), options)
+    return with_pairs_in_one_order(table, options)
 
 
 class _Found(NamedTuple):

@@ -67,10 +67,15 @@ class Layout:
             return cls(table, (), None, None, ())
         is_sheet = isinstance(table, FilledSheet)
         item = ("item",) if is_sheet else item_columns(table, options)
+        item += tuple(
+            name
+            for own in as_names(options.pair)
+            if (name := lookup(own, set(columns) - set(item)))
+        )
         criterion = lookup(CRITERION, columns)
         if table.by_criterion and criterion is not None and criterion not in item:
             item = (*item, criterion)
-        named = [lookup(name, columns) for name in options.describing_items()]
+        named = [lookup(name, columns) for name in (*options.describing_items(), *table.facts)]
         named += [criterion] if options.criterion else []
         reserved = (*item, *(name for name in named if name is not None))
         free = [name for name in columns if name not in reserved]

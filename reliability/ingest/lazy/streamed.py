@@ -46,6 +46,8 @@ _NEEDS_ROWS = (
     "time",
     "duration",
     "rater_group",
+    "pair",
+    "name_pattern",
     "shown_first",
     "positional",
     "criterion",

@@ -28,7 +28,7 @@ from reliability.ingest.merge.rater_names import similar_rater_notes
 from reliability.ingest.merge.repeats import settle_repeats
 from reliability.ingest.merge.tag_sets import normalize_answers
 from reliability.ingest.merge.vocabularies import vocabulary_notes
-from reliability.ingest.options import ReadOptions
+from reliability.ingest.options import NO_RATER, ReadOptions
 from reliability.ingest.raw import RawLabels, with_row_numbers
 from reliability.ingest.stated import index_notes, with_stated_order
 
@@ -319,4 +319,4 @@ def read_tables(opened: Sequence[Opened], options: ReadOptions, *, refuse_typos:
     adapter.sources = sources
     ratings = assemble([adapter], options, refuse_typos=refuse_typos)
     reading = replace(ratings.reading, notes=(*notes, *ratings.reading.notes), rulings=rulings)
-    return replace(ratings, reading=reading)
+    return replace(ratings, reading=reading, anonymous=options.rater == NO_RATER)
