@@ -106,9 +106,9 @@ class Command:
         from reliability.commands.preview.run import advice
 
         reading = {name: keywords[name] for name in names_of(ReadOptions) if name in keywords}
-        if (command := advice(self.name, files, SheetOptions(**reading))) is None:
+        if (step := advice(self.name, files, SheetOptions(**reading))) is None:
             return error
-        return ReliabilityError(f"{error} A proposal, to check with preview: {command}")
+        return ReliabilityError(f"{error} {step}")
 
     def _positional(self, files: Sequence[str]) -> list[Any]:
         if self.files == "pair" and len(files) != 2:

@@ -65,7 +65,7 @@ def test_a_survey_is_never_read_the_wrong_way_round(cli, path, flags):
 @pytest.mark.parametrize("path", [FORMS, SURVEY])
 def test_the_remedy_and_the_printed_command_run(cli, path):
     found = cli("preview", path, "--raters-in-rows", "--format", "json").json
-    again = cli(*shlex.split(found["next_command"])[1:], "--format", "json").json
+    again = cli(*shlex.split(found["readings"][0]["command"])[1:], "--format", "json").json
     assert (again["protocol"]["items"], len(again["protocol"]["raters"])) == (4, 5)
 
 

@@ -8,22 +8,23 @@ from typing import Any
 import numpy as np
 
 from reliability.core import limits
-from reliability.core.errors import NeedsOptions, ReliabilityError
+from reliability.core.errors import Choice, NeedsOptions, ReliabilityError, listing
 from reliability.core.names import as_names, lookup, matching
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import AUTO, Ratings
-from reliability.core.scale import Level
 from reliability.core.variables import Sheet, unless_pooled, variables_of
 from reliability.evaluation.requirements import giving_probabilities
 from reliability.ingest.entry import are_unread
 from reliability.ingest.layout.criteria import MixedScales
-from reliability.ingest.layout.guesses import LayoutGuess, guesses
+from reliability.ingest.layout.guesses import LayoutGuess, guesses, same_scale
+from reliability.ingest.layout.items import has_repeated_items
 from reliability.ingest.layout.nested import paths_in, with_named_paths
 from reliability.ingest.layout.opening import Opened, open_sources
-from reliability.ingest.layout.profiles import profile
+from reliability.ingest.layout.profiles import Profile, profile
+from reliability.ingest.layout.roles import ROLE_BY_NAME, roles_in_names
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.merge.vocabularies import NO_SHARED_LABEL
-from reliability.ingest.options import ReadOptions
+from reliability.ingest.options import NO_RATER, ReadOptions
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.sheets import read_variables
 from reliability.pipeline.protocol import command_line
@@ -76,7 +77,17 @@ class Attempt:
         if self.ratings is None:
             return isinstance(self.error, NeedsOptions)
         apart = any(note.code == NO_SHARED_LABEL for note in self.notes)
+        if any(note.code == ROLE_BY_NAME for note in self.notes):  # it may be a column of names
+            apart |= any(_mute(part) for part in self.parts)
         return self.compares and not apart and not self.repeats_error
+
+
+def _mute(ratings: Ratings) -> bool:
+    """Whether a judge has answers, of which none is a label."""
+    answers = (
+        ratings.cells.of_raters([judge]).sparse().code for judge in ratings.with_role("judge")
+    )
+    return any(len(codes) and codes.max() < 0 for codes in answers)
 
 
 @dataclass
@@ -84,11 +95,15 @@ class Proposal:
     """The last attempt, and the `problems` met on the way to it.
 
     `faults` are those that the user must put right, in the data or in an option that they gave.
+    `stopgap` says that the attempt leaves such data out, and `choices` are open where the data
+    could not tell. The attempt then follows the first.
     """
 
     attempt: Attempt
     problems: list[Note] = field(default_factory=list)
     faults: list[Note] = field(default_factory=list)
+    stopgap: bool = False
+    choices: list[tuple[str, Attempt]] = field(default_factory=list)
 
 
 def propose(sources: Sequence[Any], given: SheetOptions) -> Proposal:
@@ -103,12 +118,28 @@ def propose(sources: Sequence[Any], given: SheetOptions) -> Proposal:
         now = proposal.attempt.options.given()
         overruled = any(now.get(k) != v for k, v in given.given().items() if k not in _ADDED_TO)
         wrong_option = overruled and attempt.error is not None
-        if wrong_option or (isinstance(attempt.error, NeedsOptions) and attempt.error.stopgap):
+        stopgap = isinstance(attempt.error, NeedsOptions) and attempt.error.stopgap
+        proposal.stopgap |= stopgap
+        if wrong_option or stopgap:
             proposal.faults.append(problem)
+    error = proposal.attempt.error
+    if isinstance(error, NeedsOptions) and error.choices:
+        proposal.problems.append(Note(REFUSED_NOTE, str(error)))
+        proposal.choices = followed(sources, proposal.attempt.options, error.choices)
+        proposal.attempt = proposal.choices[0][1]
     if (error := proposal.attempt.error) is not None:
         proposal.problems.append(Note(REFUSED_NOTE, str(error)))
         proposal.faults.append(proposal.problems[-1])
     return proposal
+
+
+def followed(
+    sources: Sequence[Any], options: SheetOptions, choices: Sequence[Choice]
+) -> list[tuple[str, Attempt]]:
+    """Each choice's sentence, with the reading that it leads to."""
+    return [
+        (summary, propose(sources, with_remedy(options, own)).attempt) for summary, own in choices
+    ]
 
 
 def _attempt(sources: Sequence[Any], options: SheetOptions) -> Attempt:
@@ -129,13 +160,14 @@ def _step(sources: Sequence[Any], attempt: Attempt) -> tuple[Note, Attempt] | No
         code = MIXED_SCALES if isinstance(error, MixedScales) else REFUSED_NOTE
         remedies = [(Note(code, str(error)), error.remedy)]
     for problem, remedy in remedies:
-        if (changed := _with(options, remedy)).given() != options.given():
+        if (changed := with_remedy(options, remedy)).given() != options.given():
             return problem, _attempt(sources, changed)
     if attempt.layout_holds:
-        return None
+        found = None if attempt.ratings is None else _pair(attempt) or _judges(attempt)
+        return None if found is None else (found[0], _attempt(sources, found[1]))
     fallback = None
     for remedy in _layout_remedies(attempt):
-        if (changed := _with(options, remedy)).given() == options.given():
+        if (changed := with_remedy(options, remedy)).given() == options.given():
             continue
         if (other := _attempt(sources, changed)).layout_holds:
             return _layout_problem(attempt), other
@@ -144,11 +176,38 @@ def _step(sources: Sequence[Any], attempt: Attempt) -> tuple[Note, Attempt] | No
     return fallback
 
 
-def _with(options: SheetOptions, remedy: Remedy) -> SheetOptions:
+def with_remedy(options: SheetOptions, remedy: Remedy) -> SheetOptions:
     changes = {name: value for name, value in remedy.items() if value}
     for name in changes.keys() & _ADDED_TO:
         changes[name] = list(dict.fromkeys([*as_names(options.given().get(name)), *changes[name]]))
     return replace(options, **changes)
+
+
+def _pair(attempt: Attempt) -> tuple[Note, SheetOptions] | None:
+    """Where the labels are the names of two columns, those hold the pair that a vote is on."""
+    options, labels = attempt.options, attempt.parts[0].scale.labels
+    if options.shown_first or len(attempt.tables) != 1:
+        return None
+    pair = [name for name in attempt.tables[0].table.frame.columns if lookup(name, labels)]
+    if len(pair) != 2 or any(lookup(name, attempt.parts[0].raters) for name in pair):
+        return None
+    item = [name for name in as_names(options.item) if not lookup(name, pair)]
+    note = Note(LAYOUT_UNLIKELY, f"The labels name the columns {listing(pair)}, as votes do.")
+    return note, replace(options, pair=pair, item=item or None)
+
+
+def _judges(attempt: Attempt) -> tuple[Note, SheetOptions] | None:
+    """A rater who is named like a judge calls for a study."""
+    options, ratings = attempt.options, attempt.parts[0]
+    if options.humans or options.judges or set(ratings.roles) != {None}:
+        return None
+    judges = [name for name, role in roles_in_names(ratings.raters).items() if role == "judge"]
+    if not judges or not (humans := [name for name in ratings.raters if name not in judges]):
+        return None
+    note = Note(LAYOUT_UNLIKELY, f"No rater has a role, but {listing(judges)} may be a judge.")
+    return note, replace(
+        options, humans=humans if options.raters else None, judges=judges, raters=None
+    )
 
 
 def _layout_problem(attempt: Attempt) -> Note:
@@ -165,17 +224,17 @@ def _layout_remedies(attempt: Attempt) -> Iterator[Remedy]:
     options = attempt.options
     tables = [table for table, _ in attempt.tables]
     chosen = options.request().raters
+    if not chosen and (own := _one_column_each(tables)):
+        yield {"raters": own}
     for table in tables:
         if table.export or table.frame.is_empty() or lookup("repeat", table.frame.columns):
             continue
-        unpacked = _with_paths(table)
         # Files with the same columns may each be one coder's sheet.
         copies = sum(other.frame.columns == table.frame.columns for other in tables) > 1
-        profiles = [profile(unpacked, name) for name in unpacked.frame.columns]
-        for guess in guesses(profiles, one_of_several=copies):
+        for guess in guesses(profiles_of(table), one_of_several=copies):
             if attempt.error is None and not _agrees(guess, options):
                 continue
-            remedy = _options_for(guess, table, options)
+            remedy = options_for(guess, table, options)
             if not guess.raters or chosen:
                 yield remedy
                 continue
@@ -183,6 +242,34 @@ def _layout_remedies(attempt: Attempt) -> Iterator[Remedy]:
                 yield remedy
             others = [name for other in tables if other is not table for name in _raters(other)]
             yield {**remedy, "raters": list(dict.fromkeys([*guess.raters, *others]))}
+        yield from _unnamed_raters(table)
+
+
+def _unnamed_raters(table: Table) -> Iterator[Remedy]:
+    """Two columns, of which the first repeats, hold items and answers by nobody in particular."""
+    if table.frame.width == 2 and has_repeated_items(table, table.frame.columns[:1]):
+        item, label = (profile(table, name) for name in table.frame.columns)
+        answers = label.content in ("numbers", "categories") and not same_scale(item, label)
+        if answers and item.distinct >= clues.FEW_ROWS:
+            yield {"item": [item.name], "rater": NO_RATER, "label": [label.name]}
+
+
+def profiles_of(table: Table) -> list[Profile]:
+    unpacked = _with_paths(table)
+    return [profile(unpacked, name) for name in unpacked.frame.columns]
+
+
+def _one_column_each(tables: Sequence[Table]) -> list[str]:
+    """The columns of labels, if each file has its own name for just one on the common scale."""
+    if len(tables) < 2 or any(table.export or table.frame.is_empty() for table in tables):
+        return []
+    each = [[c for c in profiles_of(table) if c.content == "categories"] for table in tables]
+    shared = [
+        [a.name for a in own if all(any(same_scale(a, b) for b in other) for other in each)]
+        for own in each
+    ]
+    names = [name for own in shared for name in own]
+    return names if all(shared) and len(set(names)) == len(names) == len(tables) else []
 
 
 def _agrees(guess: LayoutGuess, options: ReadOptions) -> bool:
@@ -195,7 +282,7 @@ def _agrees(guess: LayoutGuess, options: ReadOptions) -> bool:
     return all(matching(name, found) for given, found in jobs for name in as_names(given))
 
 
-def _options_for(guess: LayoutGuess, table: Table, options: ReadOptions) -> Remedy:
+def options_for(guess: LayoutGuess, table: Table, options: ReadOptions) -> Remedy:
     """The options that say what a guess says, less those that go without saying."""
     remedy: dict[str, Any] = {}
     for keyword, names in (("item", guess.item), ("rater", guess.rater), ("label", guess.labels)):
@@ -237,7 +324,8 @@ def suitable_command(attempt: Attempt) -> str:
     suit = suit or (isinstance(ratings, Ratings) and bool(giving_probabilities(ratings)))
     if suit and (any(map(judged_items, attempt.parts)) or _alone_with_gold(ratings)):
         return "study"
-    return "audit" if len(ratings.raters) > clues.LARGEST_PANEL else "compare"
+    pool = len(ratings.raters) > clues.LARGEST_PANEL and attempt.options.rater != NO_RATER
+    return "audit" if pool else "compare"
 
 
 def _alone_with_gold(ratings: Ratings | Sheet) -> list[str]:
@@ -258,48 +346,47 @@ def judged_items(ratings: Ratings) -> int:
     return len(np.intersect1d(*(cells.item[side] for side in sides)))
 
 
-def likely_level(ratings: Ratings) -> Level | None:
-    """The level for numbers that were given none, if they behave like scores."""
+def level_is_open(ratings: Ratings) -> bool:
+    """Whether the labels are numbers, of which nobody has said what they mean."""
     scale = ratings.scale
-    if scale.values is None or len(scale) < 3 or "level" in ratings.reading.settings:
-        return None
-    values = np.array(scale.values)
-    if scale.ordered or (values % 1).any():
-        return None if scale.ordered else "interval"
-    cells = ratings.cells.sparse()
-    cells = cells.where(cells.code >= 0)
-    order = np.lexsort((cells.rater, cells.item))
-    given, together = values[cells.code[order]], np.diff(cells.item[order]) == 0
-    misses = np.abs(np.diff(given))[together]
-    shares = np.bincount(cells.code, minlength=len(scale)) / len(given)
-    below = np.cumsum(shares[np.argsort(values)])[:-1]
-    by_chance = 2 * np.sum(below * (1 - below) * np.diff(np.sort(values)))
-    near = misses.sum() * (1 - shares @ shares) < clues.NEAR_MISSES * by_chance * np.count_nonzero(
-        misses
+    said = scale.ordered or "level" in ratings.reading.settings
+    return scale.values is not None and len(scale) > 2 and not said
+
+
+def holds_scores(ratings: Ratings) -> bool:
+    """Numbers with fractions, or too many to be classes, leave no question."""
+    values = ratings.scale.values or ()
+    return level_is_open(ratings) and (
+        any(v % 1 for v in values) or len(values) > limits.CATEGORIES
     )
-    if len(scale) > limits.CATEGORIES or (near and len(scale) > clues.RATING_POINTS):
-        return "interval"
-    return "ordinal" if near else None
 
 
 def next_command(name: str, sources: Sequence[Any], attempt: Attempt) -> str:
-    """A whole command line, with whatever the analysis would otherwise ask for."""
+    """A whole command line."""
     files = [
         from_here(str(source)) if isinstance(source, str | PathLike) else "FILE"
         for source in sources
     ]
+    return command_line(name, files, settings_for(name, attempt))
+
+
+def settings_for(name: str, attempt: Attempt) -> dict[str, Any]:
+    """An attempt's options, with whatever an analysis would otherwise ask for."""
     settings = attempt.options.given()
+    if attempt.options.gives_order:
+        del settings["shown_first"]
     if (ratings := attempt.ratings) is not None and name != "preview":
         if attempt.repeats_error and name != "audit":
             settings["repeats"] = "first"
         if name == "study" and not ratings.with_role("judge"):
             settings["judges"] = _alone_with_gold(ratings) or None
         if isinstance(ratings, Sheet):
-            levels = ((name, likely_level(part)) for name, part in ratings.variables.items())
-            per_variable = [f"{variable}={level}" for variable, level in levels if level]
+            per_variable = [
+                f"{v}=interval" for v, part in ratings.variables.items() if holds_scores(part)
+            ]
             settings["level"] = [*as_names(attempt.options.level), *per_variable]
         elif name == "study" and giving_probabilities(ratings):
             settings["threshold"] = AUTO
-        else:
-            settings.setdefault("level", likely_level(ratings))
-    return command_line(name, files, settings)
+        elif holds_scores(ratings):
+            settings.setdefault("level", "interval")
+    return settings

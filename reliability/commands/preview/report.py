@@ -48,7 +48,10 @@ def build(result: PreviewFindings) -> Document:
         answer.append(
             f"People had different items: {unassigned:,} pairs of item and rater have no row."
         )
-    answer.append("Next: check that each column was read as you meant, then run the command below.")
+    step = "check that each column was read as you meant, then run the command below."
+    if result.readings:
+        step = "choose a reading below, or answer a few questions with `reliability init`."
+    answer.append(f"Next: {step}")
     files = TextTable(
         ["file", "format", "layout", "rows", "item", "criteria"],
         [
@@ -62,12 +65,13 @@ def build(result: PreviewFindings) -> Document:
         left=(0, 1, 2, 4, 5),
     )
     sections = [
+        *(Section(row["summary"], [Code(row["command"])]) for row in result.readings),
         _variables(result),
         _columns(result),
         Section("Files", [files.without_empty_columns()]),
         label_account(result),
         Section("Repeated answers", [*consistency(result, result.repeats)]),
-        Section(_next_title(result), [Code(result.next_command)]),
+        Section(_next_title(result), [Code(result.next_command)] if result.next_command else []),
     ]
     headline = f"Read {plural(record['items'], 'item')} from {who}"
     if result.proposed:
@@ -77,6 +81,15 @@ def build(result: PreviewFindings) -> Document:
             f"As given, the labels have {plural(len(result.problems), 'problem')}, listed below. "
             f"This preview adds {' '.join(flag_words(result.proposed))}. Check that against the "
             "columns.",
+        )
+    if len(result.readings) > 1:
+        headline = (
+            f"These files can be read in {len(result.readings)} ways, and the data cannot tell "
+            "which"
+        )
+        answer[0] = (
+            f"Under the first, there are {plural(record['items'], 'item')} from {who}. "
+            f"{'' if result.proposed else answer[0]}".strip()
         )
     if not overlap["two_labels"]:
         headline += ", but nothing can be compared yet"
@@ -146,7 +159,7 @@ def _of_spans(result: SpanPreviewFindings) -> Document:
         ],
         result.caveats,
         [
-            Section("Next", [Code(result.next_command)]),
+            Section("Next", [Code(str(result.next_command))]),
             spans_read(result, "all"),
             Section(
                 "The first spans",

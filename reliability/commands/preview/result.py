@@ -29,6 +29,13 @@ class ColumnRow(TypedDict):
     examples: list[str]
 
 
+class ReadingRow(TypedDict):
+    """One way to read the sources, in a sentence and as the command that reads them so."""
+
+    summary: str
+    command: str
+
+
 class PreviewedVariable(TypedDict):
     """A variable of a sheet: its scale, its usable answers, and its items with two labels."""
 
@@ -51,7 +58,8 @@ class PreviewFindings(Findings):
     table_columns: list[ColumnRow] = field(default_factory=list)
     problems: list[Note] = field(default_factory=list)
     proposed: dict[str, Any] = field(default_factory=dict)
-    next_command: str = ""
+    next_command: str | None = None
+    readings: list[ReadingRow] = field(default_factory=list)
     variables: list[PreviewedVariable] | None = None
 
 
@@ -74,8 +82,10 @@ class PreviewResult(Result, PreviewFindings):
         Everything that stood in the way of reading the sources with the options as given.
     proposed : dict
         The reading options that this preview added or changed. Check them before you use them.
-    next_command : str
-        A command that suits these labels, with the proposed options.
+    next_command : str or None
+        A command that suits these labels, with the proposed options, if one reading is clear.
+    readings : list of ReadingRow
+        Otherwise, up to three readings to choose from.
     variables : list of PreviewedVariable or None
         The variables of a coding sheet, unless they are criteria on one scale.
 

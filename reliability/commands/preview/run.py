@@ -17,11 +17,13 @@ from reliability.commands.preview.proposal import (
     propose,
     suitable_command,
 )
+from reliability.commands.preview.questions import layout_readings, open_readings
 from reliability.commands.preview.result import (
     ColumnRow,
     Overlap,
     PreviewedVariable,
     PreviewFindings,
+    ReadingRow,
 )
 from reliability.core import limits
 from reliability.core.cells import INVALID, Sparse
@@ -66,20 +68,30 @@ def run_preview(sources: Sequence[Any], options: SheetOptions) -> PreviewFinding
     result = _unread(sources, proposal) if attempt.ratings is None else _read(sources, proposal)
     changes = {k: v for k, v in attempt.options.given().items() if options.given().get(k) != v}
     result = result.replaced(proposed=changes)
+    if readings := open_readings(sources, options, proposal):
+        rows = [
+            ReadingRow(summary=summary, command=next_command(suitable_command(own), sources, own))
+            for summary, own in readings
+        ]
+        result = result.replaced(readings=rows, next_command=None)
     if proposal.faults:
         raise Refused(" ".join(proposal.faults), result)
     return result
 
 
 def advice(command: str, sources: Sequence[Any], options: SheetOptions) -> str | None:
-    """A command to try after another was refused, if other reading options would help."""
+    """What to try after a command was refused, if other reading options would help."""
     if options.spans:
         return None
     proposal = propose(sources, options)
     if not (proposal.problems and proposal.attempt.compares):
         return None
+    if proposal.stopgap:
+        return None
+    if layout_readings(sources, options, proposal):
+        return "`reliability preview` lists the ways to read this."
     name = command if command in ("compare", "audit") else suitable_command(proposal.attempt)
-    return next_command(name, sources, proposal.attempt)
+    return f"A proposal, to check with preview: {next_command(name, sources, proposal.attempt)}"
 
 
 def _unread(sources: Sequence[Any], proposal: Proposal) -> PreviewFindings:

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import reliability as rel
-from reliability.commands.preview import proposal
+from reliability.commands.preview import proposal, questions
 from reliability.commands.preview.proposal import Attempt
 from reliability.core.errors import NeedsOptions
 from reliability.core.notes import Note
@@ -113,7 +113,7 @@ def test_the_first_layout_that_holds_is_chosen_or_else_the_first_that_is_better(
 
 
 def test_a_remedy_leaves_alone_what_it_has_no_value_for():
-    assert proposal._with(SheetOptions(item="x"), {"item": [], "rater": "u"}).item == "x"
+    assert proposal.with_remedy(SheetOptions(item="x"), {"item": [], "rater": "u"}).item == "x"
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,9 @@ def test_a_given_option_is_at_fault_if_it_failed_and_was_replaced(
     given, error, remedy, fault, monkeypatch
 ):
     options = SheetOptions(**given)
-    steps = iter([(Note("odd", ""), Attempt(proposal._with(options, remedy), ratings=PAIR)), None])
+    steps = iter(
+        [(Note("odd", ""), Attempt(proposal.with_remedy(options, remedy), ratings=PAIR)), None]
+    )
     monkeypatch.setattr(proposal, "_attempt", lambda *_: Attempt(options, error=error))
     monkeypatch.setattr(proposal, "_step", lambda *_: next(steps))
     assert bool(proposal.propose([TWICE], options).faults) == fault
@@ -214,24 +216,28 @@ def near(points):
 
 
 @pytest.mark.parametrize(
-    ("columns", "options", "level"),
+    ("columns", "options", "scores"),
     [
-        ({"a": [0.5, 1.5], "b": [1.5, 0.5]}, {}, None),
-        ({"a": [1.0, 2, 2.5], "b": [2.5, 1, 2]}, {}, "interval"),
-        (near(5), {}, "ordinal"),
-        (near(5), {"level": "nominal"}, None),
-        (near(50), {}, "interval"),
-        ({"a": MANY, "b": MANY[::-1]}, {}, "interval"),
+        ({"a": [0.5, 1.5], "b": [1.5, 0.5]}, {}, False),
+        ({"a": [1.0, 2, 2.5], "b": [2.5, 1, 2]}, {}, True),
+        ({"a": [1.0, 2, 2.5], "b": [2.5, 1, 2]}, {"level": "nominal"}, False),
+        (near(50), {}, False),
+        ({"a": MANY, "b": MANY[::-1]}, {}, True),
     ],
 )
-def test_the_level_that_numbers_suggest(columns, options, level):
-    assert proposal.likely_level(read(options, **columns)) == level
+def test_only_fractions_or_very_many_numbers_are_surely_scores(columns, options, scores):
+    assert proposal.holds_scores(read(options, **columns)) == scores
+
+
+@pytest.mark.parametrize(("points", "level"), [(5, "ordinal"), (50, "interval")])
+def test_the_level_that_near_misses_suggest(points, level):
+    assert questions.likely_level(read(**near(points))) == level
 
 
 def test_a_scale_that_has_an_order_needs_no_level():
     ratings = read({"level": "interval"}, **near(5))
     unsaid = replace(ratings, reading=replace(ratings.reading, settings={}))
-    assert proposal.likely_level(unsaid) is None
+    assert not proposal.level_is_open(unsaid)
 
 
 def flags(name, tried):
@@ -241,7 +247,7 @@ def flags(name, tried):
 def test_the_next_command_has_what_its_analysis_would_ask_for():
     scores = read(**near(5))
     assert flags("preview", attempt(scores)) == flags("compare", Attempt(NONE)) == ""
-    assert flags("compare", attempt(sheet(PAIR, scores))) == "--level v1=ordinal"
+    assert flags("compare", attempt(sheet(PAIR, scores, CHANCES))) == "--level v2=interval"
     assert (flags("compare", repeated()), flags("audit", repeated())) == ("--repeats first", "")
     assert flags("study", attempt(CHANCES)) == "--threshold auto"
     assert flags("compare", attempt(CHANCES)) == "--level interval"

@@ -23,13 +23,14 @@ FIXTURES = sorted(
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: "/".join(path.parts[-2:]))
 def test_the_proposed_command_runs(cli, path):
     try:
-        command = rel.preview(path).next_command
+        result = rel.preview(path)
     except rel.ReliabilityError as refusal:
         assert path.name in str(refusal)
         result = getattr(refusal, "result", None)
         if result is None or "raters" not in result.protocol:
             return
-        command = result.next_command
+    assert (result.next_command is None) == bool(result.readings)
+    command = result.next_command or result.readings[0]["command"]
     run = cli(*shlex.split(command)[1:], "--format", "json")
     assert run.status == 0, run.err
 
@@ -98,7 +99,7 @@ def test_every_problem_is_listed_at_once(cli, write):
     assert run.status == 2
     assert all(word in run.err for word in ('"pas"', "is blank", '"Total"'))
     assert 'doc item ids 40 "d0", "d1", "d2"' in run.words
-    command = shlex.split(run.out.rpartition("(a proposal)")[2].replace("\\\n", ""))
+    command = shlex.split(run.out.rpartition("at fault.")[2].split("\n\n")[0].replace("\\\n", ""))
     assert cli(*command[1:], "--format", "json").json["protocol"]["items"] == 40
 
 
@@ -141,12 +142,14 @@ def test_the_two_models_of_a_comparison_are_not_its_raters():
     assert rel.preview(table.with_row_index("pair")).proposed["raters"] == ["x", "y"]
 
 
-@pytest.mark.parametrize(("step", "level"), [(1, " --level ordinal"), (None, "")])
-def test_a_level_is_proposed_where_misses_are_near(step, level):
+@pytest.mark.parametrize(("step", "level"), [(1, "ordinal"), (None, "nominal")])
+def test_an_order_is_listed_first_where_misses_are_near(step, level):
     rng = np.random.default_rng(0)
     truth = rng.integers(1, 6, 300)
     other = (
         np.clip(truth + rng.choice([-step, step], 300), 1, 5) if step else rng.permutation(truth)
     )
     table = pl.DataFrame({"A": truth, "B": np.where(rng.random(300) < 0.6, truth, other)})
-    assert rel.preview(table).next_command == f"reliability compare FILE{level}"
+    result = rel.preview(table)
+    assert result.next_command is None
+    assert result.readings[0]["command"] == f"reliability compare FILE --level {level}"

@@ -1,0 +1,205 @@
+"""Simulated files in the layouts that researchers have published, with their known figures."""
+
+import shlex
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import DATA, noisy
+from pytest import approx
+from sklearn.metrics import cohen_kappa_score
+
+import reliability as rel
+
+FILES = DATA / "cases/files"
+NAMED = "--name-pattern {variable}_{rater}"
+NUMBERED = "--name-pattern {variable}{rater}"
+
+
+@pytest.fixture
+def run(cli, monkeypatch):
+    monkeypatch.chdir(FILES)
+    return lambda line: cli(*shlex.split(line.removeprefix("reliability ")), "--format", "json")
+
+
+def estimates(result, statistic):
+    return [f["estimate"] for f in result.json["figures"] if f["statistic"] == statistic]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (f"compare variable-by-coder.csv {NAMED}", {"cohen_kappa": [0.865, 0.474]}),
+        (
+            f"compare reader-blocks.csv {NUMBERED} --item NODULE --exclude NODULE= "
+            "--level SIZE=interval,SCORE=ordinal",
+            {"icc": [0.943], "fleiss_kappa": [0.552], "krippendorff_alpha": [0.759]},
+        ),
+        (
+            "compare two-occasions.csv --name-pattern {occasion}{rater} --level interval",
+            {"icc": [0.961, 0.976]},
+        ),
+        ("compare nested-codes.csv --level nominal", {"cohen_kappa": [0.550]}),
+        (
+            "compare crowd-criteria.csv --item input_no,system --rater _worker_id "
+            "--label coverage,fluency,overall --level interval",
+            {"krippendorff_alpha": [0.816, -0.070, -0.025]},
+        ),
+        (
+            "compare judge-file-*.csv --label thrift,caution,loyalty --labels=-1,0,1",
+            {"fleiss_kappa": [0.569, 0.618, 0.615]},
+        ),
+        ("compare gold-file/*.jsonl", {"span_f1": [0.800, 0.904, 0.889]}),
+        (
+            "study sheet-and-key-*.csv --humans 'your mark*' --judges llm_mark",
+            {"cohen_kappa": [0.775]},
+        ),
+        (
+            "compare codebook-rows.xlsx --item 'Post ID' --rater Coder "
+            "--label 'On topic,Format,Cites data'",
+            {"fleiss_kappa": [0.900, 0.763, 0.750]},
+        ),
+    ],
+)
+def test_each_file_reaches_its_figures_by_flags_alone(run, line, expected):
+    result = run(line)
+    for statistic, values in expected.items():
+        for wanted in values:
+            assert approx(wanted, abs=6e-4) in estimates(result, statistic)
+
+
+def test_a_judge_in_two_columns_is_one_judge_in_both_orders(run):
+    result = run("study orders-in-columns.csv --name-pattern {rater}{order}_winner --humans h1,h2")
+    (judge,) = result.json["verdicts"]
+    said = " ".join(result.json["warnings"])
+    assert judge["judge"] == "g" and "Order 1 shows model_1 first" in said
+    assert approx(113 / 160) in [f["estimate"] for f in result.json["figures"]]
+    assert approx(47 / 80) in [f["estimate"] for f in result.json["figures"]]
+
+
+def test_a_pair_and_its_mirror_image_are_one_item(run):
+    result = run(run("preview battles.csv").json["next_command"]).json
+    assert (result["protocol"]["items"], result["verdicts"][0]["answered"]) == (60, 1)
+
+
+@pytest.mark.parametrize(
+    "votes", [("model_a", "model_b"), ("A", "b"), ("left", "right"), ("x", "x")]
+)
+def test_a_vote_names_a_column_a_side_or_a_system(votes):
+    rows = {"model_a": ["x", "y"] * 9, "model_b": ["y", "x"] * 9, "rater": ["p", "q"] * 9}
+    table = pl.DataFrame(
+        rows | {"item": np.arange(18) // 2, "label": [*votes] * 8 + ["both_bad"] * 2}
+    )
+    table = pl.concat([table, table.with_columns(item=pl.col("item") + 9, label=pl.lit("y"))])
+    ratings = rel.read(table, pair="model_a,model_b")
+    assert (ratings.n_items, rel.cohen_kappa(ratings).value) == (18, 1)
+
+
+def test_scores_without_names_get_the_one_way_reliability(run):
+    result = run(run("preview unnamed-raters.csv").json["next_command"])
+    assert approx(0.73, abs=0.005) in [f["estimate"] for f in result.json["figures"]]
+    assert not any(estimates(result, "cohen_kappa"))
+
+
+@pytest.mark.parametrize(
+    ("name", "reading"),
+    [
+        ("two-occasions.csv", "--name-pattern"),
+        ("orders-in-columns.csv", "{rater}{order}_winner"),
+        ("nested-codes.csv", "--level nominal"),
+        ("crowd-criteria.csv", "--rater _worker_id"),
+        ("codebook-rows.xlsx", "Format=nominal"),
+        ("judge-file-*.csv", "reliability study"),
+    ],
+)
+def test_preview_asks_where_the_data_cannot_tell(run, name, reading):
+    found = run(f"preview {name}").json
+    assert found["next_command"] is None and 1 < len(found["readings"]) <= 3
+    assert any(reading in row["command"] for row in found["readings"])
+    assert {run(row["command"]).status for row in found["readings"]} == {0}
+
+
+@pytest.mark.parametrize(
+    ("name", "kappa"), [("variable-by-coder", 0.474), ("sheet-and-key-*", 0.775)]
+)
+def test_a_clear_proposal_gives_the_right_figure(run, name, kappa):
+    found = run(f"preview {name}.csv").json
+    assert found["readings"] == []
+    assert approx(kappa, abs=6e-4) in estimates(run(found["next_command"]), "cohen_kappa")
+
+
+def two_variables(rng, names):
+    """Two raters on each of two unrelated variables."""
+    columns = np.hstack([noisy(rng, rng.integers(0, 2, 120), 0.93, 2) for _ in range(2)])
+    return pl.DataFrame(columns.astype(int), names, orient="row")
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_sheet_in_any_naming_gives_the_same_figures_or_a_question(seed, write):
+    rng = np.random.default_rng(seed)
+    variables = rng.choice(["tone", "full_text", "Risk", "on topic", "SIZE"], 2, replace=False)
+    raters = [("ann", "bo"), ("coder1", "coder2"), ("1", "2"), ("R_1", "R_2")][seed % 4]
+    pattern = rng.choice(["{variable}_{rater}", "{rater}.{variable}", "{variable} - {rater}"])
+    names = [pattern.format(variable=v, rater=r) for v in variables for r in raters]
+    table = two_variables(rng, names)
+    wanted = [cohen_kappa_score(*table[:, start : start + 2].to_numpy().T) for start in (0, 2)]
+    text = table.select(rng.permutation(names)).write_csv(separator=rng.choice([",", ";", "\t"]))
+    path = write("sheet.csv", "Our coding\n\n" * (seed % 2) + (text.upper() if seed % 3 else text))
+
+    def kappas(**options):
+        return sorted(row["estimate"] for row in rel.compare(path, **options).variables)
+
+    assert kappas(name_pattern=pattern) == approx(sorted(wanted))
+    with pytest.raises(rel.ReliabilityError, match=r"form a grid|within blocks"):
+        rel.compare(path)
+    if (preview := rel.preview(path)).next_command is not None:
+        assert kappas(**preview.proposed) == approx(sorted(wanted))
+
+
+def test_columns_that_agree_only_within_blocks_are_not_pooled_unasked():
+    names = ["north", "south", "east", "west"]
+    table = two_variables(np.random.default_rng(0), names)
+    with pytest.raises(rel.ReliabilityError, match="north, south; east, west"):
+        rel.read(table)
+    assert set(rel.read(table, raters=names).raters) == set(names)
+
+
+@pytest.mark.parametrize(
+    "names", [["h1", "h2", "j1", "j2"], ["expert_1", "expert_2", "novice_1", "novice_2"]]
+)
+def test_kinds_of_rater_are_no_grid(names):
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame(noisy(rng, rng.integers(0, 2, 60), 0.9, 4), names, orient="row")
+    assert len(rel.read(table).raters) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [("GoldLabel", "gold"), ("final", "adjudicator"), ("gpt-4o", "judge"), ("Goldberg", None)],
+)
+def test_a_name_like_gold_a_ruling_or_a_judge_is_none_of_the_humans(name, role):
+    table = {"ann": [0, 1, 1, 0], "bo": [0, 1, 0, 0], name: [0, 1, 1, 1]}
+    ratings = rel.read(table)
+    assert ratings.roles[ratings.raters.index(name)] == role
+    assert ("role_by_name" in {note.code for note in ratings.reading.notes}) == bool(role)
+    assert set(rel.read(table, humans=list(table)).roles) == {"human"}
+
+
+def test_a_first_row_of_rare_labels_is_no_instruction():
+    rows = [("q0", "very poor", "quite poor"), *((f"q{i}", "good", "good") for i in range(1, 40))]
+    table = pl.DataFrame(rows, ["item", "a", "b"], orient="row")
+    assert rel.read(table, labels="very poor,quite poor,good").n_items == 40
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"name_pattern": "{coder}"}, "must have some of"),
+        ({"name_pattern": "{variable}:{rater}"}, "fits no columns"),
+        ({"pair": "a"}, "takes two columns"),
+        ({"pair": "a,b"}, r"row 1: .0. is on both sides"),
+    ],
+)
+def test_a_bad_pattern_or_pair_is_refused(options, said):
+    with pytest.raises(rel.ReliabilityError, match=said):
+        rel.read({"item": [1, 2], "a": [0, 1], "b": [0, 1]}, **options)
