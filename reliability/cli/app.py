@@ -44,7 +44,11 @@ def _app(chosen: str | None) -> App:
         result_action="return_value",
     )
     for order, (name, summary) in enumerate(SUMMARIES.items()):
-        if name == chosen:
+        if name == chosen == "init":  # it talks to a person, and so has no function in Python
+            from reliability.cli.interview import init
+
+            app.command(init, help=summary, sort_key=order)
+        elif name == chosen:
             from reliability.cli.commands import COMMANDS
 
             command = next(command for command in COMMANDS if command.name == name)

@@ -10,6 +10,7 @@ SUMMARIES = {
     "preview": (
         "How the files were read, and what to run next. As CSV, every label as it was read."
     ),
+    "init": "A few questions that settle how files are read, saved as a settings file.",
     "plan": "How many questions and labels a study needs, from a pilot or from assumptions.",
     "sample": "Which items the humans should label, as a sheet that hides the judge's answers.",
     "correct": "The pass rate that the humans would have given.",
