@@ -64,7 +64,7 @@ def _tables(content: Content, request: Request) -> list[Table]:
         case "xlsx" | "xls" | "ods":
             return read_workbook(content, kind, request)
         case "sav" | "dta":
-            return [read_statistical(content, kind)]
+            return [read_statistical(content, kind, request)]
         case "eval":
             return [detect.from_inspect_archive(content)]
         case "json":
