@@ -12,6 +12,7 @@ from reliability.readers.brat import is_brat, read_brat
 from reliability.readers.content import STDIN, Content, is_pipe, load
 from reliability.readers.delimited import read_delimited
 from reliability.readers.exports import detect
+from reliability.readers.exports.doccano import without_idle_members
 from reliability.readers.flat_lines import first_records, read_flat_lines
 from reliability.readers.kinds import EXTENSIONS, kind_of
 from reliability.readers.lazy import read_parquet
@@ -32,7 +33,7 @@ def read_file(path: Path, request: Request) -> list[Table]:
         unpacked = unpack(load(path))
         tables = [table for content in unpacked.files for table in _tables(content, request)]
         notes = unpacked.notes
-    tables = [_as_export(table, request) for table in tables]
+    tables = without_idle_members([_as_export(table, request) for table in tables])
     for table in tables:
         _require_short_cells(table)
     return [tables[0].with_notes(*notes), *tables[1:]]

@@ -21,6 +21,8 @@ _GZIP = b"\x1f\x8b"
 # Endings that follow a file's own extension. Bedrock adds `.out` to its results.
 _OUTER_SUFFIXES = (".gz", ".gzip", ".out")
 _SYSTEM_FILE = re.compile(r"(^|/)(__MACOSX/|\._|~\$|\.DS_Store$|Thumbs\.db$|desktop\.ini$)")
+# What pandas writes for a table with no rows, as doccano does for a member who approved nothing.
+_EMPTY = re.compile(rb'\s*+(\[\]|"")?\s*+')
 _DOCUMENT = re.compile(
     r"(^|/)(readme|licen[cs]e)(\.\w+)?$|\.(md|pdf|docx?|html?|png|jpe?g|py|r|ipynb)$", re.IGNORECASE
 )
@@ -67,7 +69,12 @@ class Unpacked:
                 for member in sorted(archive.infolist(), key=lambda m: natural(m.filename))
                 if member.file_size and not _SYSTEM_FILE.search(member.filename)
             ]
-            tables = [member for member in files if not _DOCUMENT.search(member.filename)]
+            tables = {
+                member: data
+                for member in files
+                if not _DOCUMENT.search(member.filename)
+                and not _EMPTY.fullmatch(data := read_member(content, archive, member))
+            }
             if not tables:
                 raise ReliabilityError(f"{content} holds no file of labels. Export it again.")
             left = [m.filename for m in files if m not in tables] + [
@@ -79,12 +86,8 @@ class Unpacked:
             self.size += sum(member.file_size for member in tables)
             names = _short_names([member.filename for member in tables])
             return [
-                Content(
-                    f"{content}, file {quote(member.filename, 200)}",
-                    name,
-                    read_member(content, archive, member),
-                )
-                for member, name in zip(tables, names, strict=True)
+                Content(f"{content}, file {quote(member.filename, 200)}", name, data)
+                for (member, data), name in zip(tables.items(), names, strict=True)
             ]
 
 
