@@ -1,12 +1,18 @@
 """Finds the header among a table's first rows, and tells names from data."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 
+from reliability.core.errors import listing, quote
 from reliability.core.names import fold
+from reliability.core.notes import Note, NoteKind
 from reliability.readers import clues
 from reliability.readers.clues import ITEM_COLUMNS
+from reliability.readers.table import Request, column_names
+
+REPEATS_NUMBERED = NoteKind("repeats_numbered", "Questions with the same title were numbered.")
 
 Cells = Sequence[str]
 
@@ -50,7 +56,7 @@ def data_position(rows: Sequence[Cells]) -> int:
 
 def plainly_data(first: Cells, below: Sequence[Cells]) -> bool:
     """Whether a row is so like those under it that it cannot be taken for their names."""
-    if _has_usual_name(first):
+    if _has_usual_name(first) or _heads_qualtrics(first, below):
         return False
     signs = _signs(first, below)
     numbered = len(first) > 4 and list(first[1:]) == [str(i) for i in range(1, len(first))]
@@ -72,12 +78,41 @@ def plainly_names(first: Cells, below: Sequence[Cells]) -> bool:
     return not alike and signs.count(_Sign.UNCLEAR) < len(signs) / 2
 
 
+def header_names(source: str, header: Cells, request: Request) -> tuple[list[str], list[Note]]:
+    """A name for each column. Only a survey, whose columns are its items, may repeat one."""
+    survey = request.raters_in_rows or header[0] in clues._TIMESTAMPS
+    if not survey or set(map(fold, header)) & set(ITEM_COLUMNS):
+        return column_names(source, header), []
+    names = numbered_repeats(header)
+    numbered = [quote(new) for old, new in zip(header, names, strict=True) if new != old]
+    text = f"{source}: columns that repeat a name were numbered: {listing(numbered, 3)}."
+    return column_names(source, names), [Note(REPEATS_NUMBERED, text)] if numbered else []
+
+
+def numbered_repeats(header: Cells) -> list[str]:
+    """The names, with each repeat numbered as in `Why? (2)`. A survey may ask one thing often."""
+    taken, uses = set(map(fold, header)), Counter[str]()
+    names = []
+    for name in header:
+        uses[key := fold(name)] += 1
+        while key and uses[key] > 1 and fold(f"{name} ({uses[key]})") in taken:
+            uses[key] += 1
+        names.append(f"{name} ({uses[key]})" if key and uses[key] > 1 else name)
+    return names
+
+
 def as_number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
 def _has_usual_name(row: Cells) -> bool:
     return any(fold(cell[:_LONGEST]) in clues.USUAL_NAMES for cell in row)
+
+
+def _heads_qualtrics(first: Cells, below: Sequence[Cells]) -> bool:
+    """Its further header rows repeat many of the names, which then look like data."""
+    cells = (cell for row in (first, *below[:2]) for cell in row)
+    return any(fold(cell[:_LONGEST]) == "responseid" or "ImportId" in cell[:12] for cell in cells)
 
 
 def _signs(first: Cells, below: Sequence[Cells]) -> list[_Sign]:

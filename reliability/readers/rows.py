@@ -15,14 +15,19 @@ from reliability.core.errors import NeedsOptions, ReliabilityError, option_name,
 from reliability.core.names import fold
 from reliability.core.notes import Note, NoteKind
 from reliability.core.threads import in_threads
-from reliability.readers.header import data_position, header_position, plainly_data, plainly_names
+from reliability.readers.header import (
+    data_position,
+    header_names,
+    header_position,
+    plainly_data,
+    plainly_names,
+)
 from reliability.readers.table import (
     Request,
     RowNumbers,
     Table,
     as_array,
     blanks_as_null,
-    column_names,
     joined_numbers,
     require_room,
 )
@@ -129,7 +134,9 @@ def from_blocks(
             f"{plural(start, 'row')} of text above it as a title."
         )
         notes.append(Note(TITLE_ROWS, text))
-    names, body = column_names(source, header), _from_row(blocks, head[start][0] + 1)
+    names, renamed = header_names(source, header, request)
+    notes += renamed
+    body = _from_row(blocks, head[start][0] + 1)
     if not is_data:  # raters called 1, 2 and 3 may well give the labels 1, 2 and 3
         repeats = list(in_threads(partial(_repeats_header, header), body))
         notes += [
