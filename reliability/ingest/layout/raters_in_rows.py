@@ -1,9 +1,11 @@
 """Tables with a row per rater and a column per item, turned into long ones."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -22,6 +24,7 @@ from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import GAPS, PASSES, Key, label_key
 from reliability.readers import clues
 from reliability.readers.clues import ANSWER_COLUMNS, ASIDE, ITEM_COLUMNS
+from reliability.readers.header import numbered_repeats
 from reliability.readers.table import CRITERION, UNNAMED, Table
 
 RATERS_IN_ROWS = NoteKind("raters_in_rows", "A table was read with a row per rater.")
@@ -38,10 +41,99 @@ RATERS_IN_ROWS_UNUSED = NoteKind("raters_in_rows_unused", "No table has a column
 
 Tool: TypeAlias = Literal["Qualtrics", "Google Forms", "Microsoft Forms"]
 
-_IMPORT_ID = r'^\{\s*"ImportId"'
+_IMPORT_ID = r"""^\{\s*["']ImportId["']"""
+_QUESTION_ID = re.compile(r"""["'_]QID\d""")
 _CLOCK = r"\d[:.]\d\d"
+_MOMENT = r"\d[-/.]\d.*\d:\d\d"
+_POINTS = r"^(--|[\d.,]+) / [\d.,]+$"
+# A quiz adds columns that are named after a question, in the form's language.
+_ABOUT_A_QUESTION = {
+    "Google Forms": re.compile(r"(.+) \[[^\[\]]+\](?: \(\d+\))?"),
+    "Microsoft Forms": re.compile(r".+? [-\u2013] (.+)"),
+}
+_REPEAT_NUMBER = re.compile(r" \(\d+\)$")
+# Qualtrics translates the words of Status and Finished, but not the columns beside them.
+_NO_RESPONSES = (
+    (
+        SURVEY_PREVIEWS,
+        "being previews, tests or spam",
+        {"Status": clues.NO_REAL_RESPONSE, "DistributionChannel": "^(preview|test)$"},
+    ),
+    (SURVEY_UNFINISHED, "being unfinished", {"Finished": clues.UNFINISHED, "Progress": r"^\d\d?$"}),
+)
 # Names that mean something in a long table, so a respondent's column cannot keep them.
 _RESERVED = (*ITEM_COLUMNS, *ANSWER_COLUMNS, CRITERION, "rater", "status", "repeat", "gold")
+
+
+class _Survey(NamedTuple):
+    """A table of responses. `added` has the columns that its structure shows to be no questions."""
+
+    table: Table
+    tool: Tool | None = None
+    added: frozenset[str] = frozenset()
+
+    def asks(self, column: str) -> bool:
+        return column not in self.added and not _about_respondents(column, self.tool)
+
+
+def _survey(table: Table) -> _Survey:
+    table = _with_legacy_names(table)
+    if (tool := survey_tool(table)) is None:
+        return _Survey(table)
+    if tool == "Qualtrics":
+        return _Survey(real_responses(table), tool, _embedded_fields(table))
+    return _Survey(table, tool, _form_fields(table.frame, tool))
+
+
+def _with_legacy_names(table: Table) -> Table:
+    """Qualtrics' legacy export calls its own columns V1 to V10, and names them in the next row."""
+    frame = table.frame
+    if frame.columns[:2] != ["V1", "V2"] or fold(frame[0, 0] or "") != "responseid":
+        return table
+    first = frame.row(0, named=True)
+    names = [first[name] or name if re.fullmatch(r"V\d+", name) else name for name in first]
+    return replace(
+        table, frame=frame.rename(dict(zip(first, numbered_repeats(names), strict=True)))
+    )
+
+
+def _embedded_fields(table: Table) -> frozenset[str]:
+    """A question has an id with QID, and a text that is more than its name."""
+    frame, extra = table.frame, _extra_header_rows(table)
+    if not extra:
+        return frozenset()
+    ids, texts = frame.row(extra - 1, named=True), frame.row(0, named=True)
+    questions = [name for name, cell in ids.items() if _QUESTION_ID.search(cell or "")]
+    questions = questions or [
+        name for name, cell in texts.items() if cell != name and not is_metadata(name, "Qualtrics")
+    ]
+    return frozenset(frame.columns).difference(questions or frame.columns)
+
+
+def _form_fields(frame: pl.DataFrame, tool: Tool) -> frozenset[str]:
+    """A form's first columns, and a quiz's points and feedback."""
+    names = frame.columns
+    found = {name: _ABOUT_A_QUESTION[tool].fullmatch(name) for name in names}
+    graded = {name: match[1] for name, match in found.items() if match and match[1] in found}
+    if tool == "Google Forms":
+        return frozenset([*graded, *(name for name in names[1:3] if _all(frame[name], _POINTS))])
+    if not _opens_as_microsoft_forms(frame):
+        return frozenset(graded)
+    # After the name may come a quiz's total and feedback, and the time of the last change.
+    first = min(map(names.index, graded.values()), default=5)
+    changed = [name for name in names[5:8] if _all(frame[name], _MOMENT)]
+    return frozenset([*graded, *names[: first if first <= 8 else 5], *changed])
+
+
+def _opens_as_microsoft_forms(frame: pl.DataFrame) -> bool:
+    """In every language: the id, two times, an address or "anonymous", and a name."""
+    if frame.width < 6 or fold(frame.columns[0]) != "id":
+        return False
+    return all(map(_all, frame.head(20)[:, 1:4], (_MOMENT, _MOMENT, r"(?i)@|^an[oó]n")))
+
+
+def _all(column: pl.Series, pattern: str) -> bool:
+    return column.count() > 0 and column.str.contains(pattern).all()
 
 
 def survey_tool(table: Table) -> Tool | None:
@@ -53,7 +145,7 @@ def survey_tool(table: Table) -> Tool | None:
     survey_columns = names & {"startdate", "enddate", "recordeddate", "finished", "progress"}
     if _import_row(table) is not None or ("responseid" in names and survey_columns - {"progress"}):
         return "Qualtrics"
-    if {"starttime", "completiontime", "email"} <= names:
+    if {"starttime", "completiontime", "email"} <= names or _opens_as_microsoft_forms(frame):
         return "Microsoft Forms"
     if (
         frame.columns[0] in clues._TIMESTAMPS
@@ -77,23 +169,28 @@ def real_responses(table: Table) -> Table:
         text = f"{table.source}: skipped {plural(extra, 'more row')} of Qualtrics' header."
         keep = pl.int_range(table.frame.height, eager=True) >= extra
         table = table.where(keep).with_notes(Note(SURVEY_HEADER_ROWS, text))
-    for name, pattern, code, kind in (
-        ("Status", clues.NO_REAL_RESPONSE, SURVEY_PREVIEWS, "being previews, tests or spam"),
-        ("Finished", clues.UNFINISHED, SURVEY_UNFINISHED, "being unfinished"),
-    ):
-        if (column := lookup(name, table.frame.columns)) is None:
-            continue
-        drop = table.frame[column].str.contains(pattern).fill_null(False)
-        if rows := [table.row_number(row) for row in drop.arg_true()]:
+    for code, kind, patterns in _NO_RESPONSES:
+        frame = table.frame
+        signs = {
+            column: frame[column].str.contains(pattern).fill_null(False)
+            for name, pattern in patterns.items()
+            if (column := lookup(name, frame.columns))
+        }
+        if "Progress" in signs and "Finished" in signs:  # a survey may end early for some
+            signs["Progress"] &= ~frame["Finished"].str.contains("(?i)^(1|true)$").fill_null(False)
+        if any(sign.any() for sign in signs.values()):
+            drop = pl.DataFrame(signs).select(pl.any_horizontal(pl.all())).to_series()
+            rows = [table.row_number(row) for row in drop.arg_true()]
             text = (
                 f"{table.source}: left out {plural(len(rows), 'response')}, {kind} (row "
-                f"{listing(rows, 6)}). To count them, remove the column {column}."
+                f"{listing(rows, 6)}). To count them, remove the column{'s' * (len(signs) > 1)} "
+                f"{' and '.join(signs)}."
             )
             table = table.where(~drop).with_notes(Note(code, text))
     if table.frame.is_empty():
         raise ReliabilityError(
             f"{table.source} has no finished response but previews. Export it again once it has, "
-            "or remove the columns Status and Finished to count every response."
+            "or remove Status, DistributionChannel, Finished and Progress to count every response."
         )
     return table
 
@@ -111,6 +208,7 @@ def _extra_header_rows(table: Table) -> int:
     return int(
         any(
             fold(name).replace(" ", "") == fold(cell or "").replace(" ", "")
+            or (fold(name).endswith("date") and not re.search(r"\d", cell or "0"))
             for name, cell in first.items()
             if is_metadata(name, "Qualtrics")
         )
@@ -123,18 +221,14 @@ def with_items_in_rows(tables: Sequence[Table], options: ReadOptions) -> list[Ta
     `raters_in_rows` applies to those that have no item column. If all have one, it applies to
     those that are wide, whose column of ids then names the raters.
     """
-    tools = [survey_tool(table) for table in tables]
-    tables = [
-        real_responses(table) if tool == "Qualtrics" else table
-        for table, tool in zip(tables, tools, strict=True)
-    ]
-    pairs = list(zip(tables, tools, strict=True))
+    surveys = [_survey(table) for table in tables]
+    tables = [survey.table for survey in surveys]
     if not options.raters_in_rows:
-        for table, tool in pairs:
-            if tool is not None and not _has_items(table, tool, options):
-                raise _refusal(table, tool)
+        for survey in surveys:
+            if survey.tool and not _has_items(survey.table, survey.tool, options):
+                raise _refusal(survey)
         return tables
-    wide = [(table, tool) for table, tool in pairs if tool or _could_turn(table, options)]
+    wide = [(table, tool) for table, tool, _ in surveys if tool or _could_turn(table, options)]
     chosen = [table for table, tool in wide if not _has_items(table, tool, options)]
     chosen = chosen or [table for table, _ in wide]
     if not chosen:
@@ -148,11 +242,12 @@ def with_items_in_rows(tables: Sequence[Table], options: ReadOptions) -> list[Ta
                 f"items. Drop {option_name('item')}. If {quote(name)} says who answered, name it "
                 f"with {option_name('rater')}."
             )
-    return [_turned(table, tool, options) if table in chosen else table for table, tool in pairs]
+    return [_turned(each, options) if each.table in chosen else each.table for each in surveys]
 
 
-def _refusal(table: Table, tool: Tool) -> NeedsOptions:
-    questions = [name for name in table.frame.columns if not is_metadata(name, tool)]
+def _refusal(survey: _Survey) -> NeedsOptions:
+    table, tool, _ = survey
+    questions = filter(survey.asks, table.frame.columns)
     return NeedsOptions(
         f"{table.source} looks like an export of {tool}: each row is a respondent, and the columns "
         f"({listing(map(quote, questions), 3)}) are the items. Add "
@@ -177,16 +272,18 @@ def _could_turn(table: Table, options: ReadOptions) -> bool:
     return not (has_items and options.request().names_a_rater(columns))
 
 
-def _turned(table: Table, tool: Tool | None, options: ReadOptions) -> Table:
+def _turned(survey: _Survey, options: ReadOptions) -> Table:
+    table, tool, _ = survey
     frame = table.frame
     respondent = _respondent(table, tool, options)
     jobs = {lookup(name, frame.columns) for name in (*options.request().named, "role")}
     asked = [
         name
         for name in frame.columns
-        if name != respondent and name not in jobs and not _about_respondents(name, tool)
+        if name != respondent and name not in jobs and survey.asks(name)
     ]
-    unlike = _unlike_the_rest(frame.select(asked))
+    unlike = _follow_ups(frame.select(asked))
+    unlike += _unlike_the_rest(frame.select(asked).drop(unlike))
     if not (items := [name for name in asked if name not in unlike]):
         raise ReliabilityError(
             f"{option_name('raters_in_rows')}: {table.source} has no column of answers. It needs a "
@@ -276,9 +373,34 @@ def _keys(column: pl.Series) -> set[Key]:
     return {float(PASSES[key]) if key in PASSES else key for key in keys if key not in GAPS}
 
 
+def _follow_ups(questions: pl.DataFrame) -> list[str]:
+    """A question such as "How sure are you?" that comes again after each of the others."""
+    titles = [_REPEAT_NUMBER.sub("", name) for name in questions.columns]
+    uses = Counter(title for title in titles if title in questions)
+    if not (again := {title for title, count in uses.items() if count > 1}):
+        return []
+    once = questions.select(pl.nth(i) for i, title in enumerate(titles) if title not in again)
+    once = once.drop(_unlike_the_rest(once))
+    if len({key for column in once for key in _keys(column)}) > clues.RATING_POINTS:
+        return []
+    again -= {title for title, following in pairwise(titles) if title == following}
+    return [
+        name
+        for name, title in zip(questions.columns, titles, strict=True)
+        if title in again and uses[title] <= once.width < 2 * uses[title]
+    ]
+
+
 def _unlike_the_rest(questions: pl.DataFrame) -> list[str]:
     """Questions such as age or remarks, whose answers are not on the others' scale."""
     answers = {column.name: _keys(column) for column in questions.iter_columns()}
+    worded = [c.name for c in questions if c.count() and not c.str.contains(r"^[-\d]").any()]
+    words = {key for name in worded for key in answers[name]}
+    # Among choices of a few words, two columns of numbers may be alike only by chance.
+    if len(worded) > len(answers) / 2 and len(words) <= clues.RATING_POINTS:
+        counts = [name for name in answers if _all(questions[name], r"^[-\d.,]+$")]
+        if counts := [name for name in counts if not answers[name] <= words]:
+            return [*counts, *_unlike_the_rest(questions.drop(counts))]
     uses = Counter(key for keys in answers.values() for key in keys)
     shared = {key for key, count in uses.items() if count > 1}
     alone = [name for name, keys in answers.items() if keys and not keys & shared]
