@@ -319,6 +319,7 @@ class ReadOptions(MergeOptions):
             named=tuple(name for names in named for name in as_names(names)),
             raters_in_rows=bool(self.raters_in_rows),
             spans=bool(self.spans),
+            repeats=self.repeats not in (None, "error"),
         )
 
     def with_jury_members(self) -> Self:

@@ -32,7 +32,8 @@ class Request:
 
     `columns` names the columns of a table without a header. With `known_header`, the first row
     is the header even if it looks like data, as the labels above a table of counts do.
-    With `spans`, cells keep their outer spaces, since offsets count them.
+    With `spans`, cells keep their outer spaces, since offsets count them. With `repeats`, an
+    option says what to do with a rater's second answer.
     """
 
     sheets: tuple[str, ...] = ()
@@ -43,6 +44,7 @@ class Request:
     raters_in_rows: bool = False
     known_header: bool = False
     spans: bool = False
+    repeats: bool = False
     progress: Progress = silent
 
     def names_a_rater(self, names: Iterable[str]) -> bool:

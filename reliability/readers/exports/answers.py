@@ -107,7 +107,8 @@ class Export:
     """`synonyms` says what the tool's own spellings mean, should they not be on the scale.
 
     `duration` is the key in the answers' `data` that holds the seconds taken. `scorers` and
-    `ids_lost` are those of `ExportTable`.
+    `ids_lost` are those of `ExportTable`. With `repeats`, the user has said that a second answer
+    to an item is the same rater's.
     """
 
     format: str
@@ -117,6 +118,8 @@ class Export:
     duration: str | None = None
     scorers: tuple[str, ...] = ()
     ids_lost: str | None = None
+    sets: set[str] = field(default_factory=set)
+    repeats: bool = False
     _counted: dict[tuple[NoteKind, str], list[int]] = field(default_factory=dict)
 
     def note(self, code: NoteKind, text: str) -> None:
@@ -214,11 +217,12 @@ class Export:
                 )
             else:
                 first = first_rows.setdefault((answer.item, answer.criterion), answer.row)
-                if first != answer.row and answer.role == "human":
+                if first != answer.row and answer.role == "human" and not self.repeats:
                     raise ReliabilityError(
                         f"{source}, rows {first} and {answer.row}: item {quote(answer.item)} has "
                         "two answers by people without names, who cannot be told apart. Export "
-                        "it with their names, or put each person's answers in a file of their own."
+                        "it with their names, or put each person's answers in a file of their own. "
+                        f"If one person gave both, add {option_name('repeats', 'last')}."
                     )
                 self.count(
                     RATER_NAMED_AFTER_FILE,

@@ -188,13 +188,16 @@ def from_table(table: Table, request: Request) -> Table:
 def _read(source: str, name: str, tool: Tool, request: Request, *content: Any) -> ExportTable:
     """The spans if they were asked for, and otherwise the labels of whole items."""
 
+    def run(read: Callable[..., Export]) -> Export:
+        return replace(read(*content), repeats=request.repeats)
+
     def spans() -> ExportTable:
         if tool.read_spans is None:
             raise ReliabilityError(
                 f"{option_name('spans', True)}: {source} is an export of {tool.name}, from which "
                 "no spans are read. Give a table of item, rater, start, end and label."
             )
-        return _table(source, name, tool.name, partial(tool.read_spans, *content))
+        return _table(source, name, tool.name, partial(run, tool.read_spans))
 
     def has_spans() -> bool:
         try:
@@ -205,7 +208,7 @@ def _read(source: str, name: str, tool: Tool, request: Request, *content: Any) -
     if request.spans:
         return spans()
     try:
-        table = _table(source, name, tool.name, partial(tool.read, *content))
+        table = _table(source, name, tool.name, partial(run, tool.read))
     except NoLabels:
         if has_spans():
             raise HoldsSpans(source, tool.name) from None
