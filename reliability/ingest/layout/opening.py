@@ -39,6 +39,7 @@ from reliability.readers import clues
 from reliability.readers.clues import ITEM_COLUMNS
 from reliability.readers.exports.answers import SCORERS_AS_CRITERIA, ExportTable, item_key
 from reliability.readers.exports.batch import UNKNOWN_MODEL
+from reliability.readers.exports.prodigy import without_quoted_answers
 from reliability.readers.exports.spans import END, START
 from reliability.readers.files import read_file
 from reliability.readers.frames import read_frame
@@ -223,6 +224,7 @@ def _renamed(table: Table, name: str | None, options: ReadOptions, several: bool
 
 def _matched_up(tables: list[Table]) -> list[Table]:
     """Settles who is who among the exports of one tool."""
+    tables = without_quoted_answers(tables)
     raters = [set(table.frame["rater"].drop_nulls()) if table.export else set() for table in tables]
     found = []
     for table, names in zip(tables, raters, strict=True):

@@ -66,8 +66,8 @@ class NoLabels(ReliabilityError):
 class Answer:
     """`value` None is a missing answer, and a list is a set of choices.
 
-    An empty list is the empty set if some answer to its criterion has several choices. Otherwise
-    it is missing.
+    An empty list is the empty set if some answer to its criterion has several choices, or the
+    export lists the criterion in `sets`. Otherwise it is missing.
 
     A `problem` makes the answer invalid, and says why. `rater` and `role` are None if the tool
     does not record them. `row` is the record's number in the file, and `data` holds the user's
@@ -162,7 +162,7 @@ class Export:
         multiple = {a.criterion for a in answers if isinstance(a.value, list) and len(a.value) > 1}
         for answer in answers:
             seen[key := (answer.item, answer.rater, answer.criterion)] += 1
-            as_set = answer.criterion in multiple
+            as_set = answer.criterion in multiple or answer.criterion in self.sets
             label = None if answer.problem else _label(answer.value, as_set=as_set)
             if label == "[]":
                 self.count(NO_CHOICE_MADE, answer.row, "read {} with no choice as the empty set.")
