@@ -41,6 +41,9 @@ SAMPLES_LEFT_OUT = NoteKind("samples_left_out", "Invalidated samples were left o
 PARTS_AS_ITEMS = NoteKind("parts_as_items", "Each part of a task is an item.")
 ROLE_UNKNOWN = NoteKind("role_unknown", "A rater may be a person or a judge.")
 NO_ITEM_LEFT_OUT = NoteKind("no_item_left_out", "Feedback about no single run was left out.")
+PAGES_MISSING = NoteKind(
+    "pages_missing", "The export has only some of its pages.", doubt="the export is incomplete"
+)
 GRADER_ERRORS = NoteKind("grader_errors", "A grader's errors count as missing.")
 
 COLUMNS = ("item", "rater", "criterion", "label", "status", "repeat", "role", "time", "problem")
@@ -136,6 +139,14 @@ class Export:
             "humans started from the judge's answer in {}. They are not independent of it, so "
             "their agreement with it is no fair test.",
         )
+
+    def note_next_page(self, last_page: Cells, cursor: str) -> None:
+        if last_page.get(cursor):
+            self.note(
+                PAGES_MISSING,
+                f"its {cursor} points to a further page. Unless the other pages are given too, "
+                "the figures describe only this part.",
+            )
 
     def note_scorers_as_criteria(self, questions: Sequence[str]) -> None:
         if len(questions) > 1:

@@ -75,6 +75,8 @@ class Tool:
 _CUT_OFF = "a reply that was cut off counts as any other"
 _BROKEN_GRADER = "a grader that broke counts as a fail"
 _LANGFUSE = "id is the score's, not the item's, and a category's value may be 0 whatever it is"
+_PHOENIX = "id is the annotation's, and the item is span_id"
+_PACKED = "its assessments are not unpacked"
 _MLFLOW = "an assessment that was replaced counts as any other"
 
 # These take the list of records.
@@ -91,7 +93,8 @@ _JSON_TOOLS = (
     Tool("promptfoo", promptfoo.recognises_lines, promptfoo.read_lines, trap=_BROKEN_GRADER),
     Tool("DeepEval", deepeval.recognises, deepeval.read),
     Tool("Langfuse", langfuse.recognises, langfuse.read, trap=_LANGFUSE),
-    Tool("MLflow", mlflow.recognises, mlflow.read, trap="its assessments are not unpacked"),
+    Tool("MLflow", mlflow.recognises, mlflow.read, trap=_PACKED),
+    Tool("Phoenix", phoenix.recognises_pages, phoenix.read_pages, trap=_PHOENIX),
     Tool("Gemini batch", gemini_batch.recognises, gemini_batch.read, trap=_CUT_OFF),
     Tool("OpenAI batch", openai_batch.recognises, openai_batch.read),
     Tool("Anthropic batch", anthropic_batch.recognises, anthropic_batch.read),
@@ -137,12 +140,8 @@ _TABLE_TOOLS = (
         langsmith.read_experiment,
         trap="id is the run's, and only example_id is the same in other experiments",
     ),
-    Tool(
-        "Phoenix",
-        phoenix.recognises,
-        phoenix.read,
-        trap="id is the annotation's, and the item is span_id",
-    ),
+    Tool("Phoenix", phoenix.recognises, phoenix.read, trap=_PHOENIX),
+    Tool("MLflow", mlflow.recognises_traces, mlflow.read_traces, trap=_PACKED),
     Tool("MLflow", mlflow.recognises_table, mlflow.read_table, trap=_MLFLOW),
 )
 

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from reliability.core.errors import option_name
+from reliability.core.errors import option_name, quote
 from reliability.core.notes import NoteKind
 from reliability.readers.exports.answers import (
     FREE_TEXT_LEFT_OUT,
+    PAGES_MISSING,
     ROLE_UNKNOWN,
     Answer,
     Cells,
     Export,
     Rows,
+    Unreadable,
     any_case,
     first_cell,
     record_rows,
@@ -19,15 +21,19 @@ from reliability.readers.exports.answers import (
 )
 from reliability.readers.table import Table
 
-PAGES_MISSING = NoteKind(
-    "pages_missing", "The export has only some of its pages.", doubt="the export is incomplete"
-)
 MIXED_SUBJECTS = NoteKind("mixed_subjects", "Scores are of both traces and observations.")
 CATEGORY_ABSENT = NoteKind("category_absent", "Scores without a category count as missing.")
 DUPLICATES_LEFT_OUT = NoteKind("duplicates_left_out", "Scores that are listed twice count once.")
 
 # What a score is about, from the narrowest.
 _SUBJECTS = ("observationid", "traceid", "sessionid", "datasetrunid")
+# Version 3 of the API has a subject instead, which is of one of these kinds.
+_KINDS = {
+    "observation": "observationId",
+    "trace": "traceId",
+    "session": "sessionId",
+    "experiment": "datasetRunId",
+}
 _ROLES = {"ANNOTATION": "human", "EVAL": "judge"}
 
 
@@ -52,6 +58,7 @@ def read(pages: Sequence[Any]) -> Export:
             f"it holds {held:,} of {total:,} scores. Unless the other pages are given too, the "
             "figures describe only those.",
         )
+    export.note_next_page(pages[-1].get("meta") or {}, "cursor")
     return export
 
 
@@ -62,13 +69,33 @@ def read_table(table: Table, wanted: Sequence[str]) -> Export:
 def _is_score(names: Iterable[str]) -> bool:
     keys = set(any_case(dict.fromkeys(names)))
     typed = bool({"datatype", "stringvalue"} & keys)
-    return {"name", "source"} <= keys and typed and bool(keys & set(_SUBJECTS))
+    return {"name", "source"} <= keys and typed and bool(keys & {*_SUBJECTS, "projectid"})
+
+
+def _in_one_shape(row: int, cells: Cells) -> Cells:
+    """A score with the fields of version 2. Version 3 has a subject, and a category as `value`."""
+    score = any_case(cells)
+    if score.keys() & set(_SUBJECTS):
+        return cells
+    nameless = score["source"] == "ANNOTATION" and not score.get("authoruserid")
+    if nameless or not score.get("subject.id"):
+        raise Unreadable(
+            row,
+            f"the score {quote(score['name'])} has no {'author' if nameless else 'subject'}. "
+            "Fetch the scores again with fields=subject,annotation.",
+        )
+    return {
+        **cells,
+        "traceId": score.get("subject.traceid"),
+        _KINDS[score["subject.kind"]]: score["subject.id"],
+        "stringValue": score.get("value"),
+    }
 
 
 def _export(rows: Rows) -> Export:
     export, seen, subjects = Export("Langfuse"), set(), set()
     for row, cells in rows:
-        score = any_case(cells)
+        score = any_case(cells := _in_one_shape(row, cells))
         name, source = score["name"], score["source"]
         if score.get("id") in seen:
             export.count(DUPLICATES_LEFT_OUT, row, "left out {} that the pages list twice.")

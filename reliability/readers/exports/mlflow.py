@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from reliability.core.errors import quote
 from reliability.core.notes import NoteKind
 from reliability.readers.exports.answers import (
     GRADER_ERRORS,
@@ -12,6 +13,8 @@ from reliability.readers.exports.answers import (
     Cells,
     Export,
     Rows,
+    Unreadable,
+    decoded,
     first_cell,
     record_rows,
     table_rows,
@@ -19,6 +22,9 @@ from reliability.readers.exports.answers import (
 from reliability.readers.table import Table
 
 SUPERSEDED_LEFT_OUT = NoteKind("superseded_left_out", "Replaced assessments were left out.")
+EXPECTATIONS_LEFT_OUT = NoteKind(
+    "expectations_left_out", "Expectations that no feedback answers were left out."
+)
 
 _RATER, _KIND = "source.source_id", "source.source_type"
 _VALUES = ("feedback.value", "expectation.value")
@@ -29,7 +35,7 @@ def recognises(records: Sequence[Any]) -> bool:
         isinstance(info := record.get("info", record), dict)
         and "trace_id" in info
         and isinstance(info.get("assessments"), list)
-        for record in records
+        for record in _traces(records)
     )
 
 
@@ -37,19 +43,50 @@ def recognises_table(table: Table) -> bool:
     return {"assessment_name", "trace_id", _KIND} <= set(table.frame.columns)
 
 
-def read(traces: Sequence[Any]) -> Export:
-    infos = [trace.get("info", trace) for trace in traces]
-    return _export(
-        record_rows(
-            (row, {**assessment, "trace_id": info["trace_id"]})
-            for row, info in enumerate(infos, 1)
-            for assessment in info.get("assessments") or ()
-        )
-    )
+def recognises_traces(table: Table) -> bool:
+    """The frame of `search_traces`, with a list of assessments in each row."""
+    frame = table.frame
+    named = {"trace_id", "assessments"} <= set(frame.columns)
+    return named and frame["assessments"].str.starts_with("[").any()
+
+
+def read(records: Sequence[Any]) -> Export:
+    export = _of_traces([(row, t.get("info", t)) for row, t in enumerate(_traces(records), 1)])
+    export.note_next_page(records[-1], "next_page_token")
+    return export
+
+
+def read_traces(table: Table, wanted: Sequence[str]) -> Export:
+    traces: Rows = []
+    for row, cells in table_rows(table):
+        if isinstance(assessments := decoded(cells["assessments"]), str):
+            raise Unreadable(
+                row,
+                f"the assessments {quote(assessments)} are no list of records. Save the traces "
+                "as JSON, with mlflow traces search --output json.",
+            )
+        traces.append((row, {**cells, "assessments": assessments}))
+    return _of_traces(traces)
 
 
 def read_table(table: Table, wanted: Sequence[str]) -> Export:
     return _export(table_rows(table))
+
+
+def _traces(records: Sequence[Any]) -> list[Any]:
+    """The command line writes pages of traces."""
+    lists = (r["traces"] if isinstance(r.get("traces"), list) else [r] for r in records)
+    return [trace for traces in lists for trace in traces if isinstance(trace, dict)]
+
+
+def _of_traces(traces: Rows) -> Export:
+    return _export(
+        record_rows(
+            (row, {**assessment, "trace_id": info["trace_id"]})
+            for row, info in traces
+            for assessment in info.get("assessments") or ()
+        )
+    )
 
 
 def _export(rows: Rows) -> Export:
@@ -62,8 +99,15 @@ def _export(rows: Rows) -> Export:
         roles.setdefault(cells.get(_RATER) or "", set()).add(_role(cells))
         if cells.get("span_id"):
             spans.setdefault((cells["trace_id"], _name(cells)), set()).add(cells["span_id"])
+    asked = {_name(cells) for _, cells in rows if _role(cells) != "gold"}
     for row, cells in rows:
         role, rater, item = _role(cells), cells.get(_RATER), cells["trace_id"]
+        if asked and _name(cells) not in asked:  # such as expected_response, which a scorer reads
+            export.note(
+                EXPECTATIONS_LEFT_OUT,
+                f"left out the expectation {_name(cells)}, since no feedback has that name.",
+            )
+            continue
         if _superseded(cells, overriders.get(cells.get("assessment_id"))):
             export.count(SUPERSEDED_LEFT_OUT, row, "left out {} since replaced or withdrawn.")
             continue
