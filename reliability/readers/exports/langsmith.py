@@ -8,6 +8,7 @@ from reliability.readers.exports.answers import (
     NO_ITEM_LEFT_OUT,
     NO_SCORE,
     ROLE_UNKNOWN,
+    TOOL_IDS,
     Answer,
     Cells,
     Export,
@@ -31,7 +32,8 @@ def recognises_feedback(table: Table) -> bool:
 
 def recognises_experiment(table: Table) -> bool:
     columns = table.frame.columns
-    return {"example_id", "execution_time"} <= set(columns) and bool(_evaluators(table))
+    keyed = "example_id" in columns or "id" in columns
+    return keyed and "execution_time" in columns and bool(_evaluators(table))
 
 
 def read_feedback(table: Table, wanted: Sequence[str]) -> Export:
@@ -71,11 +73,17 @@ def read_experiment(table: Table, wanted: Sequence[str]) -> Export:
     evaluators = _evaluators(table)
     export = Export("LangSmith experiment", scorers=tuple(evaluators))
     export.note_scorers_as_criteria(evaluators)
+    if (key := "example_id" if "example_id" in table.frame.columns else "id") == "id":
+        export.note(
+            TOOL_IDS,
+            "example_id is lost, so items are known by their run's id, which no other experiment "
+            "shares. example_id is the frame's index: save the frame again without index=False.",
+        )
     for row, cells in table_rows(table):
         export.answers += [
             Answer(
                 row=row,
-                item=cells["example_id"],
+                item=cells[key],
                 rater=name,
                 criterion=name.removeprefix(_FEEDBACK),
                 value=cells[name],
