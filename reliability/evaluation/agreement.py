@@ -17,7 +17,7 @@ from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
 from reliability.ingest.merge.join import NO_SHARED_ITEM
 from reliability.pipeline.figures import Figures
-from reliability.readers.exports.answers import SCORERS_AS_CRITERIA
+from reliability.readers.exports.answers import SCORERS_AS_CRITERIA, TOOL_IDS
 
 SINGLE_LABELS = NoteKind("single_labels", "Some items have only one label.")
 INVALID_LEFT_OUT = NoteKind("invalid_left_out", "Invalid answers were left out.")
@@ -40,12 +40,14 @@ def require_pairs(ratings: Ratings, panel: Panel) -> None:
             "row per item and one column per rater."
         )
     if panel.labels_per_row.max(initial=0) < 2:
-        causes = (
-            n for n in ratings.reading.notes if n.code in (NO_SHARED_ITEM, SCORERS_AS_CRITERIA)
-        )
+        kinds = (NO_SHARED_ITEM, SCORERS_AS_CRITERIA, TOOL_IDS)
+        causes = {note.code: note for note in reversed(ratings.reading.notes)}
         raise ReliabilityError(
             f"{ratings.source}: no item has two ratings, so there is no overlap to measure. "
-            + next(causes, "Check that the raters' item ids match.")
+            + (
+                " ".join(causes[kind] for kind in kinds if kind in causes)
+                or "Check that the raters' item ids match."
+            )
         )
 
 
