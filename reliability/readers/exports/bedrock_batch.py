@@ -15,7 +15,15 @@ from reliability.readers.exports.batch import (
     stopped_reply,
 )
 
-_FINISHED = ("end_turn", "stop_sequence", "tool_use", "stop", "finish", "finished")
+_FINISHED = (
+    "end_turn",
+    "stop_sequence",
+    "tool_use",
+    "stop",
+    "finish",
+    "finished",
+    "stop_criteria_met",
+)
 
 
 def recognises(records: Sequence[Any]) -> bool:
@@ -44,7 +52,16 @@ def _request(row: int, line: Any) -> BatchRequest:
     data = {"recordId": item}
     if not body or line.get("error"):
         return BatchRequest(item=item, data=data)
-    return BatchRequest(item=item, model=body.get("model"), replies=_replies(row, body), data=data)
+    start = "" if "choices" in body else _prefill(line.get("modelInput") or {})
+    replies = [Reply(start + r.text) if r.text else r for r in _replies(row, body)]
+    return BatchRequest(item=item, model=body.get("model"), replies=replies, data=data)
+
+
+def _prefill(request: Any) -> str:
+    """The words that a request put in the model's mouth. The output goes on from them."""
+    last = (request.get("messages") or [{}])[-1]
+    content = last["content"] if last.get("role") == "assistant" else ""
+    return content if isinstance(content, str) else "".join(b.get("text", "") for b in content)
 
 
 def _replies(row: int, body: Any) -> list[Reply]:
