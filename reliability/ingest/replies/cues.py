@@ -45,7 +45,8 @@ _ANNOUNCED = re.compile(
 )
 _CONCLUDING = re.compile(
     r"\b(?:so|thus|therefore|hence|overall|accordingly|finally|in (?:short|sum\w*|conclusion)"
-    r"|all told|on balance|format|form|as (?:requested|instructed|required))[ ,:]*\Z"
+    r"|all told|on balance|format|form|as (?:requested|instructed|required)"
+    r"|(?:should be|is) (?:rated|scored|graded)(?: as(?: follows)?)?)[ ,:]*\Z"
 )
 _JUDGED = re.compile(
     r"\b(?:answer|response|reply|model|submission|essay|summary|output|text|line|prompt|user"

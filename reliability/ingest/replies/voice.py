@@ -15,6 +15,8 @@ _BLOCK = re.compile(
     r'(?P<fence>`{3,8}+|~{3,8}+|""")(?P<language>[\w+#-]{0,20}+)[ \t\r]*+\n'
     r"|<(?P<tag>code|pre|quote|blockquote|candidate\w{0,12}|submission)>"
 )
+# A block may be the end of a quotation.
+_ENDS_BLOCK = r"""(?=(?:["'\u201d]\.?)?[ \t\r]*+(?:\n|$))"""
 _QUOTED_LINES = re.compile(r"(?:(?:^|(?<=^ )|(?<=^  ))>.*+(?:\n(?= {0,2}>) *+)?)++", re.MULTILINE)
 _INLINE = re.compile(
     r'(?<!\w)"(?!\s)([^"]{1,2000}+)"(?!\w)|\u201c([^\u201c\u201d]{1,2000}+)\u201d'
@@ -91,7 +93,7 @@ def _block(text: str, start: int) -> _Quotation | None:
         return _Quotation(lines.end(), re.sub(r"(?m)^[ >]+", "", lines[0]), speaker)
     if (opener := _BLOCK.match(text, start)) is None:
         return None
-    closer = rf"</{opener['tag']}>" if opener["tag"] else rf"{opener['fence']}(?=[ \t\r]*+(?:\n|$))"
+    closer = rf"</{opener['tag']}>" if opener["tag"] else opener["fence"] + _ENDS_BLOCK
     # Within a line, an opener with no closer near it is only mentioned.
     in_line = text[max(start - 8, 0) : start].rpartition("\n")[2].strip()
     closed = re.compile(closer).search(text, opener.end(), start + _NEAR if in_line else len(text))
