@@ -81,7 +81,7 @@ def _sampling(subject: Subject) -> CheckResult | Passed | None:
     if drawn_by == "label":
         return _by_label(subject, labelled, judge)
     p *= len(judges)
-    even = _split_evenly(subject) and p < EVEN_SPLIT
+    even = bool(p < EVEN_SPLIT) and _split_evenly(subject)
     if not (drawn_by or even or p < FALSE_ALARM):
         return None
     name, weighted = ratings.raters[judge], _weighted(ratings, labelled, judge)
@@ -91,7 +91,7 @@ def _sampling(subject: Subject) -> CheckResult | Passed | None:
             f"{name}. They are weighted to stand for all {len(labelled):,}."
         )
         return CheckResult(Note(BY_VERDICT, text), weighted)
-    seen = "The labels split exactly evenly, and " * bool(even) + _contrast(
+    seen = "The labels split exactly evenly, and " * even + _contrast(
         ratings, labelled, judge
     )
     if weighted is None:
