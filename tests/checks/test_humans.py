@@ -125,6 +125,14 @@ def test_a_judge_that_is_far_closer_to_one_of_two_humans(items, second, judge, e
     assert status(study(table), "careless") == effect
 
 
+def test_the_judges_share_one_chance_of_a_false_alarm():
+    """It sides with h1 on 26 disputes and with h2 on 8, for which McNemar's p is 0.002."""
+    table = counted("h1 h2 j", {"ppp": 80, "fff": 80, "pfp": 13, "fpf": 13, "pff": 4, "fpp": 4})
+    assert status(study(table), "careless") == "blocks"
+    many = table.with_columns(**{f"j{number}": "j" for number in range(9)})
+    assert status(study(many), "careless") == "ok"
+
+
 def test_only_that_judge_is_blocked_and_both_humans_are_named():
     result = study(counted("h1 h2 j1 j2", independent(4_000, 0.9, 0.7, 0.9, 0.69)))
     assert {v["judge"]: v["reason_code"] == "blocked" for v in result.verdicts} == {
@@ -154,6 +162,11 @@ def test_a_verdict_must_hold_without_a_crowds_guessers(design):
     assert value(result, "human_gap", "j", variant="without_least_agreeing") == approx(
         value(sound, "human_gap", "j")
     )
+
+
+def test_a_small_team_that_works_in_pairs_is_tested_as_a_crowd():
+    result = study(crowd([0.5] * 2 + [0.92] * 3, each=2))
+    assert "2 of 5" in check(result, "careless")["text"] and result.outcome == "undecided"
 
 
 def test_workers_with_over_half_the_usual_covariance_are_kept():

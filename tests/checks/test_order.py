@@ -8,7 +8,7 @@ from pytest import approx
 
 
 def confused(near, far, order="bac"):
-    """Three equally common labels. By chance, a third of the confusions would be of the two ends."""
+    """Three equally common labels. By chance, a third of the confusions are of the two ends."""
     low, middle, high = order
     pairs = {low + middle: near, middle + high: near, low + high: far}
     counts = {a + b + a: n for pair, n in pairs.items() for a, b in (pair, pair[::-1])}
