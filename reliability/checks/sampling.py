@@ -91,9 +91,7 @@ def _sampling(subject: Subject) -> CheckResult | Passed | None:
             f"{name}. They are weighted to stand for all {len(labelled):,}."
         )
         return CheckResult(Note(BY_VERDICT, text), weighted)
-    seen = "The labels split exactly evenly, and " * even + _contrast(
-        ratings, labelled, judge
-    )
+    seen = "The labels split exactly evenly, and " * even + _contrast(ratings, labelled, judge)
     if weighted is None:
         text = f"{seen} No weights can make up for that, as some verdicts or responses lack labels."
         remedy = "label some items of every verdict, as `reliability sample` draws them."
