@@ -84,7 +84,7 @@ def with_candidates(parts: Sequence[Part], options: ReadOptions) -> tuple[list[P
     converted = []
     for part, flag in zip(parts, positional, strict=True):
         first = _first_shown(part, candidates, mapping, needed=flag)
-        raw = _named(part, first, candidates, tie, own, options) if flag else part.raw
+        raw = _named(part, first, candidates, tie, own, mapping, options) if flag else part.raw
         converted.append((Part.of(part.adapter, raw), first))
     given = {key for part, _ in converted for key in part.keys.values()}
     spelled = (given & (TIE_WORDS | set(ties))) - mapping.keys()
@@ -251,11 +251,17 @@ def _named(
     candidates: Mapping[Key, str],
     tie: str,
     own: Mapping[Key, Position],
+    mapping: Mapping[Key, str],
     options: ReadOptions,
 ) -> RawLabels:
-    """The answers with each position replaced by the candidate that stood there."""
+    """The answers with each position replaced by the candidate that stood there.
+
+    The user's `own` positions come before the usual ones, and so does their `mapping` to labels.
+    """
     raw, cells = part.raw, part.raw.cells.sparse()
-    keys = set(part.keys.values()) - own.keys()
+    usual = {key: position for key, position in _MEANING.items() if key not in mapping}
+    positions = replace(POSITIONS, meaning={**usual, **own})
+    keys = set(part.keys.values()) - own.keys() - mapping.keys()
     if {0.0, 1.0} <= keys and 2.0 not in keys:
         raise ReliabilityError(
             f"{raw.source}: the positions 0 and 1 could be read either way. Say which is which, as "
@@ -265,8 +271,8 @@ def _named(
 
     parser, table = Parser.of(options.verdict_key, options.verdict_pattern), {}
     for i, key in part.keys.items():
-        if not isinstance(spelling := raw.spellings[i], Unusable):
-            table[i] = own[key] if key in own else parser.parse(str(spelling), POSITIONS)
+        if key not in mapping and not isinstance(spelling := raw.spellings[i], Unusable):
+            table[i] = own[key] if key in own else parser.parse(str(spelling), positions)
     found = [-1 if table.get(i) is None else table[i] for i in range(len(raw.spellings))]
     position = np.where(first < 0, -1, np.array(found, dtype=int)[cells.code])
     second = 1 - first if len(candidates) == 2 else _other_order(cells.item, first)
