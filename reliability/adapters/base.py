@@ -106,8 +106,8 @@ class RaterAdapter:
         """The labels, in as many pieces as need rules of their own."""
         yield from self.parts
 
-    def implied(self, spelling: Any, raw: RawLabels) -> Key | None:
-        """The label that a spelling adds to a scale that nobody declared, if any."""
+    def implied(self, spelling: Any, raw: RawLabels, top: float) -> Key | None:
+        """The label that a spelling adds to an unlisted scale, if any. Scores are out of `top`."""
         return label_key(spelling)
 
     def coder(self, raw: RawLabels, scale: Scale, codes: Mapping[Key, int]) -> Coder:

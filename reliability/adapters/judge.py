@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from reliability.adapters.base import Coder, RaterAdapter
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 _WORDS: dict[Key, Key] = {key: key for key in PASSES if isinstance(key, str) and len(key) > 1}
 _OPENERS = frozenset({"yes", "no", "pass", "fail"})
-# Before the scale is known: any number, or a word for pass or fail. The 1 rules out fractions.
-_ANY = Choices({**_WORDS, 1.0: 1.0}, _OPENERS, any_number=True)
 _SCORES = Choices({}, frozenset(), any_number=True)
 _LONGEST_LABEL = 40
 
@@ -86,13 +84,13 @@ class JudgeAdapter(RaterAdapter):
             if not thresholds:
                 yield raw
 
-    def implied(self, spelling: Any, raw: RawLabels) -> Key | None:
+    def implied(self, spelling: Any, raw: RawLabels, top: float) -> Key | None:
         key = label_key(spelling)
         if raw.threshold is not None:
             return key if key in _WORDS else "pass"
         if isinstance(key, float):
             return key
-        if (found := self._parser.parse(str(spelling), _ANY)) is not None:
+        if (found := self._parser.parse(str(spelling), _any_verdict(top))) is not None:
             return found
         return None if len(key) > _LONGEST_LABEL or set(key) & set(":[{<") else key
 
@@ -104,7 +102,11 @@ class JudgeAdapter(RaterAdapter):
         labels = scale.values or map(label_key, scale.labels)
         spelled = {*labels, *(key for key in codes if key not in PASSES)}
         wordless = scale.pass_fail and spelled <= {0.0, 1.0, "true", "false"}
-        choices = Choices.of(codes, frozenset(spelled | _OPENERS if wordless else spelled))
+        # Scores are out of a range's top, even if nobody gave it.
+        top: dict[Key, int] = {scale.bounds[1]: INVALID} if scale.bounds else {}
+        choices = Choices.of(
+            {**top, **codes}, frozenset(spelled | _OPENERS if wordless else spelled)
+        )
         scored = _scored(self.score, raw.threshold, scale)
 
         def code(spelling: Any, key: Key) -> tuple[int | None, str | None]:
@@ -118,6 +120,12 @@ class JudgeAdapter(RaterAdapter):
             return INVALID if verdict is None else verdict, "(a verdict within a reply)"
 
         return code
+
+
+@cache
+def _any_verdict(top: float) -> Choices:
+    """Before the scale is known: a word for pass or fail, or a number, bare or out of `top`."""
+    return Choices({**_WORDS, top: top}, _OPENERS, any_number=True)
 
 
 def _scored(

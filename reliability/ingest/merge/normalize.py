@@ -108,11 +108,12 @@ def normalize(
     mapping = _mapping(options)
     # A ruling chooses among the labels. Only on an ordered scale may it fall between them.
     labelling = [p for p in parts if not p.raw.rulings or options.level not in (None, "nominal")]
-    trusted = _usage([p for p in labelling if p.adapter.role != "judge"], declared, mapping)
+    _, top = declared_range(options) or (0.0, 1.0)
+    trusted = _usage([p for p in labelling if p.adapter.role != "judge"], declared, mapping, top)
     judges = [part for part in parts if part.adapter.role == "judge"]
     # A judge adds to the scale only if that is numeric, or if there is nobody else.
     open_scale = not declared and all(isinstance(key, float) for key in trusted)
-    judged = _usage(judges, declared, mapping) if open_scale else {}
+    judged = _usage(judges, declared, mapping, top) if open_scale else {}
     answered = any(key != "" and key not in GAPS for part in judges for key in part.keys.values())
     if answered and not (declared or trusted or judged):
         raise ReliabilityError(
@@ -170,7 +171,7 @@ def _mapping_for(part: Part, mapping: Mapping[Key, str]) -> Mapping[Key, str]:
 
 
 def _usage(
-    parts: Sequence[Part], declared: dict[Key, str], mapping: Mapping[Key, str]
+    parts: Sequence[Part], declared: dict[Key, str], mapping: Mapping[Key, str], top: float
 ) -> dict[Key, Counter[str]]:
     usage: dict[Key, Counter[str]] = defaultdict(Counter)
     for part in parts:
@@ -183,7 +184,7 @@ def _usage(
                 continue
             if key == "" or isinstance(spelling, Unusable):
                 continue
-            implied, uses = part.adapter.implied(spelling, part.raw), int(part.raw.uses[i])
+            implied, uses = part.adapter.implied(spelling, part.raw, top), int(part.raw.uses[i])
             if isinstance(implied, float):
                 implied = key if key == implied else implied  # one object for both
                 usage[implied] = _times(uses + usage.get(implied, _times(0))[""])
