@@ -107,7 +107,7 @@ def _regularity(text: str, separator: str) -> tuple[float, float]:
 
 
 def _with_no_row_swallowed(source: str, block: Block) -> Block:
-    """Many programs write TSV without quoting, so a text that opens with a quote swallows rows."""
+    """Among uneven lines, a text that opens with a quote may still swallow rows."""
     broken = block.cells.select(pl.any_horizontal(pl.all().str.contains("[\r\n]")))
     for number, cells in block.where(broken.to_series().fill_null(False).to_numpy()).rows():
         for cell in cells:
@@ -204,7 +204,10 @@ def _with_standard_quotes(source: str, data: bytes, separator: bytes, padding: b
     if b'"' not in data:
         return data
     within = rb"[^%b\r\n]" % separator
-    quoted = rb'"[^"]*(?:""[^"]*)*"(?!%b)' % within
+    # Many programs write TSV unquoted. If every line is a whole row, no quote leaves its cell.
+    unquoted = separator == b"\t" and _even_lines(data, separator)
+    inside = rb'[^"\t\r\n]*' if unquoted else rb'[^"]*'
+    quoted = rb'"%b(?:""%b)*"(?!%b)' % (inside, inside, within)
     # The bound keeps the matcher's stack small.
     standard = re.compile(rb'(?:[^"]+|(?<!%b)%b){0,1000}' % (within, quoted))
     quoted_cell, bare_cell = re.compile(quoted), re.compile(within + b"*")
@@ -216,7 +219,9 @@ def _with_standard_quotes(source: str, data: bytes, separator: bytes, padding: b
         before = data.rfind(separator, done, position)
         start = max(before, *(data.rfind(eol, max(before, done), position) for eol in b"\r\n")) + 1
         pieces.append(data[done:start])
-        if data[start:position].strip(padding):
+        if data[start:position].strip(padding) or (
+            unquoted and not quoted_cell.match(data, position)
+        ):
             done = _end_of(bare_cell, data, position)
             pieces.append(b'"%b"' % data[start:done].replace(b'"', b'""'))
         elif found := quoted_cell.match(data, position):
@@ -231,6 +236,11 @@ def _with_standard_quotes(source: str, data: bytes, separator: bytes, padding: b
             )
         position = done
     return b"".join([*pieces, data[done:]]) if pieces else data
+
+
+def _even_lines(data: bytes, separator: bytes) -> bool:
+    widths = _widths(data.rstrip(b"\r\n").replace(b'"', b"") + b"\n", separator)
+    return bool(widths.min() == widths.max() > 1)
 
 
 def _end_of(pattern: re.Pattern[bytes], data: bytes, position: int) -> int:

@@ -228,7 +228,8 @@ def test_a_stray_quote_in_a_tsv_does_not_swallow_rows(write, cli):
         "2\tplain\tfail\tpass",
         '3\tshut"\tfail\tfail',
     ]
-    run = cli("preview", write("a.tsv", "\n".join(rows)), "--raters", "A,B")
+    assert rel.read(write("even.tsv", "\n".join(rows)), raters="A,B").n_items == 3
+    run = cli("preview", write("a.tsv", "\n".join([*rows, "4\tshort"])), "--raters", "A,B")
     assert run.status == 2 and "row 2" in run.err and "swallow" in run.err
     rows[1:] = ['1\t"two\nlines"\tpass\tpass', "2\tplain\tfail\tpass"]
     assert rel.read(write("b.tsv", "\n".join(rows)), raters="A,B").n_items == 2
