@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cached_property
 from io import BufferedIOBase, BytesIO
 from math import ceil
 from pathlib import Path, PurePath
@@ -14,8 +15,13 @@ from typing import IO
 
 from reliability.core import limits
 from reliability.core.errors import ReliabilityError, suggestion
+from reliability.core.notes import Note, NoteKind
 from reliability.core.threads import submit
 from reliability.readers.text import as_utf8
+
+ENCODING_ASSUMED = NoteKind(
+    "encoding_assumed", "A file that is not UTF-8 was read as Windows-1252."
+)
 
 STDIN = Path("-")
 _CHUNK = 1 << 20
@@ -58,6 +64,19 @@ class Content:
         return self.utf8().decode()
 
     def utf8(self) -> bytes:
+        return self._decoded[0]
+
+    def encoding_notes(self) -> list[Note]:
+        if (encoding := self._decoded[1]).startswith("utf"):
+            return []
+        text = (
+            f"{self.source} is not UTF-8, and was read as {encoding}. If names or labels look "
+            'garbled, save it as UTF-8 (in Excel, as "CSV UTF-8").'
+        )
+        return [Note(ENCODING_ASSUMED, text)]
+
+    @cached_property
+    def _decoded(self) -> tuple[bytes, str]:
         return as_utf8(self.data, self.source)
 
 

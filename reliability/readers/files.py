@@ -69,9 +69,10 @@ def _tables(content: Content, request: Request) -> list[Table]:
         case "eval":
             return [detect.from_inspect_archive(content)]
         case "json":
-            return [_read_json(content, request)]
+            return [_read_json(content, request).with_notes(*content.encoding_notes())]
         case _:
-            return [read_delimited(content, request)]
+            table = read_delimited(content, request)
+            return [table.with_notes(*content.encoding_notes())]
 
 
 def _read_json(content: Content, request: Request) -> Table:

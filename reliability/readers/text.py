@@ -13,10 +13,13 @@ def decoded(data: bytes) -> str:
     return "" if data in _EMPTY else _decoding(data).unicode_markup or ""
 
 
-def as_utf8(data: bytes, source: str) -> bytes:
-    """Plain text in UTF-8. A file that is so already is not held twice."""
+def as_utf8(data: bytes, source: str) -> tuple[bytes, str]:
+    """Plain text in UTF-8, and the encoding that it was taken to have.
+
+    A file that is so already is not held twice.
+    """
     if data in _EMPTY:
-        return b""
+        return b"", "utf-8"
     found = _decoding(data)
     text = found.markup if found.original_encoding == "utf-8" else found.unicode_markup.encode()
     if b"\0" in text:
@@ -24,7 +27,7 @@ def as_utf8(data: bytes, source: str) -> bytes:
             f"{source} is not plain text. If it is a workbook or Parquet, give it that extension; "
             "otherwise save it again as UTF-8."
         )
-    return text
+    return text, found.original_encoding
 
 
 def _decoding(data: bytes) -> Any:
