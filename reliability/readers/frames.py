@@ -59,6 +59,7 @@ def read_frame(data: Any, source: str, request: Request) -> Table:
         frame = as_text(wrapped.to_polars())
     if frame.is_empty():
         raise ReliabilityError(f"{source} is empty. It needs rows of labels.")
+    names = [cell_text(name) if isinstance(name, bytes) else name for name in names]
     frame.columns = column_names(source, [str(name) or "0" * series for name in names])
     return Table(
         source,

@@ -140,6 +140,8 @@ def cell_text(value: Any) -> str | None:
     """A typed cell as text. A whole number loses its `.0`, so that it matches as an id."""
     if value is None or isinstance(value, str):
         return value
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="backslashreplace")
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
