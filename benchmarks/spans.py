@@ -19,11 +19,13 @@ from reliability.core.cells import Sparse
 from reliability.core.ratings import Ratings
 from reliability.core.scale import Scale
 from reliability.core.spans import Spans
-from reliability.estimators.spans.f1 import document_sample, span_f1
+from reliability.counts.patterns import Rows
+from reliability.estimators.spans.f1 import span_f1
 from reliability.estimators.spans.matching import VARIANTS
 from reliability.evaluation.spans.options import SpanOptions
 from reliability.evaluation.spans.scores import SpanPanel
 from reliability.evaluation.spans.verdicts import annotator_p_values, judge_verdicts
+from reliability.inference.sample import Sample
 from reliability.pipeline.sharing import SharingOptions
 
 SLOT, HUMANS, POPULATION = 60, 3, 30_000
@@ -93,7 +95,7 @@ def panel_of(spans):
 def statistics(panel):
     """The humans' F1s and alpha, and the judge's F1s and gaps, as the commands compute them."""
     members, versus = panel.matching.members, panel.tallies.versus(HUMANS)
-    whole, shared = (document_sample(len(n), None, OPTIONS) for n in (members, versus.partners))
+    whole, shared = (Sample(Rows(np.ones(len(n))), OPTIONS) for n in (members, versus.partners))
     return [
         *span_f1(whole, panel.tallies.panel(), members * (members - 1) / 2).values(),
         panel.alpha,

@@ -371,7 +371,7 @@ def _alpha_of_measurements(arguments: AlphaArguments) -> Estimate | None:
         return None
     items = len(measured.scores)
     if measured.cluster is None:
-        rows = Rows(np.ones(items))
+        rows = Rows(np.ones(items), ranks=lambda: np.argsort(np.lexsort(measured.scores.T)))
     else:
         rows = Rows.of(items, np.arange(items), None, measured.cluster)
     sample = Sample(rows, arguments)

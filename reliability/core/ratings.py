@@ -23,6 +23,9 @@ ROLES = ("human", "judge", "gold", "adjudicator")
 SETTLING_ROLES = ("gold", "adjudicator")
 
 
+_PRIME = 2**31 - 1
+
+
 @dataclass(frozen=True, eq=False)
 class JudgeScores:
     """The scores that a threshold turns into pass or fail.
@@ -216,6 +219,15 @@ class Ratings(Labels):
     def item_names(self, items: Array) -> pl.Series:
         """The same for many items."""
         return pl.Series(items if self.items is None else self.items[items]).cast(pl.String)
+
+    def item_ranks(self) -> Array:
+        """Each item's place, whatever the order of the rows: by id, or else by labels."""
+        if isinstance(self.items, pl.Series):
+            return self.items.rank("ordinal").to_numpy().astype(int) - 1
+        cells = self.cells.sparse()
+        answer = cells.rater.astype(np.int64) * (len(self.scale) + 2) + cells.code + 3
+        mixed = (answer % _PRIME * 48_271 % _PRIME) ** 2 % _PRIME
+        return np.argsort(np.argsort(np.bincount(cells.item, mixed, cells.shape[0]), kind="stable"))
 
     def with_roles(self, raters: Sequence[int], role: str | None) -> "Ratings":
         """The same labels, with some raters in another role."""

@@ -1,6 +1,6 @@
 """Items with the same labels collapse into one weighted row, and all later work is on rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -30,12 +30,16 @@ class Rows:
         means that all items had the same chance of selection.
     group : int array of shape (rows,), or None
         Each row's group, if several samples are stacked. See `counts.groups`.
+    ranks : function, or None
+        Gives each row's place in an order that does not depend on the input's. Rows that are single
+        items need it for a bootstrap to draw the same ones.
     """
 
     weight: Array
     clusters: Matrix | None = None
     sampling: Array | None = None
     group: Array | None = None
+    ranks: Callable[[], Array] | None = None
 
     @cached_property
     def items(self) -> Array:
@@ -67,7 +71,22 @@ class Rows:
     def weighted(self, sampling: Array) -> "Rows":
         """The same items, each counting as its row's entry in `sampling`."""
         clusters = None if self.clusters is None else scaled(self.clusters.T, sampling).T
-        return Rows(self.weight * sampling, clusters, sampling)
+        return Rows(self.weight * sampling, clusters, sampling, ranks=self.ranks)
+
+    @classmethod
+    def singly(
+        cls,
+        size: int,
+        ranks: Callable[[], Array],
+        cluster: Array | None,
+        *,
+        frequency_weights: Array | None = None,
+        sampling_weights: Array | None = None,
+    ) -> "Rows":
+        """A row for each of `size` items."""
+        cluster = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
+        rows = cls.of(size, np.arange(size), frequency_weights, cluster, sampling_weights)
+        return replace(rows, ranks=ranks)
 
     @classmethod
     def of(
@@ -159,6 +178,10 @@ def count(
     cluster = ratings.units(ratings.cluster)
     if group is not None and cluster is not None:
         cluster = unique_rows(np.column_stack([group, cluster]))[1]
+    # With many raters, a key is only the item's position.
+    by_position = not _fits(size - INVALID, cells.shape[1]) and (
+        named or not _fits(_vote_base(cells), size)
+    )
     if apart := [
         of_item for of_item in (ratings.sampling_weights, group, *apart) if of_item is not None
     ]:
@@ -166,6 +189,7 @@ def count(
         rows = Rows.of(
             len(first), row, ratings.frequency_weights, cluster, ratings.sampling_weights
         )
+        rows = replace(rows, ranks=(lambda: ratings.item_ranks()[first]) if by_position else None)
         entries = cells.of_items(first).sparse()
         return Patterns(
             cells=entries.where(np.lexsort((entries.rater, entries.item))),
@@ -181,6 +205,7 @@ def count(
     else:
         kept, row = _distinct(keys, span)
         rows = Rows.of(len(kept), row, ratings.frequency_weights, cluster)
+    rows = replace(rows, ranks=(lambda: ratings.item_ranks()[kept]) if by_position else None)
     return Patterns(
         cells=_decode(kept, cells, size, named), size=size, rows=rows, _keys=keys, _kept=kept
     )

@@ -77,12 +77,6 @@ def votes_of(labels: Sparse, raters: Array, size: int) -> Array:
     return dense(gather(theirs.item, theirs.code, None, (labels.shape[0], size)))
 
 
-def item_sample(items: int, cluster: Array | None, method: IntervalOptions) -> Sample:
-    """A sample with a row per item."""
-    cluster = None if cluster is None else np.unique(cluster, return_inverse=True)[1]
-    return Sample(Rows.of(items, np.arange(items), None, cluster), method)
-
-
 def add_teams(
     figures: Figures,
     ratings: Ratings,
@@ -97,7 +91,9 @@ def add_teams(
         return []
     labels, size = ratings.cells.sparse(), len(ratings.scale)
     everyone = votes_of(labels, np.ones(len(ratings.raters), bool), size)
-    sample = item_sample(len(everyone), ratings.units(ratings.cluster), method)
+    sample = Sample(
+        Rows.singly(len(everyone), ratings.item_ranks, ratings.units(ratings.cluster)), method
+    )
     rows = []
     for name, members in zip(teams.names, teams.members, strict=True):
         votes = votes_of(labels, members, size)

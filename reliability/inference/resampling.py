@@ -73,12 +73,15 @@ class Resampler:
     def _draws(self) -> Iterator[Array]:
         """Yield how often each unit is drawn, in batches of shape (units, draws)."""
         rng = np.random.default_rng(self.method.seed)
+        ranks = self.rows.ranks if self.rows.clusters is None else None
+        order = slice(None) if ranks is None else np.argsort(ranks(), kind="stable")
         total = self.frequency_weights.sum()
         for part in batches(self.method.draws, len(self.frequency_weights)):
-            drawn = rng.multinomial(
-                round(total), self.frequency_weights / total, part.stop - part.start
-            )
-            yield np.ascontiguousarray(drawn.T, dtype=float)
+            drawn = np.empty((len(self.frequency_weights), part.stop - part.start))
+            drawn[order] = rng.multinomial(
+                round(total), self.frequency_weights[order] / total, drawn.shape[1]
+            ).T
+            yield drawn
 
 
 def jackknife_variance(

@@ -11,7 +11,7 @@ from reliability.core.cells import Sparse
 from reliability.core.scale import Scale
 from reliability.core.weights import Weights
 from reliability.counts.contributions import RowContributions
-from reliability.counts.matrices import reciprocal
+from reliability.counts.matrices import reciprocal, unique_rows
 from reliability.counts.pairs import Pairs
 from reliability.counts.patterns import Rows
 from reliability.counts.votes import consensus
@@ -52,6 +52,11 @@ class AnnotatorLabels:
     def shares(self) -> Array:
         return self.others * reciprocal(self.peers)[:, None]
 
+    def ranks(self) -> Array:
+        """The rows' order by what they hold."""
+        gold = () if self.gold is None else (self.gold,)
+        return unique_rows(np.column_stack([self.code, self.others, *gold]))[1]
+
     def given_on(self, items: Array) -> Array:
         """`given` for any items, with a row of zeros for each that the annotator did not label."""
         assert self.item is not None
@@ -89,10 +94,11 @@ def add_annotator(
     method: IntervalOptions,
 ) -> None:
     """An annotator against gold, and against the consensus with their own vote left out."""
-    size, cluster = len(annotator.code), annotator.cluster
-    if cluster is not None:
-        cluster = np.unique(cluster, return_inverse=True)[1]
-    sample = Sample(Rows.of(size, np.arange(size), annotator.frequency_weights, cluster), method)
+    counts = annotator.frequency_weights
+    rows = Rows.singly(
+        len(annotator.code), annotator.ranks, annotator.cluster, frequency_weights=counts
+    )
+    sample = Sample(rows, method)
     pairs, compared = _with_others(annotator, scale), annotator.peers > 0
     figures.add("percent_agreement", exact_agreement(sample, pairs), name, OTHERS)
     figures.add(

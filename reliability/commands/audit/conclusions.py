@@ -16,9 +16,11 @@ from reliability.commands.audit.verdicts import Spared, decide
 from reliability.core.arrays import Array
 from reliability.core.scale import Scale
 from reliability.core.threads import submit
+from reliability.counts.patterns import Rows
 from reliability.estimators.agreement.krippendorff import krippendorff
 from reliability.evaluation.alike import AlikeRow, alike_annotators
-from reliability.evaluation.teams import item_sample, named_votes, votes_of
+from reliability.evaluation.teams import named_votes, votes_of
+from reliability.inference.sample import Sample
 
 # A pool is at chance if its alpha's interval reaches down to the first of these, and that of the
 # unflagged annotators to the second. They were chosen for agreeing, so theirs runs high.
@@ -92,7 +94,9 @@ def _alpha_reaches(pool: Pool, raters: Array, low: float) -> bool:
     sample, votes = panel.sample, panel.votes
     if not raters.all():
         votes = votes_of(pool.labels, raters, len(panel.scale))
-        sample = item_sample(len(votes), pool.cluster, sample.method)
+        sample = Sample(
+            Rows.singly(len(votes), pool.ratings.item_ranks, pool.cluster), sample.method
+        )
     return krippendorff(sample, votes, panel.scale).estimate().low <= low
 
 

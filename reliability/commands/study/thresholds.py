@@ -14,7 +14,6 @@ from reliability.core.cells import Dense
 from reliability.core.errors import ReliabilityError, option_name, quote
 from reliability.core.notes import Note, NoteKind
 from reliability.core.ratings import AUTO, Ratings
-from reliability.counts.patterns import Rows
 from reliability.estimators.judge.probability import (
     are_probabilities,
     auc,
@@ -24,6 +23,7 @@ from reliability.estimators.judge.probability import (
 )
 from reliability.estimators.judge.threshold import CrossFit, cross_fit
 from reliability.evaluation.design import Selection, item_ids, selection
+from reliability.evaluation.item_sample import item_sample
 from reliability.evaluation.requirements import require_overlap, require_roles
 from reliability.inference.sample import Sample
 from reliability.pipeline.figures import REFERENCE, Figures
@@ -54,10 +54,7 @@ class _Items:
 
     @cached_property
     def sample(self) -> Sample:
-        ratings, size = self.evaluation.ratings, len(self.passes)
-        cluster = ratings.units(ratings.cluster)
-        rows = Rows.of(size, np.arange(size), None, cluster, ratings.sampling_weights)
-        return Sample(rows, self.evaluation.options)
+        return item_sample(self.evaluation.ratings, self.evaluation.options)
 
     @cached_property
     def unit(self) -> Array:

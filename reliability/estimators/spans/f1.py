@@ -8,11 +8,9 @@ import numpy as np
 
 from reliability.core.arrays import Array
 from reliability.counts.contributions import Pseudo, RowContributions
-from reliability.counts.patterns import Rows
 from reliability.estimators.spans.matching import VARIANTS, Matching
 from reliability.inference.derivative import ratio
 from reliability.inference.intervals import effective_clusters
-from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
 from reliability.inference.statistic import SHARE, ResampledStatistic
 
@@ -154,13 +152,6 @@ def sum_by(group: Array, values: Array, groups: int) -> Array:
     """Add up the rows of `values` within each group."""
     sums = [np.bincount(group, column, groups) for column in values.T]
     return np.column_stack(sums).astype(float)
-
-
-def document_sample(count: int, clusters: Array | None, options: IntervalOptions) -> Sample:
-    """A sample with a row for each of `count` documents, which may be in `clusters`."""
-    if clusters is not None:
-        clusters = np.unique(clusters, return_inverse=True)[1]
-    return Sample(Rows.of(count, np.arange(count), None, clusters), options)
 
 
 def span_f1(sample: Sample, tally: Tally, pairs: Array) -> dict[str, ResampledStatistic]:

@@ -9,8 +9,9 @@ import numpy as np
 from reliability.core.arrays import Array
 from reliability.core.ratings import Group
 from reliability.core.spans import Spans
+from reliability.counts.patterns import Rows
 from reliability.estimators.spans.alpha import character_alpha
-from reliability.estimators.spans.f1 import Tallies, Tally, Versus, document_sample, span_f1
+from reliability.estimators.spans.f1 import Tallies, Tally, Versus, span_f1
 from reliability.estimators.spans.matching import VARIANTS, Matching, match
 from reliability.inference.options import IntervalOptions
 from reliability.inference.sample import Sample
@@ -124,7 +125,10 @@ class SpanPanel:
 
     def _sample(self, documents: Array) -> Sample:
         clusters = None if self._clusters is None else self._clusters[documents]
-        return document_sample(len(documents), clusters, self.options)
+        ranks = self.spans.ratings.item_ranks
+        return Sample(
+            Rows.singly(len(documents), lambda: ranks()[documents], clusters), self.options
+        )
 
     @cached_property
     def _whole(self) -> Sample:
