@@ -11,7 +11,7 @@ from reliability.core.progress import Progress, silent
 from reliability.core.ratings import AUTO, Threshold
 from reliability.core.scale import Level
 from reliability.ingest.vocabulary import label_key
-from reliability.readers.table import Request, cell_text
+from reliability.readers.table import Request, Table, cell_text
 
 # A dict, or `a=b` pairs as a list or as comma-separated text.
 Assignments: TypeAlias = Mapping[Any, Any] | str | Iterable[object] | None
@@ -51,6 +51,8 @@ class Needs:
         from memory, a likely typo then gets a note, as it does in a single coefficient.
     population, drawn : frozenset of str
         The ids of a design, and those that it drew. A sheet without keys is known by them.
+    both_sets : tuple of Table
+        Where two sets are read, the tables of both. Any of them may say which items to exclude.
     """
 
     columns: tuple[str, ...] = ()
@@ -59,6 +61,7 @@ class Needs:
     panels: tuple[str, ...] | None = None
     population: frozenset[str] = frozenset()
     drawn: frozenset[str] = frozenset()
+    both_sets: tuple[Table, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
