@@ -10,7 +10,7 @@ from reliability.core.notes import Note, NoteKind
 from reliability.core.options import names_of
 from reliability.core.ratings import AUTO, Ratings
 from reliability.core.scale import Scale
-from reliability.ingest.entry import as_ratings
+from reliability.ingest.entry import are_tables, as_ratings
 from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.layout.roles import assign_roles
 from reliability.ingest.layout.table_layout import Layout
@@ -33,6 +33,25 @@ def inherit_options(saved: Mapping[str, Any], given: Mapping[str, Any]) -> ReadO
         settings["threshold"] = saved["threshold"]  # the choice has been made
     judges = dict.fromkeys((*as_names(given.get("judges")), *as_names(saved.get("judges"))))
     return replace(ReadOptions(**settings), judges=list(judges) or None)
+
+
+def excluding_from_both(options: ReadOptions, sets: Sequence[Sequence[Any]]) -> ReadOptions:
+    """Options by which an item that is excluded from one set leaves the other too."""
+    if not options.exclude or not all(map(are_tables, sets)):
+        return options
+    plain = replace(options, exclude=None)
+    tables = (table for sources in sets for table, _ in open_sources(sources, plain))
+    return options.needing(both_sets=tuple(tables))
+
+
+def require_excluded_columns(
+    sources: Sequence[Any], options: ReadOptions, saved: Mapping[str, Any]
+) -> None:
+    """Only a rule that a saved result has applied may name a column which the sources lack."""
+    applied = assignments("exclude", saved.get("exclude"), "COLUMN=VALUE")
+    rules = assignments("exclude", options.exclude, "COLUMN=VALUE")
+    if new := dict(rule for rule in rules if rule not in applied):
+        open_sources(sources, replace(inherit_options(saved, options.given()), exclude=new))
 
 
 class RolesFound(NamedTuple):
@@ -75,8 +94,11 @@ def read_paired(sources: Sequence[Any], options: ReadOptions, scale: Scale | Non
         passing = None if scale.positive is None else scale.labels[scale.positive]
         fitted = replace(fitted, labels=scale.labels, level=scale.level, positive=passing)
     ratings = as_ratings(*opened, options=fitted)
-    dropped = [f for f in ("cluster", "by", "exclude", "threshold") if getattr(fitted, f) is None]
-    if flags := [option_name(flag) for flag in dropped if flag in options.given()]:
+    dropped = [f for f in ("cluster", "by", "threshold") if getattr(fitted, f) is None]
+    flags = [option_name(flag) for flag in dropped if flag in options.given()]
+    rules = (assignments("exclude", given.exclude, "COLUMN=VALUE") for given in (options, fitted))
+    unused = sorted(set(next(rules)) - set(next(rules)))
+    if flags := flags + [option_name("exclude", "=".join(rule)) for rule in unused]:
         ratings = ratings.with_notes(
             Note(OPTION_UNUSED, f"{ratings.source} has nothing that {listing(flags)} names.")
         )
@@ -100,6 +122,7 @@ def _fitted(
     }
     absent["by"] = [name for name in as_names(options.by) if lookup(name, columns)] or None
     rules = assignments("exclude", options.exclude, "COLUMN=VALUE")
+    columns += [name for table in options.needs.both_sets for name in table.frame.columns]
     exclude = [f"{name}={value}" for name, value in rules if lookup(name, columns)]
     fitted = replace(options, exclude=exclude or None, **absent)
     opened = open_sources(sources, fitted) if exclude else opened

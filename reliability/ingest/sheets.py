@@ -87,7 +87,7 @@ def _read_criteria(
     tables = chosen_criteria([table for table, _ in opened], options)
     strangers = [table for table in tables if not layout.has_any(table, names)]
     refusal = None
-    if not (options.naming(names) or any(table.facts for table in tables)):
+    if not (options.naming(names) or any(table.descriptive for table in tables)):
         try:
             whole = _split(
                 as_ratings(*opened, options=options.of_variable(None, names, "")), options

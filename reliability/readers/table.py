@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -67,8 +68,8 @@ class Table:
     `rows` has the row numbers that a spreadsheet would show. `ids` is a data frame's index.
     An `export` has the columns of `readers.exports.answers`, and perhaps the tool's `synonyms`.
     `by_criterion` makes the column `criterion` part of the item. `orders` has the labels of each
-    column whose type puts them in order. `facts` are the columns that describe the items, where
-    the others' names have said which variables they hold.
+    column whose type puts them in order. `descriptive` columns are about the items, where the
+    others' names have said which variables they hold.
     """
 
     source: str
@@ -91,8 +92,9 @@ class Table:
     hidden: tuple[str, ...] = ()  # the columns that the sheet hides
     headerless: bool = False  # its columns were named by the user
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    facts: tuple[str, ...] = ()
+    descriptive: tuple[str, ...] = ()
     cell_columns: pl.Series | None = None  # the source's column for each row's label
+    facts: tuple[tuple["Table", Path | None], ...] = ()  # the tables of facts joined to it
 
     def where(self, keep: pl.Series) -> Self:
         ids = None if self.ids is None else self.ids.filter(keep)

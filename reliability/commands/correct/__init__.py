@@ -14,7 +14,12 @@ from reliability.core.ratings import Ratings
 from reliability.ingest.entry import LABELS, MoreLabels, are_tables, as_ratings, sources_in
 from reliability.ingest.merge.repeats import without_copies
 from reliability.ingest.options import NO_SPANS, ReadOptions
-from reliability.ingest.paired_sources import inherit_options, inspect_roles, read_paired
+from reliability.ingest.paired_sources import (
+    excluding_from_both,
+    inherit_options,
+    inspect_roles,
+    read_paired,
+)
 from reliability.pipeline.keywords import takes
 from reliability.pipeline.saved_design import NO_DESIGN, Design, read_with_design
 from reliability.pipeline.sharing import Sharing, SharingOptions
@@ -105,6 +110,7 @@ def _read_apart(
     first = sources_in(data)
     second = [] if judged is None else sources_in(judged)
     files = are_tables(first) and are_tables(second)
+    options = excluding_from_both(options, [first, second]) if second else options
     found = inspect_roles(first, options) if second and are_tables(first) else None
     if not second or (found and files and "judge" not in found.roles):
         return as_ratings(*first, *second, options=options.needing(keep_repeats=True)), None

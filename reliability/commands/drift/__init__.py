@@ -12,7 +12,13 @@ from reliability.core.options import option, required
 from reliability.core.ratings import Ratings
 from reliability.ingest.entry import LABELS, MoreLabels, are_tables, as_ratings, sources_in
 from reliability.ingest.options import NO_SPANS, ReadOptions
-from reliability.ingest.paired_sources import inherit_options, inspect_roles, read_paired
+from reliability.ingest.paired_sources import (
+    excluding_from_both,
+    inherit_options,
+    inspect_roles,
+    read_paired,
+    require_excluded_columns,
+)
 from reliability.pipeline.keywords import takes
 from reliability.pipeline.sharing import Sharing, SharingOptions
 
@@ -90,6 +96,9 @@ def read_sides(old: Any, new: Any, reference: Any, options: ReadOptions) -> list
             side = as_ratings(*its_sources, options=replace(options, judges=None))
         sides.append(side)
     if (saved := next((side for side in sides if isinstance(side, Side)), None)) is not None:
+        unread = [files for side, files in zip(sides, sources, strict=True) if side is None]
+        for files in unread:
+            require_excluded_columns(files, options, saved.protocol["settings"])
         options, scale = (
             inherit_options(saved.protocol["settings"], options.given()),
             saved.scored.scale,
@@ -97,6 +106,7 @@ def read_sides(old: Any, new: Any, reference: Any, options: ReadOptions) -> list
     elif (ready := next((side for side in sides if isinstance(side, Ratings)), None)) is not None:
         options, scale = inherit_options(ready.reading.settings, options.given()), ready.scale
     else:
+        options = excluding_from_both(options, sources)
         lead, found = 0, inspect_roles(sources[0], options)
         if (
             not found.roles & _PANEL

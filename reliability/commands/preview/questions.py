@@ -55,7 +55,7 @@ def layout_readings(sources: Sequence[Any], given: SheetOptions, proposal: Propo
 def _rival_layouts(attempt: Attempt, given: SheetOptions) -> list[Choice]:
     """A long and a wide layout that were both guessed, and that fit about as well."""
     table, options = attempt.tables[0].table, attempt.options
-    if (options.rater, options.raters) == (given.rater, given.raters) or table.facts:
+    if (options.rater, options.raters) == (given.rater, given.raters) or table.descriptive:
         return []
     fits = [guess for guess in guesses(profiles_of(table)) if guess.rater or guess.raters]
     if len(fits) < 2 or fits[0].strength - fits[1].strength > clues.CLOSE_CALL:

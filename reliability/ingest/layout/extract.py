@@ -94,7 +94,7 @@ def _extract(
     sources = [
         describe(layout, source.path, criteria_of(source.table))
         for layout, source in zip(layouts, opened, strict=True)
-    ]
+    ] + describe_facts(opened, options)
     layouts = _each_label_once(layouts) if options.repeats is None else layouts
     assigned, notes = assign_roles(layouts, options)
     facts = [name for t in tables if not isinstance(t, FilledSheet) for name in t.frame.columns]
@@ -226,6 +226,12 @@ def describe(layout: Layout, path: Path | None, criteria: Sequence[str] = ()) ->
     if isinstance(layout.table, FilledSheet):
         source["filled_in"] = "rulings" if isinstance(layout.table, Rulings) else "labels"
     return source
+
+
+def describe_facts(opened: Sequence[Opened], options: ReadOptions) -> list[Source]:
+    """The same of the tables of facts that were joined to these."""
+    facts = (source for table, _ in opened for source in table.facts)
+    return [describe(Layout.of(t, options), path) | {"layout": "facts"} for t, path in facts]
 
 
 def require_columns(layouts: Sequence[Layout], options: ReadOptions) -> None:

@@ -27,7 +27,7 @@ _ROWS, _MOST_COLUMNS = 500, 40
 
 def require_one_variable(table: Table, columns: Sequence[str]) -> None:
     """Refuse columns whose names form a grid, or that agree only within blocks."""
-    if len(columns) < 4 or table.facts:
+    if len(columns) < 4 or table.descriptive:
         return
     grids = {pattern: grid for pattern in _PATTERNS if (grid := _grid(pattern, columns))}
     sample = replace(table, frame=table.frame.head(_ROWS))

@@ -155,7 +155,7 @@ def _stacked(table: Table, found: dict[str, NameParts], options: ReadOptions) ->
         frame=pl.concat(blocks, how="diagonal"),
         rows=np.tile(table.row_numbers(), len(blocks)),
         ids=None,
-        facts=(*facts, CRITERION) if several else (),
+        descriptive=(*facts, CRITERION) if several else (),
         orders={},
     ).with_notes(_account(table, found, first_shown))
 

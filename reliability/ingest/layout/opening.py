@@ -4,25 +4,25 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import compress, groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from reliability.core.errors import (
-    NeedsOptions,
-    ReliabilityError,
-    listing,
-    option_name,
-    plural,
-    quote,
-)
-from reliability.core.names import as_names, fold, lookup, matching, unknown
+from reliability.core.errors import NeedsOptions, ReliabilityError, listing, option_name, plural
+from reliability.core.names import as_names, fold, lookup, matching
 from reliability.core.notes import Note, NoteKind
 from reliability.core.sheet import FINAL_LABEL, ITEM_KEY, SHEET_KEY
 from reliability.ingest.layout.filled_sheets import FilledSheet, as_filled_sheet
+from reliability.ingest.layout.item_facts import (
+    excluding,
+    facts_notes,
+    holds_only_facts,
+    with_decimal_points,
+    with_facts,
+)
 from reliability.ingest.layout.name_parts import with_names_split
 from reliability.ingest.layout.nested import with_named_paths
 from reliability.ingest.layout.paths import named_paths
@@ -33,7 +33,7 @@ from reliability.ingest.layout.shapes import (
     without_instructions,
 )
 from reliability.ingest.layout.table_layout import Layout
-from reliability.ingest.options import ReadOptions, assignments
+from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import GAPS, PASSES, label_key
 from reliability.readers import clues
 from reliability.readers.clues import ITEM_COLUMNS
@@ -52,7 +52,6 @@ COLUMNS_UNUSED = NoteKind("columns_unused", "A table names its own columns.")
 SHEET_PER_RATER = NoteKind("sheet_per_rater", "Each sheet was read as a rater.")
 HIDDEN_COLUMNS = NoteKind("hidden_columns", "Hidden columns were not read.")
 HIDDEN_COLUMNS_READ = NoteKind("hidden_columns_read", "Hidden columns were needed, and read.")
-ROWS_EXCLUDED = NoteKind("rows_excluded", "Rows were left out, as asked.")
 SHARED_USER_IDS = NoteKind("shared_user_ids", "Several files' user ids were taken to match.")
 
 # Columns that have a job without being named, such as ids that were hidden from the raters.
@@ -93,6 +92,7 @@ def open_sources(
         as_filled_sheet(_with_named_columns(each.table, request), each.path, options)
         for each in found
     ]
+    tables = [with_decimal_points(table, options) for table in tables]
     tables = [with_boxes_as_sets(table, options) for table in tables]
     turned = iter(
         with_items_in_rows([t for t in tables if not isinstance(t, FilledSheet)], options)
@@ -106,10 +106,28 @@ def open_sources(
         _renamed(table, each.alias, options, each.several)
         for table, each in zip(tables, found, strict=True)
     ]
-    tables = _excluding(_matched_up(tables), options)
+    opened = _with_facts_joined(_matched_up(tables), [each.path for each in found], options)
+    tables = [table for table, _ in opened]
     require_joinable([table for table in tables if not isinstance(table, FilledSheet)], options)
     require_whole_items(tables, options)
-    return [Opened(table, each.path) for table, each in zip(tables, found, strict=True)]
+    return opened
+
+
+def _with_facts_joined(
+    tables: Sequence[Table], paths: Sequence[Path | None], options: ReadOptions
+) -> list[Opened]:
+    """The tables of labels, less what is excluded, with the columns of any tables of facts."""
+    of_facts = [holds_only_facts(table, tables, options) for table in tables]
+    of_facts = [False] * len(tables) if all(of_facts) else of_facts
+    whole = [table for table, only in zip(tables, of_facts, strict=True) if not only]
+    kept = list(map(Opened, excluding(tables, options), paths))
+    opened = [source for source, only in zip(kept, of_facts, strict=True) if not only]
+    for before, (facts, path) in compress(zip(tables, kept, strict=True), of_facts):
+        notes = facts_notes(before, whole, options)
+        (first, its_path), *rest = (Opened(with_facts(t, facts, options), p) for t, p in opened)
+        first = replace(first, facts=(*first.facts, (facts, path)))
+        opened = [Opened(first.with_notes(*facts.notes, *notes), its_path), *rest]
+    return opened
 
 
 def _shaped(table: Table, options: ReadOptions) -> Table:
@@ -247,33 +265,6 @@ def _matched_up(tables: list[Table]) -> list[Table]:
             )
         found.append(table)
     return found
-
-
-def _excluding(tables: list[Table], options: ReadOptions) -> list[Table]:
-    tables = list(tables)
-    for name, value in assignments("exclude", options.exclude, "COLUMN=VALUE"):
-        columns = [lookup(name, table.frame.columns) for table in tables]
-        if not any(columns):
-            known = list(
-                dict.fromkeys(column for table in tables for column in table.frame.columns)
-            )
-            raise unknown("exclude", name, known, "column", listing(t.source for t in tables))
-        for i, (table, column) in enumerate(zip(tables, columns, strict=True)):
-            if column is not None:
-                cells = table.frame[column].fill_null("")
-                drop = cells.is_in([cell for cell in cells.unique() if fold(cell) == fold(value)])
-                if drop.all():
-                    raise ReliabilityError(
-                        option_name("exclude", f"{name}={value}")
-                        + f" leaves nothing of {table.source}."
-                    )
-                rows = plural(int(drop.sum()), "row")
-                note = Note(
-                    ROWS_EXCLUDED,
-                    f"{table.source}: left out {rows} with {column} {quote(value)}.",
-                )
-                tables[i] = table.where(~drop).with_notes(note)
-    return tables
 
 
 def as_asked(table: Table, options: ReadOptions) -> Table:

@@ -75,7 +75,9 @@ class Layout:
         criterion = lookup(CRITERION, columns)
         if table.by_criterion and criterion is not None and criterion not in item:
             item = (*item, criterion)
-        named = [lookup(name, columns) for name in (*options.describing_items(), *table.facts)]
+        named = [
+            lookup(name, columns) for name in (*options.describing_items(), *table.descriptive)
+        ]
         named += [criterion] if options.criterion else []
         reserved = (*item, *(name for name in named if name is not None))
         free = [name for name in columns if name not in reserved]

@@ -25,7 +25,7 @@ from reliability.core.scale import Scale
 from reliability.core.spans import Spans
 from reliability.ingest.codes import encode
 from reliability.ingest.entry import are_tables
-from reliability.ingest.layout.extract import describe
+from reliability.ingest.layout.extract import describe, describe_facts
 from reliability.ingest.layout.opening import open_sources
 from reliability.ingest.layout.roles import assign_roles
 from reliability.ingest.merge.combine import REPEATS_SETTLED
@@ -78,7 +78,7 @@ def read_spans(sources: Sequence[Any], options: ReadOptions, text: str | None = 
             f"{option_name('spans', True)} reads files and data frames in memory, with the columns "
             "item, rater, start, end and label. Collect a lazy table first."
         )
-    opened = open_sources(sources, options)
+    opened = open_sources(sources, options.needing(texts=as_names(text and [text])))
     _require_columns([source.table.frame.columns for source in opened], options, text)
     tables = [span_table(source.table, options, text) for source in opened]
     assigned, notes = assign_roles([table.layout for table in tables], options)
@@ -122,7 +122,8 @@ def read_spans(sources: Sequence[Any], options: ReadOptions, text: str | None = 
             sources=tuple(
                 describe(table.layout, source.path) | {"layout": "spans"}
                 for table, source in zip(tables, opened, strict=True)
-            ),
+            )
+            + tuple(describe_facts(opened, options)),
             settings=options.given(),
             mapped=mapped,
         ),
