@@ -17,7 +17,7 @@ from reliability.core.variables import Sheet, naming_variable
 from reliability.ingest.entry import are_unread, as_ratings
 from reliability.ingest.layout import variables as layout
 from reliability.ingest.layout.criteria import MixedScales, chosen_criteria, criteria_of
-from reliability.ingest.layout.extract import describe
+from reliability.ingest.layout.extract import describe, describe_facts
 from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.layout.raters_in_rows import QUESTIONS_LEFT_OUT
 from reliability.ingest.layout.table_layout import Layout
@@ -207,7 +207,8 @@ def _separately(
         for name in kept
     }
     ratings = _each(sources, given, options)
-    described = (describe(Layout.of(t, options), path, criteria_of(t)) for t, path in opened)
+    described = [describe(Layout.of(t, options), path, criteria_of(t)) for t, path in opened]
+    described += describe_facts(opened, options)
     settings = {**ratings.reading.settings, **options.given()}
     if not isinstance(ratings, Sheet):
         settings["level"] = given[kept[0]].level
