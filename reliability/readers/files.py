@@ -9,6 +9,7 @@ import polars as pl
 from reliability.core import limits
 from reliability.core.errors import ReliabilityError
 from reliability.readers.brat import is_brat, read_brat
+from reliability.readers.conll import read_conll
 from reliability.readers.content import STDIN, Content, is_pipe, load
 from reliability.readers.delimited import read_delimited
 from reliability.readers.exports import detect
@@ -71,7 +72,7 @@ def _tables(content: Content, request: Request) -> list[Table]:
         case "json":
             return [_read_json(content, request).with_notes(*content.encoding_notes())]
         case _:
-            table = read_delimited(content, request)
+            table = read_conll(content, request) or read_delimited(content, request)
             return [table.with_notes(*content.encoding_notes())]
 
 

@@ -124,7 +124,7 @@ def from_blocks(
     if request.columns:
         same = list(map(fold, header)) == list(map(fold, request.columns))
         if is_data or not (same or plainly_names(header, below)):
-            return _named(_numbered(blank, head, blocks), request.columns, is_data=is_data)
+            return named(_numbered(blank, head, blocks), request.columns, is_data=is_data)
     elif is_data and not (request.known_header or request.names_any(header)):
         raise no_header(_numbered(blank, head, blocks))
     notes = []
@@ -180,7 +180,7 @@ def _numbered(blank: Table, head: list[Row], blocks: Sequence[Block]) -> Table:
     return table.with_notes(Note(TITLE_ROWS, text))
 
 
-def _named(table: Table, names: Sequence[str], *, is_data: bool) -> Table:
+def named(table: Table, names: Sequence[str], *, is_data: bool) -> Table:
     frame = table.frame
     beyond = frame.get_columns()[len(names) :]
     if len(names) > frame.width or any(column.count() for column in beyond):

@@ -32,6 +32,7 @@ from reliability.ingest.layout.shapes import (
     with_unnamed_raters,
     without_instructions,
 )
+from reliability.ingest.layout.span_shapes import as_span_rows
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions
 from reliability.ingest.vocabulary import GAPS, PASSES, label_key
@@ -92,7 +93,7 @@ def open_sources(
         as_filled_sheet(_with_named_columns(each.table, request), each.path, options)
         for each in found
     ]
-    tables = [with_decimal_points(table, options) for table in tables]
+    tables = [as_span_rows(with_decimal_points(table, options), options) for table in tables]
     tables = [with_boxes_as_sets(table, options) for table in tables]
     turned = iter(
         with_items_in_rows([t for t in tables if not isinstance(t, FilledSheet)], options)

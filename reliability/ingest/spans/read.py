@@ -39,6 +39,7 @@ from reliability.ingest.spans.tables import (
     align_offsets,
     documents_of,
     span_table,
+    trim_spaces,
 )
 from reliability.readers.exports.spans import END, START, TEXT, TEXT_LENGTH
 from reliability.readers.table import CRITERION
@@ -106,6 +107,7 @@ def read_spans(sources: Sequence[Any], options: ReadOptions, text: str | None = 
     )
     rows, scale, mapped = _labelled(rows.with_columns(answer=answer), options, place)
     marked, misplaced = align_offsets(rows.drop_nulls("code"), documents, place)
+    marked, trimmed = trim_spaces(marked, documents, place)
     distinct = marked.select("document", START, END, "code", "answer").unique().sort(pl.all())
     if twice := marked.height - distinct.height:
         said = f"{plural(twice, 'span')} repeated another of the same rater's, and counted once."
@@ -139,7 +141,7 @@ def read_spans(sources: Sequence[Any], options: ReadOptions, text: str | None = 
         texts=documents[TEXT].to_list(),
         only_marked=np.isin(np.arange(len(roles)), terse["number"].to_numpy()),
     )
-    notes += [*misplaced, *similar_rater_notes(ratings), *isolation_notes(spans)]
+    notes += [*misplaced, *trimmed, *similar_rater_notes(ratings), *isolation_notes(spans)]
     notes += absence_notes(rows, tables, spans)
     return replace(spans, ratings=ratings.with_notes(*dict.fromkeys(notes)))
 

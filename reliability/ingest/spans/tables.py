@@ -11,6 +11,7 @@ from reliability.core.errors import ReliabilityError, listing, option_name, plur
 from reliability.core.names import as_names, lookup, matching, unknown
 from reliability.core.notes import Note, NoteKind
 from reliability.core.spans import OFFSET_LIMIT
+from reliability.ingest.layout.span_shapes import UNLABELLED
 from reliability.ingest.layout.statuses import row_statuses, status_notes
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions
@@ -28,7 +29,7 @@ from reliability.readers.table import CRITERION, Table, blanks_as_null
 SPANS_UNLABELLED = NoteKind("spans_unlabelled", "The spans have no labels.")
 TEXT_IS_THE_SPAN = NoteKind("text_is_the_span", "The column of text holds each span's words.")
 
-UNLABELLED = "span"
+SPANS_TRIMMED = NoteKind("spans_trimmed", "Spaces at the edges of spans were left out.")
 OFFSETS_MISMATCH = NoteKind(
     "offsets_mismatch",
     "Offsets and recorded words differ.",
@@ -68,7 +69,8 @@ def span_table(table: Table, options: ReadOptions, text: str | None) -> SpanTabl
     if names[START] is None or names[END] is None:
         raise ReliabilityError(
             f"{option_name('spans', True)}: {table.source} needs a row per span, with the columns "
-            f"item, rater, start, end and label. It has: {listing(columns)}."
+            f"item, rater, start, end and label, or else BIO tags or lists of [start, end, label]. "
+            f"It has: {listing(columns)}."
         )
     verbatim = {names[TEXT], names[SPAN_TEXT]}
     others = table.frame.select(name for name in columns if name not in verbatim)
@@ -249,6 +251,28 @@ def align_offsets(
         )
         notes.append(Note(OFFSETS_MISMATCH, said))
     return spans, notes
+
+
+def trim_spaces(
+    spans: pl.DataFrame, documents: pl.DataFrame, place: Place
+) -> tuple[pl.DataFrame, list[Note]]:
+    """The spans without the spaces at their edges, which a double click or a drag takes in."""
+    texts, starts, ends = documents[TEXT].to_list(), spans[START].to_list(), spans[END].to_list()
+    trimmed = []
+    for row, (document, words) in enumerate(spans.select("document", SPAN_TEXT).iter_rows()):
+        words = texts[document][starts[row] : ends[row]] if texts[document] else words or ""
+        if 0 < len(words.strip()) < len(words) == ends[row] - starts[row]:
+            starts[row] += len(words) - len(words.lstrip())
+            ends[row] -= len(words) - len(words.rstrip())
+            trimmed.append(row)
+    if not trimmed:
+        return spans, []
+    said = (
+        f"Trimmed the spaces at the edges of {plural(len(trimmed), 'span')}. The first is at "
+        f"{place(spans, trimmed[0])}."
+    )
+    spans = spans.with_columns(pl.Series(START, starts), pl.Series(END, ends))
+    return spans, [Note(SPANS_TRIMMED, said)]
 
 
 def _letters(text: str) -> str:
