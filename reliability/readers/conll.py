@@ -39,7 +39,9 @@ def read_conll(content: Content, request: Request) -> Table | None:
     top = list(islice(_tokens(head, separator), _HEAD_LINES))
     if len(top) < 2 or len(first := top[0][2]) < 2:
         return None
-    header = not any(map(_TAG.match, first[1:]))
+    below = {"O", *(cell for _, _, cells in top[1:] for cell in cells[1:])}
+    # A rater may be called B.
+    header = not any(tag[2] or tag[0] in below for tag in map(_TAG.match, first[1:]) if tag)
     last = [cell for _, _, cells in top[header:] for cell in cells[1:][-1:] if cell.strip("_ ")]
     if not are_tags(last) or (header and top[0][1] == top[-1][1]):
         return None

@@ -44,6 +44,11 @@ def test_conll_with_a_header_or_in_a_file_per_rater(write, separator):
     assert marked(*files) == SPANS
 
 
+def test_a_rater_called_b_is_no_tag(write):
+    path = write("a.tsv", "token\tA\tB\n" + "\n".join([lines(TOKENS, "\t")] * 2))
+    assert {span[0] for span in marked(path)} == {"A", "B"}
+
+
 def test_tags_in_a_wide_or_long_table():
     wide = pl.DataFrame(TOKENS, ["token", "a", "b"], orient="row").with_columns(sentence_id=1)
     long = wide.unpivot(["a", "b"], index=["sentence_id", "token"], variable_name="annotator")
