@@ -203,3 +203,16 @@ def test_a_first_row_of_rare_labels_is_no_instruction():
 def test_a_bad_pattern_or_pair_is_refused(options, said):
     with pytest.raises(rel.ReliabilityError, match=said):
         rel.read({"item": [1, 2], "a": [0, 1], "b": [0, 1]}, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "f1"), [("conll-quote.tsv", 0.713), ("conll-rare-tag.tsv", 0.710)]
+)
+def test_tags_on_tokens_are_proposed_as_spans(run, name, f1):
+    result = run(run(f"preview {name}").json["next_command"])
+    assert approx(f1, abs=6e-4) in estimates(result, "span_f1")
+
+
+def test_a_file_of_facts_is_not_proposed_as_a_rater(run):
+    found = run("preview item-facts-file/labels.csv item-facts-file/facts.csv").json
+    assert {rater["name"] for rater in found["protocol"]["raters"]} == {"ann", "bo", "judge"}

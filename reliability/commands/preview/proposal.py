@@ -226,6 +226,8 @@ def _layout_remedies(attempt: Attempt) -> Iterator[Remedy]:
     chosen = options.request().raters
     if not chosen and (own := _one_column_each(tables)):
         yield {"raters": own}
+    if not chosen and (raters := _raters_beside_facts(tables)):
+        yield raters
     for table in tables:
         if table.export or table.frame.is_empty() or lookup("repeat", table.frame.columns):
             continue
@@ -270,6 +272,21 @@ def _one_column_each(tables: Sequence[Table]) -> list[str]:
     ]
     names = [name for own in shared for name in own]
     return names if all(shared) and len(set(names)) == len(names) == len(tables) else []
+
+
+def _raters_beside_facts(tables: Sequence[Table]) -> Remedy:
+    """A file that has nothing on the scale of a wide table's raters only describes the items."""
+    if len(tables) < 2 or any(table.export or table.frame.is_empty() for table in tables):
+        return {}
+    for table in tables:
+        own = profiles_of(table)
+        raters = next((guess.raters for guess in guesses(own) if guess.raters), ())
+        scale = [column for column in own if column.name in raters][:1]
+        others = [c for other in tables if other is not table for c in profiles_of(other)]
+        rest = [c for c in others if c.content == "categories" and c.name not in table.frame]
+        if scale and rest and not any(same_scale(scale[0], column) for column in others):
+            return {"raters": list(raters), "by": [rest[0].name]}
+    return {}
 
 
 def _agrees(guess: LayoutGuess, options: ReadOptions) -> bool:

@@ -39,6 +39,7 @@ from reliability.evaluation.consistency import add_consistency, rounds_of
 from reliability.evaluation.requirements import NO_OVERLAP_NOTE
 from reliability.inference.options import IntervalOptions
 from reliability.ingest.layout.profiles import profile
+from reliability.ingest.layout.span_shapes import bio_columns
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.pipeline.figures import Figures, FigureTable
@@ -63,6 +64,9 @@ def run_preview(sources: Sequence[Any], options: SheetOptions) -> PreviewFinding
     attempt = proposal.attempt
     if isinstance(attempt.error, HoldsSpans):
         raise attempt.error
+    for table, _ in () if options.label or options.columns else attempt.tables:
+        if not table.export and bio_columns(table):
+            raise HoldsSpans(table.source, table.format)
     if attempt.error is not None and not attempt.tables:
         raise ReliabilityError(" ".join(proposal.problems))
     result = _unread(sources, proposal) if attempt.ratings is None else _read(sources, proposal)

@@ -119,7 +119,8 @@ def _own_words(ratings: Ratings, uses: Array) -> Iterator[Note]:
             counts = np.bincount(cells.code[beside], minlength=len(labels))
             if 2 * counts.max() > counts.sum() and not uses[rater, counts.argmax()]:
                 meanings[labels[word]] = labels[counts.argmax()]
-        if meanings:
+        # Words that would all become one label are no synonyms, but another kind of thing.
+        if meanings and (len(set(meanings.values())) > 1 or (uses[rater] * ~lone[rater]).any()):
             mapping = ",".join(f"{word}={label}" for word, label in meanings.items())
             yield Note(
                 OWN_WORD,
