@@ -1,10 +1,12 @@
 """Two humans whose labels are nearly the same, which makes the humans seem to agree too well."""
 
+from itertools import combinations
+
 import numpy as np
 
 from reliability.core.errors import listing, option_name
 from reliability.core.notes import Note, NoteKind
-from reliability.evaluation.alike import alike_annotators
+from reliability.evaluation.alike import LEAST_KAPPA, alike_annotators
 from reliability.pipeline.checks import Check, CheckResult, Skipped, Subject
 
 COUNTED_ONCE = NoteKind(
@@ -13,12 +15,16 @@ COUNTED_ONCE = NoteKind(
     headline="near-identical humans count once",
     only_in="study",
 )
+# In a panel this small, to try every pair costs less than to import what the search needs.
+_SMALL_PANEL = 12
 
 
 def _copies(subject: Subject) -> CheckResult | Skipped | None:
     ratings, humans = subject.ratings, subject.humans
     if len(humans) < 3 or ratings.anonymous or not ratings.scale.in_categories:
         return Skipped("It takes three named humans, and labels that are categories.")
+    if len(humans) <= _SMALL_PANEL and not _any_pair_close(subject):
+        return None
     labels, weight = subject.patterns.cells.of_raters(humans), subject.patterns.rows.weight
     labels, names = labels.where(labels.code >= 0), [ratings.raters[human] for human in humans]
     if not (alike := alike_annotators(labels, len(ratings.scale), names, weight)):
@@ -37,6 +43,16 @@ def _copies(subject: Subject) -> CheckResult | Skipped | None:
     )
     left_out = [ratings.raters.index(name) for name in extra]
     return CheckResult(Note(COUNTED_ONCE, text), ratings.with_roles(left_out, None))
+
+
+def _any_pair_close(subject: Subject) -> bool:
+    """A pair's kappa is never above its raw agreement."""
+    weight = subject.patterns.rows.weight
+    for one, other in combinations(map(subject.patterns.column, subject.humans), 2):
+        shared = weight * ((one >= 0) & (other >= 0))
+        if shared @ (one == other) >= LEAST_KAPPA * shared.sum() > 0:
+            return True
+    return False
 
 
 COPIES = Check(
