@@ -1,6 +1,7 @@
 """A column that nobody named, but along which the items go together."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from reliability.pipeline.checks import (
     Passed,
     Subject,
 )
-from reliability.readers.clues import FIXED_LIST
+from reliability.readers.clues import FIXED_LIST, ITEM_NAME
 
 CLUSTERS_FOUND = NoteKind("clusters_found", "A column that was not named is the cluster.")
 MAYBE_CLUSTERS = NoteKind("maybe_clusters", "A column with few values may be the cluster.")
@@ -108,11 +109,17 @@ def idle_groupings(subject: Subject) -> Iterator[tuple[str, Array]]:
             continue
         if not FEWEST_VALUES <= len(column.names) < len(column.codes):
             continue
-        if np.mean(column.codes < 0) > _MOST_BLANK:
+        if np.mean(column.codes < 0) > _MOST_BLANK or _measures(name, column.names):
             continue
         codes = _filled(column)
         if responses is None or np.array_equal(codes, _per_group(codes, responses)[responses]):
             yield name, codes
+
+
+def _measures(name: str, values: Sequence[object]) -> bool:
+    """Whether a column holds fractions, such as another judge's scores, and is named like no id."""
+    fractions = [re.fullmatch(r"-?\d*\.\d+", str(value)) for value in values[:100]]
+    return sum(map(bool, fractions)) > len(fractions) / 2 and not ITEM_NAME.search(fold(name))
 
 
 def _per_group(values: Array, group: Array) -> Array:

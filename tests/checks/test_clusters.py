@@ -127,3 +127,9 @@ def test_systems_are_paired_on_a_column_that_they_share(prompts, paired):
     columns = {"prompt": prompt, "system": system, "h1": labels, "j": labels}
     (pair,) = rel.rank(pl.DataFrame(columns).with_row_index("item"), **ROLES).pairs
     assert pair["paired"] == paired
+
+
+@pytest.mark.parametrize(("name", "effect"), [("other_judge", "ok"), ("question", "corrected")])
+def test_a_column_of_fractions_is_a_measurement_unless_it_is_named_as_an_id(name, effect):
+    table = uneven(20, name=name).with_columns(pl.col(name).str.replace("g", "0.1") + "5")
+    assert status(study(table), "clusters") == effect
