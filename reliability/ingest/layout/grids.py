@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from reliability.core.arrays import Array
 from reliability.core.errors import Choice, NeedsOptions, listing, option_name
@@ -103,7 +102,8 @@ def _blocks(table: Table, names: Sequence[str]) -> list[list[str]]:
     ):
         return []
     agree = _agreements(table, names)
-    _, block = connected_components(agree > clues.WITHIN_BLOCK)
+    linked = (agree > clues.WITHIN_BLOCK) | np.eye(len(names), dtype=bool)
+    block = np.linalg.matrix_power(linked, len(names)).argmax(axis=1)  # the first that each reaches
     kept = np.flatnonzero(np.bincount(block)[block] > 1)
     apart = block[kept, None] != block[kept]
     if not apart.any() or abs(agree[np.ix_(kept, kept)][apart].mean()) > clues.BETWEEN_BLOCKS:
