@@ -262,7 +262,7 @@ def pre_labels(generator, rng, blind):
     rows = words(generator, np.column_stack([judge, panel]))
     with TemporaryDirectory() as folder:
         path = Path(folder) / "export.json"
-        path.write_text(json.dumps([task(item, *row) for item, row in enumerate(rows)]))
+        path.write_text(json.dumps([task(item, *row) for item, row in enumerate(rows)]), "utf-8")
         result = rel.study(path, positive="pass")
         return {"passes": result.outcome == "pass", "found": found(result, "pre_labels")}
 
