@@ -39,10 +39,20 @@ KIND_OF_RATER = re.compile(
 ROLE_WORDS = {
     "gold": re.compile(r"gold|golden|truth|groundtruth"),
     "adjudicator": re.compile(r"final|adjudicat\w+|resolved|reconciled|rulings?|tiebreak\w*"),
-    "judge": re.compile(r"judge|llm|(chat)?gpt|autorater|bot|gemini|llama|sonnet|opus|haiku"),
+    "judge": re.compile(
+        r"judge|llm|(chat)?gpt|autorater|bot|gemini|gemma|llama|sonnet|opus|haiku|davinci|deepseek"
+        r"|mi[sx]tral|qwen|grok"
+    ),
 }
+# Names that are a model's where another rater is one, and those that say that a rater is a person.
+MAYBE_A_MODEL = re.compile(r"claude|model|^o\d|\d+b$")
+HUMAN_NAME = re.compile(
+    r"human|annotator|rater|coder|expert|attorney|worker|reviewer|^(h|sim)_?\w?$"
+)
 # A vote for one side of a pair, beside the name of its column or its system.
 LEFT_WORDS, RIGHT_WORDS = ("a", "1", "left", "first"), ("b", "2", "right", "second")
+SIDE_NOUN = r"^(model|response|answer|assistant|output|option|system)[ _]"
+PAIR_SIDE = re.compile(r"(.+?)[ _.]?(?:[ab12]|left|right)")
 ARENA_TIES = ("both_bad", "both bad", "bothbad")
 # Columns that list what is compared. Their values are no sample, and so no clusters.
 FIXED_LIST = re.compile(r"system|model|criteri|writer")
@@ -75,7 +85,7 @@ TOTALS = ("total", "sum", "all")
 # The exports of survey tools
 
 # The first column of Google Forms, in the form's language.
-_TIMESTAMPS = (
+TIMESTAMPS = (
     "Timestamp",
     "Zeitstempel",
     "Horodateur",
@@ -98,7 +108,7 @@ SURVEY_METADATA: dict[str, re.Pattern[str]] = {
         r"|distribution ?channel|user ?language|q_[a-z]{3}.*|sc\d+|.*_do(_.*)?|.*_\d+_text"
         r"|.*_(first click|last click|page submit|click count)|prolific_pid|(study|session)_id"
     ),
-    "Google Forms": re.compile("|".join([*map(fold, _TIMESTAMPS), "score", "total score"])),
+    "Google Forms": re.compile("|".join([*map(fold, TIMESTAMPS), "score", "total score"])),
     "Microsoft Forms": re.compile(
         r"id|(start|completion|last modified) time|total points|quiz feedback"
     ),

@@ -80,7 +80,7 @@ def plainly_names(first: Cells, below: Sequence[Cells]) -> bool:
 
 def header_names(source: str, header: Cells, request: Request) -> tuple[list[str], list[Note]]:
     """A name for each column. Only a survey, whose columns are its items, may repeat one."""
-    survey = request.raters_in_rows or header[0] in clues._TIMESTAMPS
+    survey = request.raters_in_rows or fold(header[0]) in map(fold, clues.TIMESTAMPS)
     if not survey or set(map(fold, header)) & set(ITEM_COLUMNS):
         return column_names(source, header), []
     names = numbered_repeats(header)

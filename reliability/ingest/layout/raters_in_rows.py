@@ -148,7 +148,7 @@ def survey_tool(table: Table) -> Tool | None:
     if {"starttime", "completiontime", "email"} <= names or _opens_as_microsoft_forms(frame):
         return "Microsoft Forms"
     if (
-        frame.columns[0] in clues._TIMESTAMPS
+        fold(frame.columns[0]) in map(fold, clues.TIMESTAMPS)
         and frame.to_series().head().str.contains(_CLOCK).any()
     ):
         return "Google Forms"

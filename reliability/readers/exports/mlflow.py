@@ -63,7 +63,7 @@ def read_traces(table: Table, wanted: Sequence[str]) -> Export:
             raise Unreadable(
                 row,
                 f"the assessments {quote(assessments)} are no list of records. Save the traces "
-                "as JSON, with mlflow traces search --output json.",
+                "as JSON, which `mlflow traces search` can write.",
             )
         traces.append((row, {**cells, "assessments": assessments}))
     return _of_traces(traces)
