@@ -73,7 +73,8 @@ class _Interview:
         self.proposal = propose(files, SheetOptions())
         self.attempt = self.proposal.attempt
         if not self.attempt.tables or self.proposal.stopgap:
-            raise ReliabilityError(" ".join(self.proposal.faults))
+            faults = " ".join(self.proposal.faults)
+            raise ReliabilityError(f"{faults} init takes no such flags, so correct the file first.")
 
     @property
     def parts(self) -> dict[str | None, Ratings]:
@@ -193,7 +194,7 @@ class _Interview:
         while True:
             answer = self._answer(question, shown, default)
             try:
-                self.attempt = read(answer) if always or answer != default else self.attempt
+                self.attempt = read(answer or default) if always or answer else self.attempt
                 return
             except ReliabilityError as error:
                 if not sys.stdin.isatty():
@@ -216,10 +217,19 @@ class _Interview:
             )
         if not sys.stdin.isatty():
             print(visible(line.strip()))
-        return line.strip() or default
+        return line.strip()
 
     def _read(self, **changes: Any) -> Attempt:
         proposal = propose(self.files, replace(self.attempt.options, **changes))
+        asked, now = (
+            replace(own.options, **own_changes).given()
+            for own, own_changes in ((self.attempt, changes), (proposal.attempt, {}))
+        )
+        if any(
+            now.get(name) != asked.get(name)
+            for name in changes.keys() - {"raters", "humans", "judges"}
+        ):
+            raise ReliabilityError(" ".join(proposal.problems))
         if proposal.faults and (self.attempt.ratings is not None or "item" not in changes):
             raise ReliabilityError(" ".join(proposal.faults))
         return proposal.attempt
