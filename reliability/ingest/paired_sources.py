@@ -12,6 +12,7 @@ from reliability.core.ratings import AUTO, Ratings
 from reliability.core.scale import Scale
 from reliability.ingest.entry import are_tables, as_ratings
 from reliability.ingest.layout.opening import Opened, open_sources
+from reliability.ingest.layout.role_names import by_their_names
 from reliability.ingest.layout.roles import assign_roles
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import COLUMN_OPTIONS, ReadOptions, assignments
@@ -67,8 +68,7 @@ class RolesFound(NamedTuple):
 
 def inspect_roles(sources: Sequence[Any], options: ReadOptions) -> RolesFound:
     opened, layouts, fitted = _fitted(sources, options)
-    stated = any(layout.roles for layout in layouts)
-    known = fitted.humans or fitted.gold or fitted.judges or stated
+    known = _says_who_is_who(layouts, fitted)
     return RolesFound(
         _roles(layouts, fitted) if known else {None},
         list(as_names(fitted.by)),
@@ -83,9 +83,7 @@ def read_paired(sources: Sequence[Any], options: ReadOptions, scale: Scale | Non
     that are open-ended may take other values.
     """
     opened, layouts, fitted = _fitted(sources, options)
-    if not (
-        fitted.humans or fitted.gold or fitted.judges or any(layout.roles for layout in layouts)
-    ):
+    if not _says_who_is_who(layouts, fitted):
         judges = [name for layout in layouts for name in layout.raters if not layout.aside(name)]
         fitted = replace(fitted, judges=judges)
     if scale is not None and scale.open_ended:
@@ -103,6 +101,12 @@ def read_paired(sources: Sequence[Any], options: ReadOptions, scale: Scale | Non
             Note(OPTION_UNUSED, f"{ratings.source} has nothing that {listing(flags)} names.")
         )
     return replace(ratings, reading=replace(ratings.reading, settings=options.given()))
+
+
+def _says_who_is_who(layouts: Sequence[Layout], options: ReadOptions) -> bool:
+    if options.humans or options.gold or options.judges or any(own.roles for own in layouts):
+        return True
+    return "judge" in by_their_names(layouts)[0].values()
 
 
 def _roles(layouts: Sequence[Layout], options: ReadOptions) -> set[str | None]:

@@ -64,10 +64,7 @@ def test_a_rule_that_names_nothing():
 def test_a_file_of_facts_gives_what_the_joined_file_does(roles, option):
     result = rel.compare([FACTS / "facts.csv", FACTS / "labels.csv"], **option, **roles)
     joined = pl.read_csv(FACTS / "labels.csv").join(pl.read_csv(FACTS / "facts.csv"), on="item")
-    assert (
-        result.figures
-        == rel.compare(joined, **option, **roles or {"raters": "ann,bo,judge"}).figures
-    )
+    assert result.figures == rel.compare(joined, **option, **roles or ROLES).figures
     assert [source["layout"] for source in result.protocol["inputs"]] == ["wide", "facts"]
 
 

@@ -83,7 +83,8 @@ def test_a_pair_and_its_mirror_image_are_one_item(run):
 
 
 @pytest.mark.parametrize(
-    "votes", [("model_a", "model_b"), ("A", "b"), ("left", "right"), ("x", "x")]
+    "votes",
+    [("model_a", "model_b"), ("A", "b"), ("left", "right"), ("x", "x"), ("Model A", "So: [[B]]")],
 )
 def test_a_vote_names_a_column_a_side_or_a_system(votes):
     rows = {"model_a": ["x", "y"] * 9, "model_b": ["y", "x"] * 9, "rater": ["p", "q"] * 9}
@@ -93,6 +94,30 @@ def test_a_vote_names_a_column_a_side_or_a_system(votes):
     table = pl.concat([table, table.with_columns(item=pl.col("item") + 9, label=pl.lit("y"))])
     ratings = rel.read(table, pair="model_a,model_b")
     assert (ratings.n_items, rel.cohen_kappa(ratings).value) == (18, 1)
+
+
+def test_a_system_called_a_is_no_side():
+    table = {
+        "item": [1, 1, 2, 2],
+        "rater": [*"pqpq"],
+        "l": [*"ABCA"],
+        "r": [*"BAAC"],
+        "label": [*"BBAA"],
+    }
+    assert rel.cohen_kappa(rel.read(table, pair="l,r")).value == 1
+
+
+def test_a_vote_that_could_be_either_side_is_asked_about():
+    table = {
+        "item": [1, 1, 2, 2],
+        "rater": [*"pqpq"],
+        "l": [*"xyxy"],
+        "r": [*"yxyx"],
+        "label": [0, 1, 1, 0],
+    }
+    with pytest.raises(rel.ReliabilityError, match="names no side"):
+        rel.read(table, pair="l,r")
+    assert rel.cohen_kappa(rel.read(table, pair="l,r", map="0=A,1=B")).value == 1
 
 
 def test_scores_without_names_get_the_one_way_reliability(run):
@@ -185,8 +210,33 @@ def test_a_name_like_gold_a_ruling_or_a_judge_is_none_of_the_humans(name, role):
     assert set(rel.read(table, humans=list(table)).roles) == {"human"}
 
 
+def test_a_judge_makes_no_human_of_a_rater_who_may_be_another():
+    table = dict.fromkeys(("human1", "human2", "gpt4", "tiny"), (0, 1, 1, 0))
+    assert set(rel.read(table).roles) == {None} and rel.preview(table).next_command is None
+    models = rel.read(dict.fromkeys(("ann", "gpt4", "claude"), (0, 1, 1, 0)))
+    assert [models.raters[i] for i in models.with_role("human")] == ["ann"]
+
+
+@pytest.mark.parametrize("files", [[(0, 1), (2, 3)], [(0, 2), (1, 3)]])
+def test_a_grid_may_be_spread_over_files(files):
+    table = two_variables(np.random.default_rng(0), ["toneAnn", "toneBo", "riskAnn", "riskBo"])
+    parts = [table[:, list(columns)].with_row_index("item") for columns in files]
+    with pytest.raises(rel.ReliabilityError, match="form a grid"):
+        rel.compare(parts)
+    found = {
+        row["variable"]: row["estimate"]
+        for row in rel.compare(parts, name_pattern="{variable}{rater}").variables
+    }
+    assert found == approx(
+        {v: cohen_kappa_score(table[f"{v}Ann"], table[f"{v}Bo"]) for v in ("tone", "risk")}
+    )
+
+
 def test_a_first_row_of_rare_labels_is_no_instruction():
-    rows = [("q0", "very poor", "quite poor"), *((f"q{i}", "good", "good") for i in range(1, 40))]
+    rows = [
+        ("Alpha", "very poor", "quite poor"),
+        *((f"q{i}", "good", "good") for i in range(1, 40)),
+    ]
     table = pl.DataFrame(rows, ["item", "a", "b"], orient="row")
     assert rel.read(table, labels="very poor,quite poor,good").n_items == 40
 

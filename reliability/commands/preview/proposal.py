@@ -21,10 +21,11 @@ from reliability.ingest.layout.items import has_repeated_items
 from reliability.ingest.layout.nested import paths_in, with_named_paths
 from reliability.ingest.layout.opening import Opened, open_sources
 from reliability.ingest.layout.profiles import Profile, profile
-from reliability.ingest.layout.roles import ROLE_BY_NAME, roles_in_names
+from reliability.ingest.layout.role_names import ROLE_BY_NAME, named_as_humans, roles_in_names
+from reliability.ingest.layout.shapes import likely_pair
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.merge.vocabularies import NO_SHARED_LABEL
-from reliability.ingest.options import NO_RATER, ReadOptions
+from reliability.ingest.options import NO_RATER, SHOWN_FIRST, ReadOptions
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.ingest.sheets import read_variables
 from reliability.pipeline.protocol import command_line
@@ -77,17 +78,7 @@ class Attempt:
         if self.ratings is None:
             return isinstance(self.error, NeedsOptions)
         apart = any(note.code == NO_SHARED_LABEL for note in self.notes)
-        if any(note.code == ROLE_BY_NAME for note in self.notes):  # it may be a column of names
-            apart |= any(_mute(part) for part in self.parts)
         return self.compares and not apart and not self.repeats_error
-
-
-def _mute(ratings: Ratings) -> bool:
-    """Whether a judge has answers, of which none is a label."""
-    answers = (
-        ratings.cells.of_raters([judge]).sparse().code for judge in ratings.with_role("judge")
-    )
-    return any(len(codes) and codes.max() < 0 for codes in answers)
 
 
 @dataclass
@@ -155,15 +146,22 @@ def _attempt(sources: Sequence[Any], options: SheetOptions) -> Attempt:
 def _step(sources: Sequence[Any], attempt: Attempt) -> tuple[Note, Attempt] | None:
     """The problem with an attempt and a better one, if there is a better one."""
     error, options = attempt.error, attempt.options
+    if pair := _pair(attempt):
+        note = Note(
+            LAYOUT_UNLIKELY, f"The columns {listing(pair)} seem to name the sides of a vote."
+        )
+        return note, _attempt(sources, replace(options, pair=pair))
     remedies = [(note, note.remedy) for note in attempt.notes if note.remedy]
     if isinstance(error, NeedsOptions):
         code = MIXED_SCALES if isinstance(error, MixedScales) else REFUSED_NOTE
         remedies = [(Note(code, str(error)), error.remedy)]
     for problem, remedy in remedies:
+        if problem.code == ROLE_BY_NAME and not attempt.layout_holds:
+            continue
         if (changed := with_remedy(options, remedy)).given() != options.given():
             return problem, _attempt(sources, changed)
     if attempt.layout_holds:
-        found = None if attempt.ratings is None else _pair(attempt) or _judges(attempt)
+        found = None if attempt.ratings is None else _judges(attempt)
         return None if found is None else (found[0], _attempt(sources, found[1]))
     fallback = None
     for remedy in _layout_remedies(attempt):
@@ -183,17 +181,12 @@ def with_remedy(options: SheetOptions, remedy: Remedy) -> SheetOptions:
     return replace(options, **changes)
 
 
-def _pair(attempt: Attempt) -> tuple[Note, SheetOptions] | None:
-    """Where the labels are the names of two columns, those hold the pair that a vote is on."""
-    options, labels = attempt.options, attempt.parts[0].scale.labels
-    if options.shown_first or len(attempt.tables) != 1:
-        return None
-    pair = [name for name in attempt.tables[0].table.frame.columns if lookup(name, labels)]
-    if len(pair) != 2 or any(lookup(name, attempt.parts[0].raters) for name in pair):
-        return None
-    item = [name for name in as_names(options.item) if not lookup(name, pair)]
-    note = Note(LAYOUT_UNLIKELY, f"The labels name the columns {listing(pair)}, as votes do.")
-    return note, replace(options, pair=pair, item=item or None)
+def _pair(attempt: Attempt) -> list[str]:
+    """The columns of a pair, if every table has the same."""
+    if attempt.options.shown_first or not attempt.tables:
+        return []
+    first, *others = (likely_pair(table) for table, _ in attempt.tables)
+    return first if all(own == first for own in others) else []
 
 
 def _judges(attempt: Attempt) -> tuple[Note, SheetOptions] | None:
@@ -203,6 +196,8 @@ def _judges(attempt: Attempt) -> tuple[Note, SheetOptions] | None:
         return None
     judges = [name for name, role in roles_in_names(ratings.raters).items() if role == "judge"]
     if not judges or not (humans := [name for name in ratings.raters if name not in judges]):
+        return None
+    if 0 < len(named_as_humans(humans)) < len(humans):
         return None
     note = Note(LAYOUT_UNLIKELY, f"No rater has a role, but {listing(judges)} may be a judge.")
     return note, replace(
@@ -302,7 +297,9 @@ def _agrees(guess: LayoutGuess, options: ReadOptions) -> bool:
 def options_for(guess: LayoutGuess, table: Table, options: ReadOptions) -> Remedy:
     """The options that say what a guess says, less those that go without saying."""
     remedy: dict[str, Any] = {}
-    for keyword, names in (("item", guess.item), ("rater", guess.rater), ("label", guess.labels)):
+    of_pair = (*as_names(options.pair), SHOWN_FIRST) if options.pair else ()
+    item = [name for name in guess.item if not lookup(name, of_pair)]
+    for keyword, names in (("item", item), ("rater", guess.rater), ("label", guess.labels)):
         found = [names] if isinstance(names, str) else list(names or ())
         given = as_names(getattr(options, keyword))
         stands = given and all(matching(name, table.frame.columns) for name in given)

@@ -23,6 +23,7 @@ from reliability.core.scale import Level
 from reliability.core.variables import Sheet
 from reliability.evaluation.requirements import giving_probabilities
 from reliability.ingest.layout.guesses import guesses
+from reliability.ingest.layout.role_names import named_as_humans, roles_in_names
 from reliability.ingest.sheet_options import SheetOptions
 from reliability.readers import clues
 
@@ -44,12 +45,35 @@ def open_readings(sources: Sequence[Any], given: SheetOptions, proposal: Proposa
 def layout_readings(sources: Sequence[Any], given: SheetOptions, proposal: Proposal) -> Readings:
     """The answers to an open question of who rated what."""
     attempt = proposal.attempt
-    if proposal.choices or attempt.ratings is None or len(attempt.tables) != 1:
+    if proposal.choices or attempt.ratings is None:
         return proposal.choices
+    if (who := _judges_in_doubt(attempt)) or len(attempt.tables) != 1:
+        return followed(sources, replace(attempt.options, raters=None), who)
     rivals = followed(sources, given, _rival_layouts(attempt, given))
     if len(rivals) > 1 and all(own.ratings and own.layout_holds for _, own in rivals):
         return rivals
     return followed(sources, attempt.options, _kinds_of_rater(attempt))
+
+
+def _judges_in_doubt(attempt: Attempt) -> list[Choice]:
+    """Some names are those of judges and some of humans, and the rest could be either."""
+    ratings = attempt.parts[0]
+    free = [name for name, role in zip(ratings.raters, ratings.roles, strict=True) if role is None]
+    judges = [name for name, role in roles_in_names(free).items() if role == "judge"]
+    rest = [name for name in free if name not in judges]
+    if not judges or not 0 < len(humans := named_as_humans(rest)) < len(rest):
+        return []
+    return [
+        Choice(
+            f"The humans are {listing(people, 6)}, and the judges {listing(models, 6)}.",
+            {"humans": people, "judges": models},
+        )
+        for people, models in (
+            (humans, [n for n in free if n not in humans]),
+            (rest, judges),
+            (humans, judges),
+        )
+    ]
 
 
 def _rival_layouts(attempt: Attempt, given: SheetOptions) -> list[Choice]:

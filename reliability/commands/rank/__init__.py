@@ -16,7 +16,7 @@ from reliability.pipeline.sharing import SharingOptions
 @dataclass(frozen=True)
 class RankArguments(SharingOptions, ReadOptions, RankOptions):
     refuses = NO_SPANS | {
-        "pair": "rank compares systems with one baseline. See --baseline.",
+        "pair": "a ranking takes verdicts against one baseline, and no votes on other pairs.",
         "by": "a ranking has no groups. Name the systems' column, and exclude other groups.",
     }
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 
 from reliability.core.arrays import Array
 from reliability.core.errors import Choice, NeedsOptions, listing, option_name
@@ -13,29 +14,54 @@ from reliability.core.names import fold
 from reliability.ingest.layout.guesses import agreement, same_scale
 from reliability.ingest.layout.name_parts import NameParts, split_names
 from reliability.ingest.layout.profiles import profile
+from reliability.ingest.layout.rater_columns import free_text
+from reliability.ingest.layout.table_layout import Layout
 from reliability.readers import clues
 from reliability.readers.table import Table
 
 _PATTERNS = (
-    "{variable}{rater}",
-    *(f"{{variable}}{between}{{rater}}" for between in "_. -"),
-    *(f"{{rater}}{between}{{variable}}" for between in "_. -"),
+    *(f"{{variable}}{between}{{rater}}" for between in ("", *"_. -:/")),
+    *(f"{{rater}}{between}{{variable}}" for between in (*"_. -:/", "")),
+    "{variable}({rater})",
+    "{variable} ({rater})",
 )
 _ROWS, _MOST_COLUMNS = 500, 40
 
 
-def require_one_variable(table: Table, columns: Sequence[str]) -> None:
-    """Refuse columns whose names form a grid, or that agree only within blocks."""
-    if len(columns) < 4 or table.descriptive:
+def require_one_variable(layouts: Sequence[Layout], named: Collection[str]) -> None:
+    """Refuse wide tables' columns whose names form a grid, or that agree only within blocks.
+
+    Those that a flag has `named` are what it says.
+    """
+    each = {
+        layout.table: [
+            name for name in layout.raters if name not in named and not layout.aside(name)
+        ]
+        for layout in layouts
+        if not layout.table.descriptive
+    }
+    if sum(map(len, each.values())) < 4:
         return
+    answers = {
+        name: table.frame[name].head(_ROWS)
+        for table, names in each.items()
+        for name in names
+        if not free_text(table.frame[name].head(_ROWS))
+    }
+    if len(columns := list(answers)) < 4:
+        return
+    # Several files' rows need not line up, so then only the names can tell.
+    frame = pl.DataFrame(
+        {name: own if len(each) == 1 else own.clear() for name, own in answers.items()}
+    )
+    table = replace(next(iter(each)), source=listing(t.source for t in each), frame=frame)
     grids = {pattern: grid for pattern in _PATTERNS if (grid := _grid(pattern, columns))}
-    sample = replace(table, frame=table.frame.head(_ROWS))
     if grids:
         # Of a grid's two sides, the raters are the one along which the answers agree.
-        leads = {pattern: _lead(sample, grid) for pattern, grid in grids.items()}
+        leads = {pattern: _lead(table, grid) for pattern, grid in grids.items()}
         pattern = max(grids, key=lambda p: (len(grids[p]), _names_raters(grids[p]), leads[p]))
         raise _of_grid(table, pattern, grids[pattern], leads[pattern])
-    if len(columns) <= _MOST_COLUMNS and (blocks := _blocks(sample, columns)):
+    if len(columns) <= _MOST_COLUMNS and (blocks := _blocks(table, columns)):
         shown = "; ".join(listing(block, 4) for block in blocks[:3])
         raise NeedsOptions(
             f"{table.source}: the columns agree only within blocks ({shown}), as those of "
@@ -127,7 +153,13 @@ def _of_grid(table: Table, pattern: str, grid: dict[str, NameParts], lead: float
     )
     if lead > clues.GRID_LEAD or (_names_raters(grid) > 0 and lead > 0):
         return NeedsOptions(text, split.options)
-    return NeedsOptions(text, choices=[split, _all_alike(list(grid))])
+    raters = list(dict.fromkeys(parts.rater for parts in grid.values()))
+    turned = Choice(
+        f"Each of {listing(raters, 6)} is a variable, and {listing(variables, 6)} are the raters.",
+        {"name_pattern": pattern.format(variable="{rater}", rater="{variable}")},
+    )
+    words = all(name.isalpha() for name in raters)
+    return NeedsOptions(text, choices=[split, *[turned] * words, _all_alike(list(grid))])
 
 
 def _all_alike(columns: list[str]) -> Choice:

@@ -96,7 +96,11 @@ def _long(columns: Sequence[Profile], answers: Sequence[Profile]) -> LayoutGuess
 
 def _long_on(key: Sequence[Profile], answers: Sequence[Profile]) -> Iterator[LayoutGuess]:
     """Each way to split a key into an item and a rater, with each column that could be a label."""
+    # A column called judge names the raters or holds one's labels. No column of another name does.
+    of_judge = any(fold(column.name) == "judge" for column in answers)
     for rater in key:
+        if of_judge and not _named(rater, clues.RATER_NAME):
+            continue
         item = [column for column in key if column is not rater]
         groups = _groups(item)
         if groups.max() + 1 > clues.CROSSED * len(groups) or any(map(_marks_repeats, key)):

@@ -21,6 +21,7 @@ from reliability.readers.table import CRITERION, Table
 NAMES_SPLIT = NoteKind("names_split", "Columns were read by the parts of their names.")
 _PART = re.compile(r"\{(.*?)\}")
 _SEPARATORS = "_.- "
+_CAPITAL = r"(?-i:(?<=[a-z0-9])[A-Z][a-z]*)"
 
 
 class NameParts(NamedTuple):
@@ -70,7 +71,8 @@ def _require_pattern(pattern: str) -> None:
 
 
 def _cut(pattern: str, names: Sequence[str], longest: str) -> dict[str, NameParts]:
-    """The `longest` part takes all that it can. Of two that touch, the second is a number.
+    """The `longest` part takes all that it can. Of two that touch, the second is a number or
+    starts with a capital.
 
     The last part may be absent, together with the punctuation before it.
     """
@@ -82,7 +84,7 @@ def _cut(pattern: str, names: Sequence[str], longest: str) -> dict[str, NamePart
         text = ".+" if part == longest and not touches_next and part != last else ".+?"
         piece = f"{re.escape(before)}(?P<{part}>{text})"
         if place and not before:
-            piece = rf"[{re.escape(_SEPARATORS)}]?(?P<{part}>\d+)"
+            piece = rf"[{re.escape(_SEPARATORS)}]?(?P<{part}>\d+|{_CAPITAL})"
         optional = place and part == last and not (before + end).strip(_SEPARATORS)
         regex += f"(?:{piece})?" if optional else piece
     whole = re.compile(regex.removesuffix("?") + re.escape(end), re.IGNORECASE)
@@ -102,10 +104,14 @@ def with_names_split(tables: Sequence[Table], options: ReadOptions) -> list[Tabl
             f"{option_name('name_pattern')}: {quote(pattern)} fits no columns of "
             f"{listing(table.source for table in tables)}. Write it as they are named: {columns}."
         )
-    return [
-        _stacked(table, _named_raters(parts, pattern), options) if parts else table
-        for table, parts in zip(tables, found, strict=True)
-    ]
+    variables = {fold(parts.variable) for own in found for parts in own.values()}
+    split = []
+    for table, own in zip(tables, found, strict=True):
+        # One rater's file has just the variables' names.
+        bare = [name for name in _free_columns(table, options) if fold(name) in variables]
+        parts = _named_raters(own, pattern) or {name: NameParts(name, "label") for name in bare}
+        split.append(_stacked(table, parts, options) if parts else table)
+    return split
 
 
 def _free_columns(table: Table, options: ReadOptions) -> Iterator[str]:
@@ -138,9 +144,10 @@ def _stacked(table: Table, found: dict[str, NameParts], options: ReadOptions) ->
     others = [name for name in frame.columns if name not in found]
     several = any(parts.subject for parts in found.values())
     first_shown = _first_shown(table, found)
-    # Beside several variables, no other column can be a rater's: it would not say of which.
-    repeated = others if several else [n for n in others if n not in _free_columns(table, options)]
-    blocks = [] if several or repeated == others else [frame.select(others)]
+    # Other columns are raters' only beside a judge's two orders. Else they would fit the pattern.
+    alone = several or not first_shown
+    repeated = others if alone else [n for n in others if n not in _free_columns(table, options)]
+    blocks = [] if repeated == others else [frame.select(others)]
     for subject, order in dict.fromkeys((p.subject, p.order) for p in found.values()):
         own = {n: p.rater for n, p in found.items() if (p.subject, p.order) == (subject, order)}
         block = frame.select(*repeated, *(pl.col(name).alias(rater) for name, rater in own.items()))
@@ -155,7 +162,7 @@ def _stacked(table: Table, found: dict[str, NameParts], options: ReadOptions) ->
         frame=pl.concat(blocks, how="diagonal"),
         rows=np.tile(table.row_numbers(), len(blocks)),
         ids=None,
-        descriptive=(*facts, CRITERION) if several else (),
+        descriptive=(*facts, CRITERION) if alone else (),
         orders={},
     ).with_notes(_account(table, found, first_shown))
 

@@ -100,7 +100,10 @@ def open_sources(
     )
     tables = [table if isinstance(table, FilledSheet) else next(turned) for table in tables]
     tables = [
-        table if isinstance(table, FilledSheet) else _shaped(table, options) for table in tables
+        table
+        if isinstance(table, FilledSheet)
+        else _shaped(table, options, f"{number}." * (len(tables) > 1))
+        for number, table in enumerate(tables, 1)
     ]
     tables = with_names_split(tables, options)
     tables = [
@@ -131,8 +134,8 @@ def _with_facts_joined(
     return opened
 
 
-def _shaped(table: Table, options: ReadOptions) -> Table:
-    table = with_unnamed_raters(without_instructions(table), options)
+def _shaped(table: Table, options: ReadOptions, prefix: str) -> Table:
+    table = with_unnamed_raters(without_instructions(table), options, prefix)
     return with_pairs_in_one_order(table, options)
 
 

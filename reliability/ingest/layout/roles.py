@@ -1,10 +1,6 @@
 """Decides who is a human, a judge or the gold standard."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from functools import reduce
-from operator import and_
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -17,13 +13,13 @@ from reliability.core.ratings import SETTLING_ROLES
 from reliability.ingest.layout.grids import require_one_variable
 from reliability.ingest.layout.rankings import require_raters
 from reliability.ingest.layout.rater_columns import free_text, holds_fractions, non_rater_columns
+from reliability.ingest.layout.role_names import by_their_names
 from reliability.ingest.layout.table_layout import Layout
 from reliability.ingest.options import ReadOptions
 from reliability.readers import clues
 from reliability.readers.table import Table
 
 ROLE_ASSUMED = NoteKind("role_assumed", "Raters without a role were given one.")
-ROLE_BY_NAME = NoteKind("role_by_name", "A name such as gold or final gave a rater their role.")
 GOLD_COLUMN_UNREAD = NoteKind("gold_column_unread", "A column named like gold was not read.")
 RATERS_LEFT_OUT = NoteKind("raters_left_out", "Some columns or raters were not read.")
 SUMMARY_COLUMN = NoteKind("summary_column", "A column computed from the raters is no rater.")
@@ -54,11 +50,15 @@ def assign_roles(layouts: Sequence[Layout], options: ReadOptions) -> tuple[list[
     named = _named(layouts, options)
     flagged = {role for flag, role in _FLAGS.items() if as_names(getattr(options, flag))}
     stated = {role for layout in layouts for role in layout.roles.values()} | flagged
-    by_name = {} if flagged & {None, "human"} else _by_their_names(layouts, named, stated)
+    by_name, notes = (
+        ({}, []) if flagged & {None, "human"} else by_their_names(layouts, named, stated)
+    )
     stated |= set(by_name.values())
     unknown_kinds = [role for role in ("human", "judge") if role not in stated]
     assumed = unknown_kinds[0] if len(unknown_kinds) == 1 else None
-    assigned, notes = [], []
+    if unknown_kinds and None not in flagged:
+        require_one_variable([layout for layout in layouts if layout.wide], named)
+    assigned = []
     for layout in layouts:
         roles: Roles = {}
         guessed = []
@@ -68,7 +68,6 @@ def assign_roles(layouts: Sequence[Layout], options: ReadOptions) -> tuple[list[
                 roles[name] = named[name] or stated_role
             elif name in by_name:
                 roles[name] = by_name[name]
-                notes.append(_taken_by_name(layout, name, by_name[name]))
             elif stated_role is not None:
                 if stated_role not in flagged and (
                     None not in flagged or stated_role in SETTLING_ROLES
@@ -78,7 +77,6 @@ def assign_roles(layouts: Sequence[Layout], options: ReadOptions) -> tuple[list[
                 roles[name] = assumed
                 guessed.append(name)
         if layout.wide:
-            require_one_variable(layout.table, [n for n in roles if n in guessed or n in by_name])
             notes += _drop_derived(layout, roles, guessed)
             require_raters(layout.table, list(roles), guessed=bool(guessed))
             if guessed or not options.reads_sets:
@@ -111,47 +109,6 @@ def assign_roles(layouts: Sequence[Layout], options: ReadOptions) -> tuple[list[
             "table has the columns item, rater and label; a wide one has a column per rater."
         )
     return assigned, notes
-
-
-def _by_their_names(
-    layouts: Sequence[Layout], named: Roles, stated: Collection[str | None]
-) -> dict[str, str]:
-    """The roles that names suggest, for raters who would otherwise be pooled with the humans."""
-    free = [
-        name
-        for layout in layouts
-        for name in layout.raters
-        if name not in named and fold(name) != "gold" and not layout.aside(name)
-        # A tool calls everyone a human who is no model, where a role column means it.
-        if layout.roles.get(name) in (None, "human" if layout.table.export else None)
-    ]
-    found = {name: role for name, role in roles_in_names(free).items() if role not in stated}
-    # With no role known, two raters are a pair to compare, whatever they are called.
-    enough = len(set(free) - set(found)) >= (1 if "judge" in stated else 2)
-    return found if enough else {}
-
-
-def _taken_by_name(layout: Layout, name: str, role: str) -> Note:
-    text = (
-        f"{layout.table.source}: by its name, {name} was taken for the {role}, and for none of the "
-        f"humans. If it is one of them, list them with {option_name('humans')}."
-    )
-    return Note(ROLE_BY_NAME, text)
-
-
-def roles_in_names(raters: Sequence[str]) -> dict[str, str]:
-    """Those named like gold, a ruling or a judge. A word that all the names have says nothing."""
-    if not 1 < len(raters) <= clues.MANY_RATERS:
-        return {}
-    spaced = {name: re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower() for name in raters}
-    words = {name: Counter(re.findall("[a-z]+", text)) for name, text in spaced.items()}
-    common = reduce(and_, words.values())
-    return {
-        name: role
-        for role, pattern in reversed(clues.ROLE_WORDS.items())
-        for name, own in words.items()
-        if any(map(pattern.fullmatch, own - common))
-    }
 
 
 def _named(layouts: Sequence[Layout], options: ReadOptions) -> Roles:

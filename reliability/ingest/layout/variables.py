@@ -47,7 +47,11 @@ def label_columns(known: Sequence[str], options: ReadOptions, source: str) -> li
 def criteria_in(tables: Sequence[Table], options: ReadOptions) -> list[str]:
     """The criteria to be read, if some table has several of them."""
     chosen = [criteria_of(table) for table in chosen_criteria(tables, options)]
-    several = [names for names in chosen if len(names) > 1]
+    several = [
+        names
+        for names, table in zip(chosen, tables, strict=True)
+        if len(names) > 1 or table.descriptive
+    ]
     return _distinct([name for names in several or chosen[:1] for name in names])
 
 

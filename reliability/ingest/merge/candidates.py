@@ -64,7 +64,8 @@ def with_candidates(parts: Sequence[Part], options: ReadOptions) -> tuple[list[P
     _require_compatible(options)
     if options.shown_first is None:
         return list(parts), options
-    mapping = {label_key(a): b for a, b in assignments("map", options.map, "SPELLING=LABEL")}
+    spellings = None if options.pair else options.map  # a pair's votes have been mapped already
+    mapping = {label_key(a): b for a, b in assignments("map", spellings, "SPELLING=LABEL")}
     own = {
         key: _MAPPED_POSITIONS[label_key(label)]
         for key, label in mapping.items()
