@@ -71,6 +71,8 @@ def run_preview(sources: Sequence[Any], options: SheetOptions) -> PreviewFinding
         raise ReliabilityError(" ".join(proposal.problems))
     result = _unread(sources, proposal) if attempt.ratings is None else _read(sources, proposal)
     changes = {k: v for k, v in attempt.options.given().items() if options.given().get(k) != v}
+    if attempt.options.gives_order:
+        changes.pop("shown_first", None)
     result = result.replaced(proposed=changes)
     if readings := open_readings(sources, options, proposal):
         rows = [

@@ -151,7 +151,9 @@ def _wide(columns: Sequence[Profile], answers: Sequence[Profile]) -> LayoutGuess
 
 def _one_rater(columns: Sequence[Profile], answers: Sequence[Profile]) -> Iterator[LayoutGuess]:
     if answers:
-        label = max(answers, key=lambda column: (_names_answers(column), -column.distinct))
+        label = max(
+            answers, key=lambda c: (_names_answers(c) or fold(c.name) == "judge", -c.distinct)
+        )
         if item := _item([column for column in columns if column is not label]):
             yield LayoutGuess(item, labels=(label.name,))
     if item := _item(columns):
