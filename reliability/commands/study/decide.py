@@ -15,8 +15,15 @@ from reliability.commands.study.base_rates import (
     strata_of,
     within_test,
 )
-from reliability.commands.study.gates import KAPPA_UNDEFINED, ROUNDING, Verdict, gap_of, gate
-from reliability.commands.study.options import DEFAULT_MIN_KAPPA, StudyEvaluation
+from reliability.commands.study.gates import (
+    KAPPA_UNDEFINED,
+    ROUNDING,
+    WEAK_FLOOR,
+    Verdict,
+    gap_of,
+    gate,
+)
+from reliability.commands.study.options import StudyEvaluation
 from reliability.commands.study.parts import parts_of, position_in, vetoes_of
 from reliability.commands.study.pick import choose
 from reliability.commands.study.result import (
@@ -133,7 +140,7 @@ class Assessment:
         return {j: own._replace(unsettled=dict(self._unsettled(j))) for j, own in found.items()}
 
     def _unsettled(self, judge: int) -> Iterator[tuple[str, Note]]:
-        """The criteria that the judge left unanswered, or whose humans clearly agree little."""
+        """The criteria that the judge left unanswered, or whose floor is shown to be weak."""
         for name, part in self.parts.items():
             if part.items(part.referenced) < _SMALLEST_CRITERION:
                 continue
@@ -143,7 +150,7 @@ class Assessment:
             reason = Assessment(part).verdict(own, part.definition).reason
             if reason.code == ANSWERS_TOO_FEW or (
                 reason.code == WEAK_HUMANS
-                and part.floor(part.definition).kappa.estimate().high < DEFAULT_MIN_KAPPA
+                and part.floor(part.definition).kappa.estimate().high < WEAK_FLOOR
             ):
                 yield name, reason
 

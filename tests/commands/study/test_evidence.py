@@ -267,7 +267,7 @@ GOOD = two_humans(16, 4)
     [
         (sheet(one_human(40), *[one_human(0)] * 5), "fail", "keep humans"),
         (sheet(one_human(40), *[GOOD] * 5), "fail", "keep humans"),
-        (sheet(two_humans(46, 0), *[GOOD] * 5), "undecided", "make the rubric clearer on v0"),
+        (sheet(two_humans(50, 0), *[GOOD] * 5), "undecided", "make the rubric clearer on v0"),
         (unanswered(sheet(*[GOOD] * 12), 0), "undecided", "run J1 again"),
         (unanswered(sheet(*[GOOD] * 12), 20), "undecided", "run J1 again"),
     ],
@@ -277,6 +277,11 @@ def test_a_variable_vetoes_alike_as_a_column_and_as_a_criterion(table, outcome, 
     result = rel.study(as_criteria(table) if long else table, **given, **ROLES)
     assert (result.outcome, result.verdicts[0]["vetoed_on"]) == (outcome, ["v0"])
     assert f"Next: {step}" in " ".join(str(result).split())
+
+
+def test_a_criterion_whose_floor_is_only_estimated_as_weak_stops_nothing():
+    table = as_criteria(sheet(two_humans(42, 0), *[GOOD] * 5))
+    assert rel.study(table, **ROLES).outcome == "pass"
 
 
 def test_a_criterion_vetoes_by_its_recall():
