@@ -104,9 +104,10 @@ def idle_groupings(subject: Subject) -> Iterator[tuple[str, Array]]:
     ratings = subject.ratings
     taken = {fold(name) for name in (*ratings.by, *subject.in_use)}
     responses = ratings.units(ratings.response)
-    for name, column in ratings.columns.items():
+    for name in subject.facts:
         if fold(name) in taken or FIXED_LIST.search(fold(name)):
             continue
+        column = ratings.columns[name]
         if not FEWEST_VALUES <= len(column.names) < len(column.codes):
             continue
         if np.mean(column.codes < 0) > _MOST_BLANK or _measures(name, column.names):

@@ -36,7 +36,7 @@ def _tuning(subject: Subject) -> CheckResult | Passed | Skipped | None:
                 f"{option_name('split')}: a design says which items are held out. Leave one out."
             )
         return Skipped("A design's held-out part is tested instead, if it has one.")
-    found = (name for name in ratings.columns if _holds_parts(ratings, name))
+    found = (name for name in subject.facts if _holds_parts(ratings, name))
     if (name := ratings.column_name("split", named) if named else next(found, None)) is None:
         return None
     column = ratings.columns[name]

@@ -60,6 +60,8 @@ class Rulings(FilledSheet):
 
 def as_filled_sheet(table: Table, path: Path | None, options: ReadOptions) -> Table:
     """A sheet of ours without what a spreadsheet did to it. Other tables stay as they are."""
+    if not any(lookup(key, table.frame.columns) for key in (ITEM_KEY, SHEET_KEY)):
+        return _by_design(table, options.needs)
     cells = _column(table, SHEET_KEY).unique(maintain_order=True)
     draws = list(dict.fromkeys(filter(None, map(SheetKey.parse, cells))))
     if not any(map(ItemKey.parse, _column(table, ITEM_KEY).drop_nulls().head(_SAMPLED_KEYS))):
